@@ -1,0 +1,61 @@
+// The layers of docs/development.md. Each may import itself and what is listed.
+const LAYERS = {
+  rl: [],
+  runs: [],
+  shared: ['protocol.ts'],
+  config: ['rl'],
+  analysis: ['rl', 'config', 'runs'],
+  train: ['rl', 'config', 'runs'],
+  service: ['rl', 'runs', 'analysis', 'protocol.ts'],
+  cli: ['config', 'runs', 'analysis', 'service', 'train', 'shared'],
+  extension: ['config', 'runs', 'service', 'shared', 'protocol.ts', 'train/installation.ts'],
+};
+
+const rule = (name, from, to) => ({ name, severity: 'error', from, to });
+const inSource = (names) => `^src/(${names.join('|')})(/|$)`;
+const onlyImporter = (name, folder, packages) =>
+  rule(name, { pathNot: folder }, { path: packages });
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(LAYERS).map(([layer, allowed]) =>
+      rule(
+        `layer-${layer}`,
+        { path: `^src/${layer}/` },
+        { path: '^(src|webview)/', pathNot: inSource([layer, ...allowed]) },
+      ),
+    ),
+    rule(
+      'layer-webview',
+      { path: '^webview/' },
+      { path: '^src/', pathNot: inSource(['protocol.ts', 'rl', 'shared']) },
+    ),
+    rule('layer-library', { path: '^src/index.ts' }, { pathNot: '^src/rl/' }),
+    rule('protocol-is-types', { path: '^src/protocol.ts' }, { dependencyTypesNot: ['type-only'] }),
+    rule(
+      'service-runs-in-its-thread',
+      { path: '^src/extension/' },
+      { path: '^src/service/', dependencyTypesNot: ['type-only'] },
+    ),
+    rule('maths-is-pure', { path: '^src/(rl|shared)/' }, { pathNot: '^src/' }),
+    rule('no-zod-in-webview', { path: '^webview/' }, { path: 'node_modules/zod/' }),
+    onlyImporter('only-train-imports-tfjs', '^src/train/', '@tensorflow/'),
+    onlyImporter('only-extension-imports-vscode', '^src/extension/', '^vscode$|@types/vscode/'),
+    onlyImporter(
+      'only-controls-import-toolkit',
+      '^webview/controls/',
+      '@vscode/webview-ui-toolkit',
+    ),
+    rule('no-cycles', {}, { circular: true }),
+    rule('resolvable', {}, { couldNotResolve: true, pathNot: '^vscode$' }),
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['import', 'require', 'default', 'types'],
+      extensions: ['.ts', '.tsx', '.js', '.d.ts'],
+    },
+  },
+};

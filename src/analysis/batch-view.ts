@@ -1,0 +1,142 @@
+import { clamp, mean } from '../rl/statistics';
+import type { LengthLimits, Rollout, Step, UnusedReason } from '../runs/step';
+import { batchMap, type BatchMap } from './batch-map';
+import { clippedTokens, passCount, type PassChoice } from './passes';
+import { rolloutView, type RolloutView } from './rollout-view';
+import { selectGroups, type Group, type Selection } from './selection';
+import { scaleReach, signalInfo, signalsOf, type SignalInfo, type StepSignals } from './signals';
+
+/** A page ends with the group that takes it to this many rollouts, and the map with the page that does. */
+const PAGE_ROLLOUTS = 64;
+const MAP_ROLLOUTS = 1024;
+/** The rest of a long response is fetched when the user opens it. */
+const PREVIEW_TOKENS = 200;
+const PROMPT_CHARACTERS = 4000;
+
+export interface BatchRequest extends Selection {
+  /** If the step lacks it, the first that it has is used. */
+  readonly signal: string | undefined;
+  /** A page, or the page that holds a rollout. */
+  readonly at: { readonly page: number } | { readonly rollout: number };
+}
+
+export interface GroupView {
+  readonly id: string;
+  readonly prompt: string | undefined;
+  readonly truth: string | undefined;
+  readonly size: number;
+  readonly right: number | undefined;
+  readonly meanReward: number | undefined;
+  /** Set when the whole group was left out. */
+  readonly unused: UnusedReason | undefined;
+  readonly rollouts: readonly RolloutView[];
+}
+
+/** What the Rollouts tab shows of one step. */
+export interface BatchView {
+  readonly step: number;
+  readonly split: string;
+  readonly limits: LengthLimits;
+  readonly notices: readonly string[];
+  readonly passCount: number;
+  readonly pass: PassChoice;
+  readonly signals: readonly SignalInfo[];
+  readonly missingSignals: StepSignals['missing'];
+  /** Absent for a step with no token signals. */
+  readonly colouring?:
+    { readonly signal: SignalInfo; readonly reach: number; readonly map: BatchMap } | undefined;
+  /** Rollouts in the whole step, but for `shown`, which passed the filter. */
+  readonly counts: Readonly<
+    Record<'all' | 'shown' | 'used' | 'overlong' | 'wrong' | 'clipped', number>
+  >;
+  readonly page: number;
+  readonly pages: number;
+  /** Among the groups that passed the filter, from 0. */
+  readonly firstGroup: number;
+  readonly groupCount: number;
+  readonly groups: readonly GroupView[];
+}
+
+/** Cuts a list into runs of whole items, each ending once its weight reaches `limit`. */
+function runsOf<T>(items: readonly T[], weight: (item: T) => number, limit: number): T[][] {
+  const runs: T[][] = [];
+  let filled = Infinity;
+  for (const item of items) {
+    if (filled >= limit) {
+      runs.push([]);
+      filled = 0;
+    }
+    runs[runs.length - 1].push(item);
+    filled += weight(item);
+  }
+  return runs;
+}
+
+const shownIn = (groups: readonly Group[]): Rollout[] => groups.flatMap((group) => group.shown);
+
+function groupView(step: Step, { members, shown }: Group, pass: PassChoice): GroupView {
+  const [first] = members;
+  const { prompt, ground_truth: truth } = step.text(first.index);
+  const cut = prompt !== undefined && prompt.length > PROMPT_CHARACTERS;
+  return {
+    id: first.group,
+    prompt: cut ? `${prompt.slice(0, PROMPT_CHARACTERS)}…` : prompt,
+    truth: typeof truth === 'string' || truth === undefined ? truth : JSON.stringify(truth),
+    size: members.length,
+    right: first.correct === undefined ? undefined : members.filter((r) => r.correct).length,
+    meanReward: first.reward === undefined ? undefined : mean(members.map((r) => r.reward ?? NaN)),
+    unused: members.every((r) => r.unused) ? (first.unused ?? undefined) : undefined,
+    rollouts: shown.map(({ index }) => rolloutView(step, index, pass, PREVIEW_TOKENS)),
+  };
+}
+
+/** A choice that a step cannot meet falls back to all its passes. */
+export function usablePass(step: Step, pass: PassChoice): PassChoice {
+  return pass !== 'all' && pass < passCount(step) ? pass : 'all';
+}
+
+export function batchView(step: Step, request: BatchRequest): BatchView {
+  const pass = usablePass(step, request.pass);
+  const clipped = clippedTokens(step, pass);
+  const groups = selectGroups(step, request, clipped);
+
+  const { at } = request;
+  const pages = runsOf(groups, (group) => group.shown.length, PAGE_ROLLOUTS);
+  const wanted =
+    'page' in at ? at.page : pages.findIndex((p) => shownIn(p).some((r) => r.index === at.rollout));
+  const page = clamp(wanted, 0, Math.max(pages.length - 1, 0));
+  const mapped = runsOf(pages, (p) => shownIn(p).length, MAP_ROLLOUTS).find((run) =>
+    run.includes(pages[page]),
+  );
+
+  const { available, missing } = signalsOf(step);
+  const signal = available.find(({ id }) => id === request.signal) ?? available.at(0);
+  const map = signal && batchMap(step, shownIn(mapped?.flat() ?? []), signal, pass);
+  const count = (test: (rollout: Rollout) => unknown): number => step.rollouts.filter(test).length;
+
+  return {
+    step: step.step,
+    split: step.split,
+    limits: step.limits,
+    notices: step.notices,
+    passCount: passCount(step),
+    pass,
+    signals: available.map(signalInfo),
+    missingSignals: missing,
+    colouring: signal &&
+      map && { signal: signalInfo(signal), reach: scaleReach(signal, map.values), map },
+    counts: {
+      all: step.rollouts.length,
+      shown: shownIn(groups).length,
+      used: count((r) => r.unused === null),
+      overlong: count((r) => r.overlong),
+      wrong: count((r) => r.correct === false),
+      clipped: count((r) => clipped(r.index).length),
+    },
+    page,
+    pages: pages.length,
+    firstGroup: pages.slice(0, page).flat().length,
+    groupCount: groups.length,
+    groups: (pages.at(page) ?? []).map((group) => groupView(step, group, pass)),
+  };
+}

@@ -1,0 +1,135 @@
+import { CLIP, CLIP_STATES, type ClipSettings, type ClipState } from '../rl/losses/policy-loss';
+import { clamp } from '../rl/statistics';
+import type { Step } from '../runs/step';
+import { usablePass } from './batch-view';
+import { passCount, tokenData, type PassChoice } from './passes';
+import type { TokenPlace } from './selection';
+
+const BINS = 60;
+/** The most points drawn of clipped tokens, and of the others. */
+const MAX_POINTS = 2000;
+const TOP_TOKENS = 10;
+
+type ByState<T> = Record<ClipState, T>;
+
+export interface RatioPoint extends TokenPlace {
+  readonly text: string;
+  readonly probability: number;
+  readonly ratio: number;
+  readonly clip: ClipState;
+}
+
+export interface ClippedToken {
+  readonly text: string;
+  readonly special: boolean;
+  readonly counts: Readonly<ByState<number>>;
+  /** Where it was first clipped. */
+  readonly first: TokenPlace;
+}
+
+/** Every count is of tokens in a pass, so a token that is trained on twice counts twice. */
+export interface ClippingView {
+  readonly step: number;
+  readonly passCount: number;
+  readonly pass: PassChoice;
+  /** Those of the step's last update. */
+  readonly settings: ClipSettings;
+  readonly counts: Readonly<ByState<number>>;
+  /** The first and last bins also take every ratio beyond them. */
+  readonly histogram: {
+    readonly from: number;
+    readonly binWidth: number;
+    readonly bins: ByState<number[]>;
+  };
+  readonly points: readonly RatioPoint[];
+  readonly mostClipped: readonly ClippedToken[];
+}
+
+function byState<T>(make: () => T): ByState<T> {
+  return { none: make(), high: make(), low: make(), dual: make() };
+}
+
+/** Keeps an evenly spaced sample of a stream of unknown length. */
+class EvenSample<T> {
+  items: T[] = [];
+  private seen = 0;
+  private stride = 1;
+
+  offer(make: () => T): void {
+    if (this.seen++ % this.stride !== 0) return;
+    if (this.items.push(make()) <= MAX_POINTS) return;
+    this.items = this.items.filter((_, i) => i % 2 === 0);
+    this.stride *= 2;
+  }
+}
+
+/** Reaches about twice as far as the bounds, in bins of a round width. */
+function histogramRange(settings: ClipSettings): { from: number; binWidth: number } {
+  const below = Math.min(2.5 * settings.clip_ratio_low, 1);
+  const span = Math.max(below + Math.min(2.5 * settings.clip_ratio_high, 4), 1e-4);
+  const magnitude = 10 ** Math.floor(Math.log10(span / BINS));
+  const binWidth = ([1, 2, 5].find((n) => n * magnitude * BINS >= span - 1e-9) ?? 10) * magnitude;
+  return { from: 1 - Math.ceil(below / binWidth - 1e-9) * binWidth, binWidth };
+}
+
+/** Undefined for a step that trained on nothing. */
+export function clippingView(step: Step, choice: PassChoice): ClippingView | undefined {
+  const settings = step.microBatches.at(-1);
+  if (!settings) return undefined;
+  const pass = usablePass(step, choice);
+  const { from, binWidth } = histogramRange(settings);
+  const bins = byState(() => new Array<number>(BINS).fill(0));
+  const counts = byState(() => 0);
+  const [free, held] = [new EvenSample<RatioPoint>(), new EvenSample<RatioPoint>()];
+  const byToken = new Map<number, { counts: ByState<number>; first?: TokenPlace }>();
+  const spell = (id: number): { text: string; special: boolean } => {
+    const { text, special } = step.spell([id]);
+    return { text: text[0], special: special.length > 0 };
+  };
+
+  for (const { index: rollout, useCount } of step.rollouts) {
+    const data = useCount > 0 ? tokenData(step, rollout, pass) : undefined;
+    if (!data) continue;
+    const { ids, mask, signals } = data.tokens;
+    for (const { ratio, clip } of data.passes) {
+      ids.forEach((id, token) => {
+        if (mask?.[token] === 0 || Number.isNaN(ratio[token])) return;
+        const state = CLIP_STATES[clip[token]];
+        counts[state]++;
+        bins[state][clamp(Math.floor((ratio[token] - from) / binWidth), 0, BINS - 1)]++;
+
+        const tally = byToken.get(id) ?? { counts: byState(() => 0) };
+        byToken.set(id, tally);
+        tally.counts[state]++;
+        if (clip[token] !== CLIP.none) tally.first ??= { rollout, token };
+
+        (clip[token] === CLIP.none ? free : held).offer(() => ({
+          rollout,
+          token,
+          text: spell(id).text,
+          probability: Math.exp(signals.old_log_prob?.[token] ?? NaN),
+          ratio: ratio[token],
+          clip: state,
+        }));
+      });
+    }
+  }
+
+  const clippedIn = ({ counts: n }: ClippedToken): number => n.high + n.low + n.dual;
+  const mostClipped = [...byToken]
+    .flatMap(([id, tally]) =>
+      tally.first ? [{ ...spell(id), counts: tally.counts, first: tally.first }] : [],
+    )
+    .sort((a, b) => clippedIn(b) - clippedIn(a))
+    .slice(0, TOP_TOKENS);
+  return {
+    step: step.step,
+    passCount: passCount(step),
+    pass,
+    settings,
+    counts,
+    histogram: { from, binWidth, bins },
+    points: [...free.items, ...held.items],
+    mostClipped,
+  };
+}

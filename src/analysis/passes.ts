@@ -1,0 +1,87 @@
+import { isLossAggMode } from '../rl/aggregation';
+import { POLICY_LOSSES } from '../rl/losses';
+import { CLIP, evaluatePolicyLoss, tokenLossBuffers } from '../rl/losses/policy-loss';
+import type { MicroBatch, RolloutTokens, Step } from '../runs/step';
+
+/** One use of a rollout, put through the loss that trained on it. Each array is [tokens]. */
+export interface Pass {
+  readonly settings: MicroBatch;
+  readonly logProb: Float32Array;
+  readonly ratio: Float64Array;
+  /** Indexes into `CLIP_STATES`. */
+  readonly clip: Uint8Array;
+  /** −∂loss/∂log_prob of the update: positive where it pushed the token up. */
+  readonly gradientWeight: Float64Array;
+}
+
+/** Which of each rollout's passes to look at, counted from 0. */
+export type PassChoice = number | 'all';
+
+export interface TokenData {
+  readonly tokens: RolloutTokens;
+  /** The chosen ones. Empty for a rollout that was not trained on. */
+  readonly passes: readonly Pass[];
+}
+
+/** A use whose loss this release does not know gives no pass: a guess would show wrong numbers. */
+function passesOf(step: Step, rollout: number, tokens: RolloutTokens, choice: PassChoice): Pass[] {
+  const { old_log_prob, advantage, rollout_log_prob } = tokens.signals;
+  if (!old_log_prob || !advantage) return [];
+  const uses = step.uses(rollout).filter((_, i) => choice === 'all' || i === choice);
+  return uses.flatMap(({ micro_batch, log_prob, weight }) => {
+    const settings = step.microBatches[micro_batch];
+    const { loss_agg_mode: mode, denominator, scale } = settings;
+    const loss = POLICY_LOSSES.get(settings.loss);
+    if (!loss || !isLossAggMode(mode)) return [];
+
+    const batch = {
+      offsets: [0, log_prob.length],
+      mask: tokens.mask,
+      old_log_prob,
+      log_prob,
+      advantages: advantage,
+      rollout_log_probs: rollout_log_prob,
+    };
+    const out = tokenLossBuffers(log_prob.length);
+    evaluatePolicyLoss(loss, batch, settings, { mode, denominator }, out);
+    const gradientWeight = out.derivative.map((derivative) => 0 - derivative * weight * scale);
+    return [{ settings, logProb: log_prob, ratio: out.ratio, clip: out.clip, gradientWeight }];
+  });
+}
+
+export function tokenData(step: Step, rollout: number, choice: PassChoice): TokenData | undefined {
+  const tokens = step.tokens(rollout);
+  return tokens && { tokens, passes: passesOf(step, rollout, tokens, choice) };
+}
+
+/** The pass that speaks for a token: the last that clipped it, or else the last. */
+export function leadingPass(passes: readonly Pass[], token: number): Pass | undefined {
+  return passes.findLast((pass) => pass.clip[token] !== CLIP.none) ?? passes.at(-1);
+}
+
+export function clipStates({ tokens, passes }: TokenData): Uint8Array {
+  return Uint8Array.from(tokens.ids, (_, t) => leadingPass(passes, t)?.clip[t] ?? CLIP.none);
+}
+
+/** How many times a rollout of this step can have been trained on. */
+export function passCount(step: Step): number {
+  return step.rollouts.reduce((most, rollout) => Math.max(most, rollout.useCount), 0);
+}
+
+/** The positions of a rollout's clipped tokens. */
+export type ClippedTokens = (rollout: number) => readonly number[];
+
+export function clippedTokens(step: Step, choice: PassChoice): ClippedTokens {
+  const known = new Map<number, number[]>();
+  return (rollout) => {
+    let positions = known.get(rollout);
+    if (!positions) {
+      const data =
+        step.rollouts[rollout].useCount > 0 ? tokenData(step, rollout, choice) : undefined;
+      const states = data ? clipStates(data) : new Uint8Array();
+      positions = [...states.keys()].filter((t) => states[t] !== CLIP.none);
+      known.set(rollout, positions);
+    }
+    return positions;
+  };
+}

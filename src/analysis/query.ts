@@ -1,0 +1,107 @@
+// The filter language of the panel's search box and of `rollscope rollouts --where`:
+//
+//   reward<0 overlong -truncated length>=12 "Answer: 7" /(wait ){3}/
+//
+// Every term must hold. A leading minus turns a term round.
+
+import { InputError } from '../runs/io/errors';
+import type { Rollout, RolloutText } from '../runs/step';
+
+/** Text and clip states cost a read, so they are asked for only when a term needs them. */
+export interface Candidate {
+  readonly rollout: Rollout;
+  readonly text: () => RolloutText;
+  readonly isClipped: () => boolean;
+}
+
+export type Filter = (candidate: Candidate) => boolean;
+
+const MAX_QUERY_LENGTH = 2000;
+
+const FLAGS = new Map<string, Filter>([
+  ['overlong', ({ rollout }) => rollout.overlong === true],
+  ['truncated', ({ rollout }) => rollout.truncated === true],
+  ['right', ({ rollout }) => rollout.correct === true],
+  ['wrong', ({ rollout }) => rollout.correct === false],
+  ['used', ({ rollout }) => rollout.unused === null],
+  ['clipped', ({ isClipped }) => isClipped()],
+]);
+
+const FIELDS = ['reward', 'score', 'overlong_reward', 'advantage', 'length'] as const;
+
+const COMPARISONS: Readonly<Record<string, (a: number, b: number) => boolean>> = {
+  '<': (a, b) => a < b,
+  '<=': (a, b) => a <= b,
+  '>': (a, b) => a > b,
+  '>=': (a, b) => a >= b,
+  '=': (a, b) => a === b,
+  '==': (a, b) => a === b,
+  '!=': (a, b) => a !== b,
+};
+
+const TERM = new RegExp(
+  [
+    '(?<minus>-(?=[a-z"/]))?(?:',
+    '"(?<phrase>[^"]*)(?<closed>"?)',
+    String.raw`|/(?<pattern>(?:[^/\\]|\\.)+)/(?<flags>[ims]*)(?=\s|$)`,
+    String.raw`|(?<field>[a-z_]+)\s*(?<operator>[<>=!]=|[<>=])\s*(?<number>\S*)`,
+    String.raw`|(?<word>\S+))`,
+  ].join(''),
+  'gi',
+);
+
+function inText(test: (text: string) => boolean): Filter {
+  return (candidate) => {
+    const { prompt = '', response = '' } = candidate.text();
+    return test(response) || test(prompt);
+  };
+}
+
+function containing(phrase: string): Filter {
+  const wanted = phrase.toLowerCase();
+  return inText((text) => text.toLowerCase().includes(wanted));
+}
+
+function comparison(name: string, operator: string, text: string): Filter {
+  const field = FIELDS.find((known) => known === name.toLowerCase());
+  if (!field) {
+    throw new InputError(
+      `Cannot compare "${name}". Compare ${FIELDS.join(', ')}, or put text in double quotes.`,
+    );
+  }
+  const bound = text === '' ? NaN : Number(text.replace('−', '-'));
+  if (Number.isNaN(bound)) throw new InputError(`"${name}${operator}" needs a number after it.`);
+  return ({ rollout }) =>
+    rollout[field] !== undefined && COMPARISONS[operator](rollout[field], bound);
+}
+
+function matching(pattern: string, flags: string | undefined): Filter {
+  try {
+    const expression = new RegExp(pattern, flags);
+    return inText((text) => expression.test(text));
+  } catch (error) {
+    throw new InputError(`${(error as SyntaxError).message}.`);
+  }
+}
+
+function termFilter(term: Partial<Record<string, string>>): Filter {
+  if (term.phrase !== undefined) {
+    if (!term.closed) throw new InputError('A double quote is never closed.');
+    return containing(term.phrase);
+  }
+  if (term.pattern) return matching(term.pattern, term.flags);
+  if (term.field && term.operator) return comparison(term.field, term.operator, term.number ?? '');
+  const word = term.word ?? '';
+  return FLAGS.get(word.toLowerCase()) ?? containing(word);
+}
+
+export function parseQuery(query: string): Filter {
+  if (query.length > MAX_QUERY_LENGTH) {
+    throw new InputError(`The query is over the limit of ${MAX_QUERY_LENGTH} characters.`);
+  }
+  const filters = Array.from(query.matchAll(TERM), ({ groups = {} }): Filter => {
+    const filter = termFilter(groups);
+    return groups.minus ? (candidate) => !filter(candidate) : filter;
+  });
+  return (candidate) => filters.every((filter) => filter(candidate));
+}

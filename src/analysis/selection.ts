@@ -1,0 +1,78 @@
+import { mean } from '../rl/statistics';
+import type { Rollout, Step } from '../runs/step';
+import { clippedTokens, type ClippedTokens, type PassChoice } from './passes';
+import { parseQuery, type Filter } from './query';
+
+export interface Group {
+  readonly members: readonly Rollout[];
+  /** The members that pass the filter. Never empty. */
+  readonly shown: readonly Rollout[];
+}
+
+const rewardOf = ({ shown }: Group): number => mean(shown.map((rollout) => rollout.reward ?? 0));
+
+/** Lower comes first. Ties keep the order of sampling. */
+const ORDERS = {
+  trained: ({ members }) => Number(members.every((rollout) => rollout.unused)),
+  'reward-low': rewardOf,
+  'reward-high': (group) => -rewardOf(group),
+  longest: ({ shown }) => -shown.reduce((most, rollout) => Math.max(most, rollout.length ?? 0), 0),
+  clipped: ({ shown }, clipped) => -shown.reduce((total, r) => total + clipped(r.index).length, 0),
+} satisfies Record<string, (group: Group, clipped: ClippedTokens) => number>;
+
+export type GroupOrder = keyof typeof ORDERS;
+
+/** Which of a step's rollouts to show, and how. */
+export interface Selection {
+  readonly query: string;
+  readonly order: GroupOrder;
+  readonly pass: PassChoice;
+}
+
+export interface TokenPlace {
+  readonly rollout: number;
+  readonly token: number;
+}
+
+export function filterRollouts(step: Step, filter: Filter, clipped: ClippedTokens): Rollout[] {
+  return step.rollouts.filter((rollout) =>
+    filter({
+      rollout,
+      text: () => step.text(rollout.index),
+      isClipped: () => clipped(rollout.index).length > 0,
+    }),
+  );
+}
+
+export function selectGroups(step: Step, selection: Selection, clipped: ClippedTokens): Group[] {
+  const passing = new Set(filterRollouts(step, parseQuery(selection.query), clipped));
+  const byGroup = new Map<string, Rollout[]>();
+  for (const rollout of step.rollouts) {
+    if (!byGroup.get(rollout.group)?.push(rollout)) byGroup.set(rollout.group, [rollout]);
+  }
+  const rank: (group: Group, clipped: ClippedTokens) => number = ORDERS[selection.order];
+  return [...byGroup.values()]
+    .map((members) => ({ members, shown: members.filter((rollout) => passing.has(rollout)) }))
+    .filter((group) => group.shown.length > 0)
+    .map((group) => ({ group, rank: rank(group, clipped) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ group }) => group);
+}
+
+/** The clipped token that comes after `from` in the order shown, going round at the end. */
+export function nextClippedToken(
+  step: Step,
+  selection: Selection,
+  from?: TokenPlace,
+): TokenPlace | undefined {
+  const clipped = clippedTokens(step, selection.pass);
+  const order = selectGroups(step, selection, clipped).flatMap((group) => group.shown);
+  const start = order.findIndex((rollout) => rollout.index === from?.rollout);
+  for (let i = 0; i <= order.length && order.length > 0; i++) {
+    const rollout = order[(Math.max(start, 0) + i) % order.length].index;
+    const after = i === 0 && from?.rollout === rollout ? from.token : -1;
+    const token = clipped(rollout).find((position) => position > after);
+    if (token !== undefined) return { rollout, token };
+  }
+  return undefined;
+}

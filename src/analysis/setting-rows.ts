@@ -1,0 +1,29 @@
+import { configKeys } from '../config/keys';
+import { presetNamed } from '../config/presets';
+import { resolveConfig } from '../config/resolve';
+import { flattenSettings, settingAt, type Settings } from '../config/settings';
+
+export interface SettingRow {
+  /** Dotted. */
+  readonly key: string;
+  /** As JSON. */
+  readonly value: string;
+  /** The preset's value, where the run departs from it. */
+  readonly presetValue: string | undefined;
+  readonly description: string | undefined;
+}
+
+export function settingRows(config: Settings): SettingRow[] {
+  const preset = presetNamed(config.preset) && resolveConfig({ preset: config.preset }).config;
+  return flattenSettings(config).map(([key, setting]) => {
+    const value = JSON.stringify(setting);
+    const usual = preset && settingAt(preset, key);
+    return {
+      key,
+      value,
+      presetValue:
+        usual === undefined || JSON.stringify(usual) === value ? undefined : JSON.stringify(usual),
+      description: preset && configKeys().find(({ path }) => path === key)?.description,
+    };
+  });
+}

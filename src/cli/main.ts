@@ -1,0 +1,101 @@
+#!/usr/bin/env node
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { join } from 'node:path';
+import { version } from '../../package.json';
+import { BACKENDS, PRESET_NAMES } from '../config/schema';
+import { errorCode, InputError } from '../runs/io/errors';
+import { setUpNativeEngine } from '../train/engine/native-setup';
+import { installationAt } from '../train/installation';
+import { metricsCommand } from './metrics';
+import { printError } from './output';
+import { rolloutsCommand } from './rollouts';
+import type { TrainOptions } from './train';
+
+const BAD_INPUT = 2;
+const installation = installationAt(join(__dirname, '..'));
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+const json = (): Option => new Option('--json', 'print one JSON document');
+
+const program = new Command('rollscope')
+  .description('Train and inspect reinforcement-learning runs of language models.')
+  .version(version)
+  .exitOverride();
+
+program
+  .command('train')
+  .description('train in this process; Ctrl+C saves a checkpoint and stops')
+  .argument('[config]', 'a *.rollscope.jsonc file')
+  .option('--preset <name>', `the algorithm: ${PRESET_NAMES.join(', ')}`)
+  .option(
+    '--set <key=value>',
+    'override a setting, by its dotted path or a unique last part (repeatable)',
+    (assignment, earlier: string[] | undefined) => [...(earlier ?? []), assignment],
+  )
+  .option('--seed <n>', 'fixes the prompts and every draw', wholeNumber)
+  .option('--steps <n>', 'the step to train up to', wholeNumber)
+  .addOption(new Option('--backend <engine>', 'the engine').choices(BACKENDS))
+  .option('--out <dir>', 'the run folder (default: a new one in .rollscope/runs)')
+  .option('--resume', "go on from the last checkpoint in --out, with that run's settings")
+  .addOption(json())
+  .action(async (config: string | undefined, options: TrainOptions) => {
+    // TensorFlow.js takes a while to load, and only training needs it.
+    const { trainCommand } = await import('./train');
+    await trainCommand(config, options, installation);
+  });
+
+program
+  .command('metrics')
+  .description("print a run's curves")
+  .argument('<path>', 'a run folder')
+  .addOption(json())
+  .action(metricsCommand);
+
+program
+  .command('rollouts')
+  .description("print a run's training rollouts")
+  .argument('<path>', 'a run folder')
+  .option('--step <n>', 'only this step', wholeNumber)
+  .option('--where <query>', 'only those that match, such as "reward<0 overlong"')
+  .option('--tokens', "add each token's numbers")
+  .addOption(json())
+  .action(rolloutsCommand);
+
+program
+  .command('setup-native')
+  .description('set up the native engine (@tensorflow/tfjs-node)')
+  .option('--libtensorflow <dir>', "a folder with libtensorflow's include and lib")
+  .action(({ libtensorflow }: { libtensorflow?: string }) =>
+    setUpNativeEngine({ installation, libtensorflow, report: console.log }),
+  );
+
+program
+  .command('probe-native', { hidden: true })
+  .argument('<addon>')
+  .action(async (addon: string) => {
+    const { probeNativeBackend } = await import('../train/engine/native-backend');
+    await probeNativeBackend(addon);
+  });
+
+// A reader such as `head` may leave early.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (errorCode(error) !== 'EPIPE') throw error;
+  });
+}
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
+  } else if (error instanceof InputError) {
+    printError(error.message);
+    process.exitCode = BAD_INPUT;
+  } else {
+    console.error(error);
+    process.exitCode = 1;
+  }
+});

@@ -1,0 +1,33 @@
+import { stringifyJson } from '../runs/io/json';
+import { openRun } from '../runs/open';
+import { metricsDocument } from '../service/documents';
+import { formatCount, formatNumber } from '../shared/format';
+import { printable, printError, table, write, type OutputOptions } from './output';
+
+export async function metricsCommand(path: string, { json }: OutputOptions): Promise<void> {
+  const run = await openRun(path);
+  run.info.notices.forEach(printError);
+  if (json) {
+    await write(`${stringifyJson(metricsDocument(run))}\n`);
+    return;
+  }
+
+  const { name, status, error } = run.info;
+  const steps = run.metrics.times.step;
+  const span = steps.length > 0 ? `steps ${steps[0]} to ${steps[steps.length - 1]}` : 'no steps';
+  await write(
+    `${printable(name)}: ${status}, ${span}, ${formatCount(run.metrics.records, 'record')}\n`,
+  );
+  if (error) await write(`${printable(error)}\n`);
+  const rows = [...run.metrics.series]
+    .sort(([a], [b]) => a.localeCompare(b, 'en'))
+    .map(([series, { value }]) => {
+      const [lowest, highest] = [Math.min, Math.max].map((pick) =>
+        value.reduce((a, b) => pick(a, b)),
+      );
+      const figures = [value[0], value[value.length - 1], lowest, highest];
+      return [printable(series), String(value.length), ...figures.map((x) => formatNumber(x, 4))];
+    });
+  if (rows.length > 0)
+    await write(`\n${table([['series', 'points', 'first', 'last', 'min', 'max'], ...rows])}`);
+}

@@ -1,0 +1,46 @@
+import { formatDuration, formatShare, formatSigned } from '../shared/format';
+import { seriesFor, type ConceptId } from '../runs/concepts';
+
+const BAR_WIDTH = 20;
+
+/** Training's progress, on standard error: a bar in a terminal, and elsewhere a line a step. */
+export class Progress {
+  private readonly start = performance.now();
+  private readonly latest = new Map<string, number>();
+  private done = 0;
+
+  constructor(private readonly totalSteps: number) {}
+
+  show(step: number, metrics: Readonly<Record<string, number>>): void {
+    for (const [name, value] of Object.entries(metrics)) this.latest.set(name, value);
+    const figure = (
+      label: string,
+      concept: ConceptId,
+      format: (value: number) => string,
+    ): string[] => {
+      const value = seriesFor(this.latest, concept);
+      return value === undefined ? [] : [`${label} ${format(value)}`];
+    };
+    const pace = (performance.now() - this.start) / 1000 / ++this.done;
+    const text = [
+      `step ${step}/${this.totalSteps}`,
+      ...figure('reward', 'reward', formatSigned),
+      ...figure('held-out', 'held-out-accuracy', formatShare),
+      ...(step < this.totalSteps
+        ? [`${formatDuration(pace * (this.totalSteps - step))} left`]
+        : []),
+    ].join('  ');
+
+    if (!process.stderr.isTTY) {
+      process.stderr.write(`${text}\n`);
+      return;
+    }
+    const bar = '█'.repeat(Math.round((BAR_WIDTH * step) / this.totalSteps)).padEnd(BAR_WIDTH, '░');
+    const room = process.stderr.columns > 0 ? process.stderr.columns - 1 : undefined;
+    process.stderr.write(`\r${`${bar} ${text}`.slice(0, room)}\x1b[K`);
+  }
+
+  end(): void {
+    if (process.stderr.isTTY && this.done > 0) process.stderr.write('\n');
+  }
+}

@@ -1,0 +1,99 @@
+import { parseQuery } from '../analysis/query';
+import { fileError, InputError } from '../runs/io/errors';
+import { stringifyJson } from '../runs/io/json';
+import { openRun } from '../runs/open';
+import { TRAIN_SPLIT, type Run } from '../runs/run';
+import { rolloutDocuments, type RolloutDocument } from '../service/documents';
+import { formatCount, formatNumber, formatSigned } from '../shared/format';
+import { printable, printError, table, write, type OutputOptions } from './output';
+
+interface RolloutsOptions extends OutputOptions {
+  readonly step?: number;
+  readonly where?: string;
+  readonly tokens?: boolean;
+}
+
+function tokenTable(tokens: NonNullable<RolloutDocument['tokens']>): string {
+  const { text, reward, advantage, old_log_prob, passes } = tokens;
+  const cell = (values: number[] | undefined, t: number): string =>
+    values ? formatNumber(values[t]) : '';
+  const head = [
+    'token',
+    'reward',
+    'advantage',
+    'old log-prob',
+    ...passes.map((_, i) => `pass ${i + 1}`),
+  ];
+  const rows = text.map((token, t) => [
+    `"${printable(token)}"`,
+    ...[reward, advantage, old_log_prob].map((values) => cell(values, t)),
+    ...passes.map(
+      ({ log_prob, clip }) =>
+        (clip[t] === 'none' ? '' : `clipped ${clip[t]}, `) + cell(log_prob, t),
+    ),
+  ]);
+  return table([head, ...rows]).replace(/^(?=.)/gm, '      ');
+}
+
+function describe(rollout: RolloutDocument, previous: RolloutDocument | undefined): string {
+  const { step, group, prompt = '', reward, advantage, length, unused_reason, correct } = rollout;
+  const startsGroup = previous?.step !== step || previous.group !== group;
+  const truth =
+    rollout.ground_truth === undefined ? '' : `  truth ${stringifyJson(rollout.ground_truth)}`;
+  const facts = [
+    correct !== undefined && (correct ? '✓' : '✗'),
+    reward !== undefined && `reward ${formatSigned(reward)}`,
+    advantage !== undefined && `advantage ${formatSigned(advantage)}`,
+    length !== undefined && formatCount(length, 'token'),
+    rollout.overlong && 'overlong',
+    rollout.truncated && 'truncated',
+    unused_reason && `unused (${unused_reason})`,
+  ];
+  return [
+    startsGroup ? `${printable(`step ${step}, group ${group}: ${prompt}${truth}`)}\n` : '',
+    `  ${facts.filter(Boolean).join('  ')}\n`,
+    `    ${printable(rollout.response ?? '')}\n`,
+    rollout.tokens ? tokenTable(rollout.tokens) : '',
+  ].join('');
+}
+
+function stepsToRead(run: Run, path: string, wanted: number | undefined): readonly number[] {
+  const steps = run.rolloutSteps().get(TRAIN_SPLIT) ?? [];
+  if (wanted === undefined) return steps;
+  if (steps.includes(wanted)) return [wanted];
+  const held =
+    steps.length > 0 ? `It has steps ${steps[0]} to ${steps[steps.length - 1]}` : 'It has none yet';
+  throw fileError(path, `step ${wanted} has no training rollouts. ${held}`);
+}
+
+export async function rolloutsCommand(path: string, options: RolloutsOptions): Promise<void> {
+  const filter = parseQuery(options.where ?? '');
+  const run = await openRun(path);
+  const notices = new Set(run.info.notices);
+  const opening = '{"rollouts":[';
+  let previous: RolloutDocument | undefined;
+
+  for (const number of stepsToRead(run, path, options.step)) {
+    try {
+      const step = await run.readStep(number, TRAIN_SPLIT);
+      if (!step) continue;
+      for (const notice of step.notices) notices.add(notice);
+      for (const rollout of rolloutDocuments(step, filter, options.tokens ?? false)) {
+        const text = options.json
+          ? (previous ? ',' : opening) + stringifyJson(rollout)
+          : describe(rollout, previous);
+        if (!(await write(text))) return;
+        previous = rollout;
+      }
+    } catch (error) {
+      // A damaged step costs that step, unless it is all that was asked for.
+      if (!(error instanceof InputError) || (options.step !== undefined && !previous)) throw error;
+      notices.add(`${error.message}. The rest of step ${number} was skipped.`);
+    }
+  }
+
+  notices.forEach(printError);
+  if (options.json)
+    await write(`${previous ? '' : opening}],"notices":${stringifyJson([...notices])}}\n`);
+  else if (!previous) await write('No rollouts.\n');
+}

@@ -1,0 +1,111 @@
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  parseTree,
+  printParseErrorCode,
+  type Node,
+  type ParseError,
+} from 'jsonc-parser';
+import { resolveConfig, type SettingProblem } from './resolve';
+import type { RunConfig } from './schema';
+import type { Settings } from './settings';
+
+export const CONFIG_SUFFIX = '.rollscope.jsonc';
+export const MAX_CONFIG_BYTES = 2 ** 20;
+
+export interface Span {
+  readonly offset: number;
+  readonly length: number;
+}
+
+export interface LocatedProblem extends Span, Omit<SettingProblem, 'keys'> {}
+
+const SYNTAX_MESSAGES: Readonly<Record<string, string>> = {
+  InvalidSymbol:
+    'This is not JSON. Text and keys need double quotes; write true, false and null in lower case.',
+  InvalidNumberFormat: 'This number is not written as JSON needs it.',
+  PropertyNameExpected: 'A key in double quotes is expected here.',
+  ValueExpected: 'A value is expected here.',
+  ColonExpected: 'A colon is expected here.',
+  CommaExpected: 'A comma is missing before this.',
+  CloseBraceExpected: 'A closing brace is missing.',
+  CloseBracketExpected: 'A closing bracket is missing.',
+  EndOfFileExpected: 'Nothing may follow the closing brace.',
+  UnexpectedEndOfString: 'This text has no closing quote.',
+  UnexpectedEndOfComment: 'This comment is never closed.',
+};
+
+function repeatedKeys(node: Node): LocatedProblem[] {
+  const seen = new Set<unknown>();
+  return (node.type === 'object' ? (node.children ?? []) : []).flatMap(({ children = [] }) => {
+    const [{ offset, length, value: name }, value] = children as [Span & { value: string }, Node];
+    const message = `"${name}" is set twice. Keep one.`;
+    const repeated = seen.has(name) ? [{ offset, length, message, inSchema: true }] : [];
+    seen.add(name);
+    return [...repeated, ...repeatedKeys(value)];
+  });
+}
+
+/** The text of a config file: its settings, and where each stands. */
+export class ConfigDocument {
+  /** Empty if the text does not parse. */
+  readonly settings: Settings = {};
+  readonly syntaxProblems: readonly LocatedProblem[];
+  private readonly root: Node | undefined;
+
+  constructor(private readonly text: string) {
+    const errors: ParseError[] = [];
+    const problem = (message: string, span: Span = { offset: 0, length: 0 }): LocatedProblem[] => [
+      { offset: span.offset, length: span.length, message, inSchema: span.length > 0 },
+    ];
+    try {
+      this.root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    } catch {
+      this.syntaxProblems = problem('The file is nested too deeply to be a config.');
+      return;
+    }
+    if (errors.length > 0) {
+      // What follows the first error is mostly its echo.
+      const code = printParseErrorCode(errors[0].error);
+      this.syntaxProblems = problem(
+        SYNTAX_MESSAGES[code] ?? `This is not JSON (${code}).`,
+        errors[0],
+      );
+    } else if (this.root?.type !== 'object') {
+      this.syntaxProblems = problem(
+        'A config is an object, such as { "preset": "dapo" }.',
+        this.root,
+      );
+    } else {
+      this.syntaxProblems = repeatedKeys(this.root);
+      const written = Object.entries(getNodeValue(this.root) as Settings);
+      this.settings = Object.fromEntries(written.filter(([key]) => key !== '$schema'));
+    }
+  }
+
+  /** Where a key and its value stand. For a section, only its key. */
+  spanOf(key: readonly string[]): Span | undefined {
+    const value = this.root && findNodeAtLocation(this.root, [...key]);
+    const node = value?.type === 'object' ? value.parent?.children?.[0] : value?.parent;
+    return node && { offset: node.offset, length: node.length };
+  }
+
+  /** Undefined if the file sets none of the problem's keys. */
+  locate({ keys, message, inSchema }: SettingProblem): LocatedProblem | undefined {
+    const span = keys.map((key) => this.spanOf(key)).find(Boolean);
+    return span && { ...span, message, inSchema };
+  }
+
+  /** Counted from 1. */
+  lineAt(offset: number): number {
+    return this.text.slice(0, offset).split(/\r\n|\r|\n/).length;
+  }
+
+  /** The config that the file alone describes, or its problems from the top down. */
+  check(): { config?: RunConfig | undefined; problems: readonly LocatedProblem[] } {
+    if (this.syntaxProblems.length > 0) return { problems: this.syntaxProblems };
+    const { config, problems = [] } = resolveConfig(this.settings);
+    const located = problems.map((p) => this.locate(p) ?? { ...p, offset: 0, length: 0 });
+    return { config, problems: located.sort((a, b) => a.offset - b.offset) };
+  }
+}

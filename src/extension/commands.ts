@@ -1,0 +1,47 @@
+import * as vscode from 'vscode';
+import { describeError } from '../runs/io/errors';
+
+/**
+ * Text for a notification. VS Code turns `[label](command:…)` there into a live link, and run names,
+ * paths and errors come from files.
+ */
+export function inert(text: string): string {
+  return text.replaceAll('](', ']\u200b(');
+}
+
+/** The same for labels, where `$(name)` would become an icon. */
+export function iconless(text: string): string {
+  return text.replaceAll('$(', '$\u200b(');
+}
+
+export function showError(error: unknown): void {
+  void vscode.window.showErrorMessage(inert(describeError(error)));
+}
+
+/** Registers `rollscope.NAME`. Whatever it throws is shown to the user. */
+export function registerCommand(
+  context: vscode.ExtensionContext,
+  name: string,
+  run: (argument: unknown) => unknown,
+): void {
+  const guarded = async (argument: unknown): Promise<void> => {
+    try {
+      await run(argument);
+    } catch (error) {
+      showError(error);
+    }
+  };
+  context.subscriptions.push(vscode.commands.registerCommand(`rollscope.${name}`, guarded));
+}
+
+/** Commands take a path from the tree or another command, and a URI from the explorer or a lens. */
+export function pathArgument(argument: unknown): string | undefined {
+  if (argument instanceof vscode.Uri) return argument.fsPath;
+  return typeof argument === 'string' ? argument : undefined;
+}
+
+export function requireTrust(action: string): void {
+  if (!vscode.workspace.isTrusted) {
+    throw new Error(`${action} needs a trusted workspace. Runs can still be viewed.`);
+  }
+}

@@ -1,0 +1,66 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import {
+  CONFIG_SUFFIX,
+  ConfigDocument,
+  type LocatedProblem,
+  type Span,
+} from '../../config/document';
+import type { RunConfig } from '../../config/schema';
+
+export function rangeOf(document: vscode.TextDocument, { offset, length }: Span): vscode.Range {
+  return new vscode.Range(document.positionAt(offset), document.positionAt(offset + length));
+}
+
+/** Puts a config's problems on their lines. */
+export class ConfigChecker implements vscode.Disposable {
+  private readonly diagnostics = vscode.languages.createDiagnosticCollection('rollscope');
+
+  /** While the user types, VS Code's JSON support reports what the schema can express. */
+  checkWhileEditing(document: vscode.TextDocument): void {
+    if (!document.fileName.endsWith(CONFIG_SUFFIX)) return;
+    const { problems } = new ConfigDocument(document.getText()).check();
+    this.publish(
+      document,
+      problems.filter((problem) => !problem.inSchema),
+    );
+  }
+
+  /** Saves the file and gives its config. If it has a problem, goes to that line and throws. */
+  async checkBeforeRun(uri: vscode.Uri): Promise<RunConfig | undefined> {
+    const document = await vscode.workspace.openTextDocument(uri);
+    if (document.isDirty && !(await document.save())) return undefined;
+    const { config, problems } = new ConfigDocument(document.getText()).check();
+    if (config) return config;
+
+    const selection = rangeOf(document, problems[0]);
+    const viewColumn = vscode.window.visibleTextEditors.find(
+      (editor) => editor.document === document,
+    )?.viewColumn;
+    await vscode.window.showTextDocument(document, { selection, viewColumn });
+    const reported = vscode.languages
+      .getDiagnostics(uri)
+      .some(({ source }) => source !== 'Rollscope');
+    this.publish(document, reported ? problems.filter((problem) => !problem.inSchema) : problems);
+    throw new Error(
+      `${basename(uri.fsPath)}:${selection.start.line + 1}: ${problems[0].message} Nothing was started.`,
+    );
+  }
+
+  forget(document: vscode.TextDocument): void {
+    this.diagnostics.delete(document.uri);
+  }
+
+  dispose(): void {
+    this.diagnostics.dispose();
+  }
+
+  private publish(document: vscode.TextDocument, problems: readonly LocatedProblem[]): void {
+    const diagnostics = problems.map((problem) =>
+      Object.assign(new vscode.Diagnostic(rangeOf(document, problem), problem.message), {
+        source: 'Rollscope',
+      }),
+    );
+    this.diagnostics.set(document.uri, diagnostics);
+  }
+}

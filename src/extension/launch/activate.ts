@@ -1,0 +1,98 @@
+import { existsSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as vscode from 'vscode';
+import { defaultRunName } from '../../config/naming';
+import { resolveConfig } from '../../config/resolve';
+import { CONSOLE_FILE, RUN_FILE } from '../../runs/folder/layout';
+import { stopRun } from '../../runs/folder/stop';
+import { reserveRunFolder } from '../../runs/folder/writer';
+import { inert, pathArgument, registerCommand, requireTrust } from '../commands';
+import type { ConfigChecker } from '../config/checker';
+import type { RunCatalog } from '../runs/catalog';
+import { runsFolderFor } from '../runs/locations';
+import { chooseRun } from '../runs/pick';
+import type { RunPanels } from '../webviews/run-panels';
+import { chooseSource } from './choose-source';
+import { setUpNativeEngine } from './native-setup';
+import { startTrainer } from './trainer-process';
+
+async function reportFailure(folder: string, cause: string): Promise<void> {
+  const output = join(folder, CONSOLE_FILE);
+  const message = inert(`The trainer of ${basename(folder)} ended early: ${cause}`);
+  if (
+    await vscode.window.showErrorMessage(message, ...(existsSync(output) ? ['Show Output'] : []))
+  ) {
+    await vscode.window.showTextDocument(vscode.Uri.file(output));
+  }
+}
+
+/** The commands that start and stop trainers. */
+export function activateLaunching(
+  context: vscode.ExtensionContext,
+  catalog: RunCatalog,
+  panels: RunPanels,
+  checker: ConfigChecker,
+): void {
+  const log = vscode.window.createOutputChannel('Rollscope');
+  context.subscriptions.push(log);
+
+  async function launch(folder: string, args: readonly string[]): Promise<void> {
+    await catalog.launches.add(folder);
+    await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Window, title: 'Starting the trainer' },
+      () => startTrainer(context, folder, args, (cause) => void reportFailure(folder, cause)),
+    );
+    catalog.setCursor(folder, 'latest');
+    panels.open(folder);
+    await catalog.refresh();
+  }
+
+  registerCommand(context, 'startRun', async (argument) => {
+    requireTrust('Training');
+    const given = pathArgument(argument);
+    const source = given === undefined ? await chooseSource() : { config: vscode.Uri.file(given) };
+    if (!source) return;
+
+    const file = 'config' in source ? source.config : undefined;
+    const config = file ? await checker.checkBeforeRun(file) : resolveConfig(source).config;
+    if (!config) return;
+    const folder = reserveRunFolder(
+      runsFolderFor(context, file),
+      defaultRunName(config, file?.fsPath),
+    );
+    try {
+      await launch(folder, file ? [file.fsPath] : ['--preset', config.preset]);
+    } catch (error) {
+      if (!existsSync(join(folder, RUN_FILE))) rmSync(folder, { recursive: true, force: true });
+      throw error;
+    }
+  });
+
+  registerCommand(context, 'resumeRun', async (argument) => {
+    requireTrust('Training');
+    const folder = await chooseRun(catalog, argument, {
+      placeHolder: 'Resume which run?',
+      only: {
+        test: (run) => run.resumable,
+        none: 'No run here is stopped, interrupted or failed.',
+      },
+    });
+    if (folder) await launch(folder, ['--resume']);
+  });
+
+  registerCommand(context, 'stopRun', async (argument) => {
+    const folder = await chooseRun(catalog, argument, {
+      placeHolder: 'Stop which run?',
+      only: { test: (run) => run.status === 'running', none: 'No run is going.' },
+    });
+    if (!folder) return;
+    await Promise.all([stopRun(folder), catalog.refresh()]);
+    await catalog.refresh();
+  });
+
+  let settingUp: Promise<void> | undefined;
+  registerCommand(context, 'setUpNativeEngine', () => {
+    requireTrust('Setting up the native engine');
+    return (settingUp ??= setUpNativeEngine(context, log).finally(() => (settingUp = undefined)));
+  });
+}

@@ -1,0 +1,133 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import type { Cursor, RunEntry, RunSummary } from '../../protocol';
+import { RUN_FILE } from '../../runs/folder/layout';
+import { describeError } from '../../runs/io/errors';
+import type { ServiceClient } from '../service-client';
+import { LaunchRegistry, runsFolders } from './locations';
+
+/** Polling, because network file systems send no change events. */
+const LIVE_POLL_MS = 400;
+const IDLE_POLL_MS = 2000;
+
+/** The runs that this window knows, kept up to date, with the selected one and each one's cursor. */
+export class RunCatalog implements vscode.Disposable {
+  readonly launches: LaunchRegistry;
+
+  private entries = new Map<string, RunEntry>();
+  private selection: string | undefined;
+  private readonly cursors = new Map<string, Cursor>();
+  /** Runs that a panel has open, wherever they are. */
+  private readonly held = new Set<string>();
+  private timer: NodeJS.Timeout | undefined;
+  private polling = Promise.resolve();
+  private disposed = false;
+
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** A run, a cursor or the selection has changed. Entries that have not keep their identity. */
+  readonly onDidChange = this.changed.event;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly service: ServiceClient,
+  ) {
+    this.launches = new LaunchRegistry(context);
+    void this.refresh();
+  }
+
+  /** Live runs first, then the newest. */
+  list(): RunEntry[] {
+    const live = (entry: RunEntry): number => Number(entry.summary?.status === 'running');
+    const start = (entry: RunEntry): number => entry.summary?.startTime ?? 0;
+    return [...this.entries.values()].sort((a, b) => live(b) - live(a) || start(b) - start(a));
+  }
+
+  summaries(): RunSummary[] {
+    return this.list().flatMap((entry) => entry.summary ?? []);
+  }
+
+  get(path: string): RunEntry | undefined {
+    return this.entries.get(path);
+  }
+
+  /** The run that the side bar shows. */
+  get selected(): string | undefined {
+    const chosen = this.selection !== undefined && this.entries.has(this.selection);
+    return chosen ? this.selection : this.list().at(0)?.path;
+  }
+
+  select(path: string): void {
+    this.selection = path;
+    this.changed.fire();
+  }
+
+  cursorOf(path: string): Cursor {
+    return this.cursors.get(path) ?? 'latest';
+  }
+
+  setCursor(path: string, cursor: Cursor): void {
+    this.cursors.set(path, cursor);
+    this.changed.fire();
+  }
+
+  /** For a panel that has come back. A cursor that was moved meanwhile stands. */
+  restoreCursor(path: string, cursor: Cursor): void {
+    if (!this.cursors.has(path)) this.setCursor(path, cursor);
+  }
+
+  hold(path: string): vscode.Disposable {
+    this.held.add(path);
+    void this.refresh();
+    return new vscode.Disposable(() => this.held.delete(path));
+  }
+
+  /** Resolves once a poll that began after this call has ended. */
+  refresh(): Promise<void> {
+    this.polling = this.polling.then(async () => {
+      clearTimeout(this.timer);
+      if (this.disposed) return;
+      await this.poll();
+      const live = this.summaries().some((run) => run.status === 'running');
+      this.timer = setTimeout(() => void this.refresh(), live ? LIVE_POLL_MS : IDLE_POLL_MS);
+    });
+    return this.polling;
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    clearTimeout(this.timer);
+    this.changed.dispose();
+  }
+
+  private async poll(): Promise<void> {
+    let found: RunEntry[];
+    try {
+      const launched = await this.launches.list();
+      const folders = runsFolders(this.context).filter((folder) => existsSync(folder));
+      const paths = [...this.held, ...launched.filter((path) => existsSync(join(path, RUN_FILE)))];
+      // A window that has no runs never starts the worker thread.
+      found = folders.length + paths.length > 0 ? await this.service.poll(folders, paths) : [];
+      const running = new Set(
+        found.filter((e) => e.summary?.status === 'running').map((e) => e.path),
+      );
+      await Promise.all(
+        launched.filter((path) => !running.has(path)).map((path) => this.launches.retire(path)),
+      );
+    } catch (error) {
+      found = [...this.entries.keys()].map((path) => ({ path, error: describeError(error) }));
+    }
+
+    const before = this.entries;
+    this.entries = new Map(
+      found.map((entry) => {
+        const old = before.get(entry.path);
+        return [entry.path, old && JSON.stringify(old) === JSON.stringify(entry) ? old : entry];
+      }),
+    );
+    const same =
+      before.size === found.length &&
+      found.every((e) => before.get(e.path) === this.entries.get(e.path));
+    if (!same) this.changed.fire();
+  }
+}

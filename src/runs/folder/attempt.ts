@@ -1,0 +1,59 @@
+import { join } from 'node:path';
+import { fileError } from '../io/errors';
+import { listFolder } from '../io/files';
+import { asNumber, asString, isCount, isObject, readJsonObject, type JsonObject } from '../io/json';
+import { ATTEMPT_FILE, ATTEMPTS_FOLDER } from './layout';
+
+export const ENDINGS = ['finished', 'stopped', 'failed'] as const;
+
+export interface AttemptEnd {
+  readonly status: (typeof ENDINGS)[number];
+  readonly time?: number | undefined;
+  readonly error?: string | undefined;
+}
+
+/** attempt.json */
+export interface Attempt {
+  readonly first_step: number;
+  readonly total_steps?: number | undefined;
+  readonly start_time?: number | undefined;
+  readonly algorithm?: string | undefined;
+  readonly engine?: string | undefined;
+  readonly engine_note?: string | undefined;
+  readonly config?: JsonObject | undefined;
+  readonly config_path?: string | undefined;
+  readonly git_commit?: string | undefined;
+  /** Absent until the trainer ends, and for ever if it is killed. */
+  readonly end?: AttemptEnd | undefined;
+}
+
+/** In rising order. */
+export function attemptNumbers(run: string): number[] {
+  return listFolder(join(run, ATTEMPTS_FOLDER))
+    .filter((name) => /^[1-9]\d{0,8}$/.test(name))
+    .map(Number)
+    .sort((a, b) => a - b);
+}
+
+export function readAttempt(folder: string): Attempt {
+  const path = join(folder, ATTEMPT_FILE);
+  const json = readJsonObject(path);
+  if (!isCount(json.first_step)) throw fileError(path, '"first_step" must be a whole number');
+  const end = isObject(json.end) ? json.end : undefined;
+  return {
+    first_step: json.first_step,
+    total_steps: isCount(json.total_steps) ? json.total_steps : undefined,
+    start_time: asNumber(json.start_time),
+    algorithm: asString(json.algorithm),
+    engine: asString(json.engine),
+    engine_note: asString(json.engine_note),
+    config: isObject(json.config) ? json.config : undefined,
+    config_path: asString(json.config_path),
+    git_commit: asString(json.git_commit),
+    end: end && {
+      status: ENDINGS.find((ending) => ending === end.status) ?? 'stopped',
+      time: asNumber(end.time),
+      error: asString(end.error),
+    },
+  };
+}

@@ -1,0 +1,52 @@
+// The names in a run folder. docs/run-format.md is the specification.
+
+import { join } from 'node:path';
+
+export const FORMAT = 'rollscope';
+export const FORMAT_VERSION = 1;
+
+/** Relative to the workspace, or on the command line to the current folder. */
+export const DEFAULT_RUNS_FOLDER = '.rollscope/runs';
+
+export const RUN_FILE = 'run.json';
+export const VOCAB_FILE = 'vocab.json';
+export const ATTEMPTS_FOLDER = 'attempts';
+export const CHECKPOINTS_FOLDER = 'checkpoints';
+/** What a trainer started from the editor printed, which is where a native crash shows. */
+export const CONSOLE_FILE = 'console.txt';
+
+export const ATTEMPT_FILE = 'attempt.json';
+export const HEARTBEAT_FILE = 'heartbeat.json';
+export const METRICS_FILE = 'metrics.jsonl';
+export const LOG_FILE = 'log.txt';
+export const STOP_FILE = 'stop';
+export const STEPS_FOLDER = 'steps';
+
+export function attemptFolder(run: string, attempt: number): string {
+  return join(run, ATTEMPTS_FOLDER, String(attempt));
+}
+
+export function paddedStep(step: number): string {
+  return String(step).padStart(6, '0');
+}
+
+export function stepFileName(step: number, split: string, writer: number): string {
+  return `${paddedStep(step)}.${split}.${writer}.safetensors`;
+}
+
+export function parseStepFileName(
+  name: string,
+): { step: number; split: string; writer: number } | undefined {
+  const match = /^(\d+)\.(train|eval-.+)\.(\d+)\.safetensors$/.exec(name);
+  return match ? { step: Number(match[1]), split: match[2], writer: Number(match[3]) } : undefined;
+}
+
+/** A new run's folder name, which sorts by name and then by local time. */
+export function runFolderName(name: string, now: Date): string {
+  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
+  const stamp = local.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
+  const safe = Array.from(name.replace(/[^\p{L}\p{N}_-]+/gu, '-'))
+    .slice(0, 48)
+    .join('');
+  return `${safe.replace(/^-+|-+$/g, '') || 'run'}-${stamp}`;
+}

@@ -1,0 +1,198 @@
+import { stringifyJson } from '../io/json';
+import { encodeSafetensors, type TensorData } from '../io/safetensors';
+import {
+  UNUSED_REASONS,
+  type LengthLimits,
+  type MicroBatch,
+  type RolloutFacts,
+  type RolloutText,
+  type RolloutTokens,
+  type Use,
+} from '../step';
+import {
+  FLAG_COLUMNS,
+  JSON_COLUMNS,
+  MICRO_BATCH_COLUMNS,
+  NUMBER_COLUMNS,
+  REWARD_PART_PREFIX,
+  SIGNAL_PREFIX,
+  TEXT_COLUMNS,
+  textOffsets,
+} from './columns';
+import { FORMAT, FORMAT_VERSION } from './layout';
+
+export interface RolloutRecord extends RolloutFacts, RolloutText {
+  readonly tokens?: RolloutTokens;
+}
+
+/** A field is stored only if every rollout has it. */
+export interface StepRecord {
+  readonly step: number;
+  readonly split: string;
+  /** This process's number, and how many write the step. The default is 0 of 1. */
+  readonly writer?: { readonly index: number; readonly count: number };
+  readonly limits: LengthLimits;
+  readonly rollouts: readonly RolloutRecord[];
+  readonly microBatches?: readonly MicroBatch[];
+  readonly uses?: readonly Use[];
+}
+
+type Column<T> = readonly (T | undefined)[];
+type TokenArray = Float32Array | Int32Array | Uint8Array;
+
+function isFull<T>(column: Column<T>): column is readonly T[] {
+  return column.every((value) => value !== undefined);
+}
+
+class TensorTable {
+  readonly tensors = new Map<string, TensorData>();
+
+  numbers(name: string, column: Column<number>): void {
+    if (isFull(column)) this.tensors.set(name, { data: Float64Array.from(column) });
+  }
+
+  integers(name: string, column: readonly number[]): void {
+    this.tensors.set(name, { data: BigInt64Array.from(column, BigInt) });
+  }
+
+  bytes(name: string, column: Column<number | boolean>): void {
+    if (isFull(column)) this.tensors.set(name, { data: Uint8Array.from(column, Number) });
+  }
+
+  offsets(name: string, rows: readonly { readonly length: number }[]): void {
+    let end = 0;
+    this.integers(name, [0, ...rows.map((row) => (end += row.length))]);
+  }
+
+  flat(name: string, type: new (length: number) => TokenArray, rows: Column<TokenArray>): void {
+    if (!isFull(rows)) return;
+    const data = new type(rows.reduce((total, row) => total + row.length, 0));
+    let at = 0;
+    for (const row of rows) {
+      data.set(row, at);
+      at += row.length;
+    }
+    this.tensors.set(name, { data });
+  }
+
+  text(name: string, column: Column<string>): void {
+    if (!isFull(column)) return;
+    const rows = column.map((text) => Buffer.from(text));
+    this.flat(name, Uint8Array, rows);
+    this.offsets(textOffsets(name), rows);
+  }
+}
+
+function addRollouts(table: TensorTable, rollouts: readonly RolloutRecord[]): void {
+  const column = <T>(pick: (rollout: RolloutRecord) => T): T[] => rollouts.map(pick);
+  for (const name of ['group', ...TEXT_COLUMNS] as const) {
+    table.text(
+      `rollout/${name}`,
+      column((r) => r[name]),
+    );
+  }
+  for (const name of JSON_COLUMNS) {
+    const json = column((r) => (r[name] === undefined ? undefined : stringifyJson(r[name])));
+    table.text(`rollout/${name}`, json);
+  }
+  for (const name of NUMBER_COLUMNS)
+    table.numbers(
+      `rollout/${name}`,
+      column((r) => r[name]),
+    );
+  for (const name of FLAG_COLUMNS)
+    table.bytes(
+      `rollout/${name}`,
+      column((r) => r[name]),
+    );
+  for (const part of Object.keys(rollouts.at(0)?.reward_parts ?? {})) {
+    table.numbers(
+      REWARD_PART_PREFIX + part,
+      column((r) => r.reward_parts?.[part]),
+    );
+  }
+  const reasons = [null, ...UNUSED_REASONS];
+  const unused = column((r) => (r.unused === undefined ? undefined : reasons.indexOf(r.unused)));
+  table.bytes('rollout/unused', unused);
+}
+
+function addTokens(table: TensorTable, rows: readonly RolloutTokens[]): void {
+  const ids = rows.map((row) => row.ids);
+  table.offsets('token/offsets', ids);
+  table.flat('token/id', Int32Array, ids);
+  table.flat(
+    'token/mask',
+    Uint8Array,
+    rows.map((row) => row.mask),
+  );
+  for (const name of Object.keys(rows.at(0)?.signals ?? {})) {
+    table.flat(
+      SIGNAL_PREFIX + name,
+      Float32Array,
+      rows.map((row) => row.signals[name]),
+    );
+  }
+  const turns = rows.map((row) => row.turns ?? []);
+  if (turns.some((row) => row.length > 0)) {
+    table.offsets('turn/offsets', turns);
+    table.integers(
+      'turn/start',
+      turns.flat().map((turn) => turn.start),
+    );
+    table.text(
+      'turn/role',
+      turns.flat().map((turn) => turn.role),
+    );
+  }
+}
+
+function addUses(table: TensorTable, uses: readonly Use[], batches: readonly MicroBatch[]): void {
+  const logProbs = uses.map((use) => use.log_prob);
+  table.integers(
+    'use/rollout',
+    uses.map((use) => use.rollout),
+  );
+  table.integers(
+    'use/micro_batch',
+    uses.map((use) => use.micro_batch),
+  );
+  table.numbers(
+    'use/weight',
+    uses.map((use) => use.weight),
+  );
+  table.offsets('use/offsets', logProbs);
+  table.flat('use/log_prob', Float32Array, logProbs);
+
+  const column = <K extends keyof MicroBatch>(name: K): [string, MicroBatch[K][]] => [
+    `micro_batch/${name}`,
+    batches.map((batch) => batch[name]),
+  ];
+  for (const name of MICRO_BATCH_COLUMNS.I64) table.integers(...column(name));
+  for (const name of MICRO_BATCH_COLUMNS.F64) table.numbers(...column(name));
+  for (const name of MICRO_BATCH_COLUMNS.text) table.text(...column(name));
+}
+
+export function encodeStep(record: StepRecord): Uint8Array {
+  const { rollouts, uses = [], microBatches = [], limits } = record;
+  const table = new TensorTable();
+  addRollouts(table, rollouts);
+  const tokens = rollouts.map((rollout) => rollout.tokens);
+  if (isFull(tokens)) addTokens(table, tokens);
+  if (uses.length > 0) addUses(table, uses, microBatches);
+
+  const header = {
+    format: FORMAT,
+    version: FORMAT_VERSION,
+    step: record.step,
+    split: record.split,
+    writer: record.writer?.index ?? 0,
+    writers: record.writer?.count ?? 1,
+    max_response_length: limits.cap,
+    overlong_after: limits.penaltyAfter,
+  };
+  const given = Object.entries(header).filter(([, value]) => value !== undefined);
+  return encodeSafetensors(
+    table.tensors,
+    Object.fromEntries(given.map(([k, v]) => [k, String(v)])),
+  );
+}

@@ -1,0 +1,57 @@
+import { describeError, InputError } from '../io/errors';
+import type { MicroBatch, Rollout, Step } from '../step';
+import { StepFile } from './step-file';
+import type { Vocabulary } from './vocabulary';
+
+/** Joins the files that the writers of one step left. A damaged file costs only its own rollouts. */
+export function readStepFiles(
+  step: number,
+  split: string,
+  paths: readonly string[],
+  vocabulary: Vocabulary,
+): Step {
+  const files: StepFile[] = [];
+  const notices: string[] = [];
+  for (const path of paths) {
+    try {
+      files.push(new StepFile(path));
+    } catch (error) {
+      notices.push(describeError(error));
+    }
+  }
+  if (files.length === 0) throw new InputError(notices[0]);
+  if (files.length < files[0].writers) {
+    notices.push(`Step ${step} is partial: it has ${files.length} of ${files[0].writers} files.`);
+  }
+  if (vocabulary.notice) notices.push(vocabulary.notice);
+
+  const rollouts: Rollout[] = [];
+  const microBatches: MicroBatch[] = [];
+  const places: { file: StepFile; row: number; firstBatch: number }[] = [];
+  for (const file of files) {
+    for (const rollout of file.rollouts) {
+      places.push({ file, row: rollout.index, firstBatch: microBatches.length });
+      rollouts.push({ ...rollout, index: rollouts.length, useCount: file.useCount(rollout.index) });
+    }
+    for (const batch of file.microBatches) microBatches.push(batch);
+  }
+
+  return {
+    step,
+    split,
+    limits: files[0].limits,
+    rollouts,
+    microBatches,
+    signalNames: [...new Set(files.flatMap((file) => file.signalNames))],
+    notices,
+    text: (index) => places[index].file.text(places[index].row),
+    tokens: (index) => places[index].file.tokens(places[index].row),
+    spell: (ids) => vocabulary.spell(ids),
+    uses(index) {
+      const { file, row, firstBatch } = places[index];
+      return file
+        .uses(row)
+        .map((use) => ({ ...use, rollout: index, micro_batch: firstBatch + use.micro_batch }));
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { fileError } from './errors';
+import { stringifyJson } from './json';
+
+/** Readers skip these: they start with a dot. */
+export const TEMPORARY_NAME = /^\..*\.tmp$/;
+
+function publish(path: string, create: (temporary: string) => void): void {
+  const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+  try {
+    create(temporary);
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { recursive: true, force: true });
+    throw fileError(path, error);
+  }
+}
+
+/** A reader sees the old file or the new one, never a part. */
+export function writeAtomically(path: string, data: string | Uint8Array): void {
+  publish(path, (temporary) => {
+    writeFileSync(temporary, data);
+  });
+}
+
+export function writeJson(path: string, value: unknown): void {
+  writeAtomically(path, `${stringifyJson(value, 2)}\n`);
+}
+
+/** The folder appears whole. It fails if the name is taken, so two writers cannot both have it. */
+export function createFolderAtomically(path: string, fill: (folder: string) => void): void {
+  publish(path, (temporary) => {
+    mkdirSync(temporary);
+    fill(temporary);
+  });
+}

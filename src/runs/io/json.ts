@@ -1,0 +1,54 @@
+import { atPath } from './errors';
+import { readText } from './text';
+
+export type JsonObject = Record<string, unknown>;
+
+const MAX_JSON_FILE_BYTES = 64 * 2 ** 20;
+const NON_FINITE = new Set(['NaN', 'Infinity', '-Infinity']);
+
+/** JSON with NaN and the infinities as the strings "NaN", "Infinity" and "-Infinity". */
+export function stringifyJson(value: unknown, indent?: number): string {
+  return JSON.stringify(
+    value,
+    (_, item: unknown) =>
+      typeof item === 'number' && !Number.isFinite(item) ? String(item) : item,
+    indent,
+  );
+}
+
+/** JSON that may hold Python's bare NaN and Infinity. They come back as strings, for `asNumber`. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    const stringOrBare = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|$)|(NaN|-?Infinity)/g;
+    return JSON.parse(text.replace(stringOrBare, (match, bare) => (bare ? `"${match}"` : match)));
+  }
+}
+
+export function asNumber(value: unknown): number | undefined {
+  if (typeof value === 'number') return value;
+  return typeof value === 'string' && NON_FINITE.has(value) ? Number(value) : undefined;
+}
+
+export function asString(value: unknown): string | undefined {
+  return typeof value === 'string' ? value : undefined;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isCount(value: unknown): value is number {
+  return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0;
+}
+
+export function readJsonObject(path: string): JsonObject {
+  return atPath(path, () => {
+    const text = readText(path, MAX_JSON_FILE_BYTES);
+    if (text.trim() === '') throw new Error('the file is empty');
+    const value = parseJson(text);
+    if (!isObject(value)) throw new Error('expected a JSON object');
+    return value;
+  });
+}

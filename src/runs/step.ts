@@ -1,0 +1,127 @@
+// One step's rollouts. Stored fields keep the names that they have in a step file.
+
+/** Why a rollout was not trained on. A step file holds 1 + the index, and 0 for one that was. */
+export const UNUSED_REASONS = [
+  'all-right',
+  'all-wrong',
+  'surplus',
+  'filtered',
+  'equal-rewards',
+] as const;
+
+export type UnusedReason = (typeof UNUSED_REASONS)[number];
+
+/** The small facts about a rollout, held for a whole step at once. */
+export interface RolloutFacts {
+  /** Unique within the step. */
+  readonly group: string;
+  /** What the scorer gave. */
+  readonly score?: number;
+  readonly overlong_reward?: number;
+  /** What training saw: the score and every penalty. */
+  readonly reward?: number;
+  readonly reward_parts?: Readonly<Record<string, number>>;
+  readonly advantage?: number;
+  readonly correct?: boolean;
+  /** Inside the penalty zone. */
+  readonly overlong?: boolean;
+  /** Cut at the length cap. */
+  readonly truncated?: boolean;
+  /** Null for a rollout that was trained on. */
+  readonly unused?: UnusedReason | null;
+}
+
+export interface Rollout extends RolloutFacts {
+  /** Its place in the step. */
+  readonly index: number;
+  /** In tokens, the end token included. */
+  readonly length?: number;
+  /** How many times it was trained on, as far as that was recorded. */
+  readonly useCount: number;
+}
+
+export interface RolloutText {
+  /** The same for one prompt throughout a run. */
+  readonly prompt_id?: string;
+  readonly prompt?: string;
+  /** The text that was scored. */
+  readonly response?: string;
+  readonly data_source?: string;
+  readonly ground_truth?: unknown;
+  readonly extra_info?: unknown;
+}
+
+export interface Turn {
+  readonly role: string;
+  /** Its first token. It runs to the next turn's. */
+  readonly start: number;
+}
+
+export interface RolloutTokens {
+  readonly ids: Int32Array;
+  readonly mask?: Uint8Array | undefined;
+  /** By name: `reward`, `advantage`, `old_log_prob`, `entropy` and others. Each is [tokens]. */
+  readonly signals: Readonly<Partial<Record<string, Float32Array>>>;
+  readonly turns?: readonly Turn[] | undefined;
+}
+
+/** One forward and backward pass of the trainer, with all that its loss depended on. */
+export interface MicroBatch {
+  readonly epoch: number;
+  /** The optimiser update within the epoch. */
+  readonly update: number;
+  /** The step under which the trainer logged this update. */
+  readonly logged_step: number;
+  readonly loss: string;
+  readonly loss_agg_mode: string;
+  readonly clip_ratio_low: number;
+  readonly clip_ratio_high: number;
+  readonly clip_ratio_c: number;
+  readonly tis_imp_ratio_cap: number;
+  readonly denominator: number;
+  /** Multiplies the aggregated loss. An update's loss is the sum over its micro-batches. */
+  readonly scale: number;
+}
+
+/** One time that a rollout was trained on. */
+export interface Use {
+  readonly rollout: number;
+  /** An index into the step's micro-batches. */
+  readonly micro_batch: number;
+  /** The sampling weight, which multiplies the loss outside the clip. */
+  readonly weight: number;
+  /** [tokens] */
+  readonly log_prob: Float32Array;
+}
+
+export interface LengthLimits {
+  /** The most tokens that a response may have. */
+  readonly cap?: number | undefined;
+  /** The most tokens that a response may have with no overlong penalty. */
+  readonly penaltyAfter?: number | undefined;
+}
+
+/** A rollout's tokens as text. A character split over tokens belongs to the last of them. */
+export interface TokenTexts {
+  readonly text: string[];
+  /** The positions of special tokens, such as end-of-sequence. */
+  readonly special: number[];
+}
+
+/** Text and tokens are read when asked for, a rollout at a time. */
+export interface Step {
+  readonly step: number;
+  readonly split: string;
+  readonly limits: LengthLimits;
+  readonly rollouts: readonly Rollout[];
+  readonly microBatches: readonly MicroBatch[];
+  /** The names in `RolloutTokens.signals`. */
+  readonly signalNames: readonly string[];
+  /** Missing or damaged parts. */
+  readonly notices: readonly string[];
+  text(rollout: number): RolloutText;
+  tokens(rollout: number): RolloutTokens | undefined;
+  spell(ids: ArrayLike<number>): TokenTexts;
+  /** In the order of training. */
+  uses(rollout: number): Use[];
+}

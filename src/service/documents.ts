@@ -1,0 +1,102 @@
+// The JSON that the command line prints. Its fields are a contract: add to them, but keep them.
+
+import { clippedTokens, tokenData } from '../analysis/passes';
+import type { Filter } from '../analysis/query';
+import { filterRollouts } from '../analysis/selection';
+import { CLIP_STATES, type ClipState } from '../rl/losses/policy-loss';
+import type { Series } from '../runs/metrics';
+import type { Run, RunStatus } from '../runs/run';
+import type { Rollout, RolloutText, Step, UnusedReason } from '../runs/step';
+
+export interface MetricsDocument {
+  readonly format: string;
+  readonly status: RunStatus;
+  readonly records: number;
+  readonly repeated_steps: readonly number[];
+  readonly series: Readonly<Record<string, Series>>;
+  readonly notices: readonly string[];
+}
+
+export function metricsDocument({ info, metrics }: Run): MetricsDocument {
+  return {
+    format: info.format,
+    status: info.status,
+    records: metrics.records,
+    repeated_steps: metrics.repeatedSteps(),
+    series: Object.fromEntries(metrics.series),
+    notices: info.notices,
+  };
+}
+
+interface TokensDocument {
+  readonly text: readonly string[];
+  readonly reward: number[] | undefined;
+  readonly advantage: number[] | undefined;
+  readonly old_log_prob: number[] | undefined;
+  readonly passes: readonly {
+    epoch: number;
+    minibatch: number;
+    log_prob: number[];
+    clip: ClipState[];
+  }[];
+}
+
+export interface RolloutDocument
+  extends
+    Omit<Rollout, 'index' | 'useCount' | 'unused' | 'reward_parts'>,
+    Pick<RolloutText, 'prompt' | 'response' | 'ground_truth'> {
+  readonly step: number;
+  readonly used: boolean | undefined;
+  readonly unused_reason: UnusedReason | undefined;
+  readonly tokens: TokensDocument | undefined;
+}
+
+function tokensDocument(step: Step, rollout: number): TokensDocument | undefined {
+  const data = tokenData(step, rollout, 'all');
+  if (!data) return undefined;
+  const list = (name: string): number[] | undefined => {
+    const values = data.tokens.signals[name];
+    return values && [...values];
+  };
+  return {
+    text: step.spell(data.tokens.ids).text,
+    reward: list('reward'),
+    advantage: list('advantage'),
+    old_log_prob: list('old_log_prob'),
+    passes: data.passes.map(({ settings, logProb, clip }) => ({
+      epoch: settings.epoch,
+      minibatch: settings.update,
+      log_prob: [...logProb],
+      clip: Array.from(clip, (state) => CLIP_STATES[state]),
+    })),
+  };
+}
+
+/** One at a time, so that a step's tokens are never all in memory. */
+export function* rolloutDocuments(
+  step: Step,
+  filter: Filter,
+  withTokens: boolean,
+): Generator<RolloutDocument> {
+  for (const rollout of filterRollouts(step, filter, clippedTokens(step, 'all'))) {
+    const { prompt, response, ground_truth } = step.text(rollout.index);
+    yield {
+      step: step.step,
+      group: rollout.group,
+      prompt,
+      response,
+      ground_truth,
+      correct: rollout.correct,
+      reward: rollout.reward,
+      score: rollout.score,
+      advantage: rollout.advantage,
+      length: rollout.length,
+      overlong: rollout.overlong,
+      overlong_reward: rollout.overlong_reward,
+      truncated: rollout.truncated,
+      used: rollout.unused === undefined ? undefined : rollout.unused === null,
+      unused_reason: rollout.unused ?? undefined,
+      tokens: withTokens ? tokensDocument(step, rollout.index) : undefined,
+    };
+  }
+}

@@ -1,0 +1,49 @@
+// Numbers for people, the same in the panel, the side bar, the status bar and the terminal.
+
+const withMinus = (text: string): string => text.replace(/-/g, '−');
+
+/** To `digits` significant digits. Whole parts are never rounded away. */
+export function formatNumber(value: number, digits = 3): string {
+  if (!Number.isFinite(value)) return withMinus(String(value));
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-3 || size >= 1e7)) {
+    return withMinus(value.toExponential(digits - 1).replace(/\.?0*e\+?/, 'e'));
+  }
+  const rounded = size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits));
+  return withMinus((rounded + 0).toLocaleString('en-US', { maximumFractionDigits: 12 }));
+}
+
+/** Two decimals and a sign, for rewards and advantages. What is not 0 never reads as 0. */
+export function formatSigned(value: number): string {
+  const tiny = value !== 0 && Math.abs(value) < 0.005;
+  const text =
+    tiny || !Number.isFinite(value) ? formatNumber(value, 2) : withMinus(value.toFixed(2));
+  return value > 0 ? `+${text}` : text;
+}
+
+export function formatShare(value: number, digits = 3): string {
+  if (!Number.isFinite(value)) return formatNumber(value);
+  return `${formatNumber(100 * value, digits)}%`;
+}
+
+export function formatDuration(seconds: number): string {
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 90 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function formatCount(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+}
+
+/** `42/80` */
+export function formatProgress(run: {
+  readonly lastStep?: number | undefined;
+  readonly totalSteps?: number | undefined;
+}): string {
+  return `${run.lastStep ?? 0}${run.totalSteps === undefined ? '' : `/${run.totalSteps}`}`;
+}
+
+export function formatEngine(engine: string): string {
+  return engine === 'wasm' ? 'WebAssembly' : engine;
+}

@@ -1,0 +1,33 @@
+// @tensorflow/tfjs-node's backend and kernels, around an addon that lives outside node_modules.
+// The package's own entry point would look for the addon beside itself.
+
+import * as tf from '@tensorflow/tfjs-core';
+import type { TFJSBinding } from '@tensorflow/tfjs-node/dist/tfjs_binding';
+import { createRequire } from 'node:module';
+
+export async function startNativeBackend(addon: string): Promise<void> {
+  process.env.TF_CPP_MIN_LOG_LEVEL ??= '2';
+  // On a small model, handing work to a second thread costs more than it saves.
+  process.env.TF_NUM_INTRAOP_THREADS ??= '1';
+  process.env.TF_NUM_INTEROP_THREADS ??= '1';
+
+  const load = createRequire(addon);
+  const binding = load(addon) as TFJSBinding;
+  // Node 23 removed these two, which tfjs-node calls.
+  Object.assign(load('node:util') as object, {
+    isArray: Array.isArray,
+    isNullOrUndefined: (value: unknown) => value === null || value === undefined,
+  });
+
+  await import('@tensorflow/tfjs-node/dist/register_all_kernels');
+  const { NodeJSKernelBackend } = await import('@tensorflow/tfjs-node/dist/nodejs_kernel_backend');
+  tf.registerBackend('tensorflow', () => new NodeJSKernelBackend(binding, '@tensorflow/tfjs-node'));
+  if (!(await tf.setBackend('tensorflow'))) throw new Error('its backend did not start');
+}
+
+/** Throws unless the addon loads and multiplies. A bad library may end the process instead. */
+export async function probeNativeBackend(addon: string): Promise<void> {
+  await startNativeBackend(addon);
+  const [product] = tf.matMul([[1, 2]], [[3], [4]]).dataSync();
+  if (product !== 11) throw new Error(`it computes 1·3 + 2·4 as ${product}`);
+}

@@ -1,0 +1,50 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { join } from 'node:path';
+import { writeAtomically, writeJson } from '../../runs/io/atomic';
+import { atPath, fileError } from '../../runs/io/errors';
+import { readJsonObject } from '../../runs/io/json';
+import { gpt2ConfigSchema, gpt2Shapes, type Gpt2Config, type Weights } from './gpt2';
+import { Parameters } from './parameters';
+import { Tokenizer } from './tokenizer';
+
+/** Plain data: the engine holds a copy of the weights only while it computes. */
+export interface Model {
+  readonly config: Gpt2Config;
+  readonly parameters: Parameters;
+  readonly tokenizer: Tokenizer;
+}
+
+/** Reads a Hugging Face model folder. */
+export function readModel(folder: string): Model {
+  const configPath = join(folder, 'config.json');
+  const parsed = gpt2ConfigSchema.safeParse(readJsonObject(configPath));
+  if (!parsed.success) {
+    const [{ path, message }] = parsed.error.issues;
+    throw fileError(configPath, `${path.join('.')}: ${message}`);
+  }
+  const tokenizerPath = join(folder, 'tokenizer.json');
+  const settings = readJsonObject(join(folder, 'tokenizer_config.json'));
+  return {
+    config: parsed.data,
+    parameters: Parameters.read(join(folder, 'model.safetensors'), gpt2Shapes(parsed.data)),
+    tokenizer: atPath(tokenizerPath, () => new Tokenizer(readJsonObject(tokenizerPath), settings)),
+  };
+}
+
+export function writeModel(folder: string, { config, parameters, tokenizer }: Model): void {
+  writeJson(join(folder, 'config.json'), config);
+  writeJson(join(folder, 'tokenizer.json'), tokenizer.definition);
+  writeJson(join(folder, 'tokenizer_config.json'), tokenizer.settings);
+  writeAtomically(join(folder, 'model.safetensors'), parameters.encode());
+}
+
+/** Lends `work` the weights as tensors, and frees them and all that it made. */
+export function withWeights<T>(model: Model, work: (weights: Weights) => T): T {
+  tf.engine().startScope();
+  try {
+    const { parts } = model.parameters;
+    return work(Object.fromEntries(parts.map((p) => [p.name, tf.tensor(p.data.slice(), p.shape)])));
+  } finally {
+    tf.engine().endScope();
+  }
+}

@@ -1,0 +1,45 @@
+import { Parameters, type Shapes } from './model/parameters';
+
+const BETA_1 = 0.9;
+const BETA_2 = 0.99;
+const EPSILON = 1e-8;
+
+export interface AdamState {
+  updates: number;
+  readonly first: Parameters;
+  readonly second: Parameters;
+}
+
+export function freshAdam(shapes: Shapes): AdamState {
+  return { updates: 0, first: new Parameters(shapes), second: new Parameters(shapes) };
+}
+
+/**
+ * One AdamW update, in place, on a gradient cut down to `maxNorm`. Returns the norm before the cut.
+ * As in verl, a gradient that is not finite changes nothing.
+ */
+export function adamUpdate(
+  weights: Parameters,
+  gradient: Parameters,
+  state: AdamState,
+  { lr, weight_decay, maxNorm }: { lr: number; weight_decay: number; maxNorm: number },
+): number {
+  const [w, g, m, v] = [weights.flat, gradient.flat, state.first.flat, state.second.flat];
+  let squares = 0;
+  for (const value of g) squares += value * value;
+  const norm = Math.sqrt(squares);
+  if (!Number.isFinite(norm)) return norm;
+
+  const cut = Math.min(1, maxNorm / norm);
+  state.updates++;
+  const firstBias = 1 - BETA_1 ** state.updates;
+  const secondBias = 1 - BETA_2 ** state.updates;
+  for (let i = 0; i < w.length; i++) {
+    const slope = g[i] * cut;
+    m[i] = BETA_1 * m[i] + (1 - BETA_1) * slope;
+    v[i] = BETA_2 * v[i] + (1 - BETA_2) * slope * slope;
+    w[i] -=
+      lr * (m[i] / firstBias / (Math.sqrt(v[i] / secondBias) + EPSILON) + weight_decay * w[i]);
+  }
+  return norm;
+}

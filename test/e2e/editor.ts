@@ -1,0 +1,158 @@
+// A real VS Code with the packaged VSIX installed, and no Node, npm or compiler on its PATH.
+
+import { test as base, expect } from '@playwright/test';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { cachedCodeServer, codeServerOnPath, serve } from '../../scripts/code-server';
+import { stopRun } from '../../src/runs/folder/stop';
+import { findProgram } from '../../src/train/engine/programs';
+import { put, readJson, temporaryFolder } from '../support/files';
+
+const SETTINGS = {
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'chat.disableAIFeatures': true,
+  'window.autoDetectColorScheme': true,
+  'window.title': '${rootName}',
+  'editor.minimap.enabled': false,
+  'files.autoSave': 'off',
+  'git.enabled': false,
+};
+
+const subfolders = (folder) => (existsSync(folder) ? readdirSync(folder).sort().map((name) => join(folder, name)) : []);
+
+export class Editor {
+  constructor(page, home, url) {
+    Object.assign(this, { page, home, url, workspace: join(home, 'workspace') });
+  }
+
+  /** Opens the workspace, or with null a window with no folder. */
+  async open(folder = this.workspace) {
+    await this.page.goto(`${this.url}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`);
+    await this.page.locator('.monaco-workbench .statusbar').waitFor();
+  }
+
+  async reload() {
+    const loaded = this.page.waitForEvent('load');
+    await this.command('Developer: Reload Window');
+    await loaded;
+  }
+
+  get quickPick() {
+    return this.page.locator('.quick-input-widget');
+  }
+
+  /** The palette does not refresh when commands arrive late, so all of this is tried until it works. */
+  async quickOpen(text, row) {
+    await expect(async () => {
+      await this.page.keyboard.press('Escape');
+      await this.page.keyboard.press('F1');
+      await this.quickPick.locator('input[type=text]').fill(text, { timeout: 2000 });
+      const found = this.quickPick.locator('.monaco-list-row .label-name').getByText(row, { exact: true });
+      await found.first().click({ timeout: 3000 });
+    }).toPass({ timeout: 90_000 });
+  }
+
+  command(title) {
+    return this.quickOpen(`>${title}`, title);
+  }
+
+  openFile(name) {
+    return this.quickOpen(name, name);
+  }
+
+  pick(text) {
+    return this.quickPick.locator('.monaco-list-row', { hasText: text }).first().click();
+  }
+
+  /** `panel` or `dashboard`, once one shows the given run. */
+  async webview(kind, runName = '') {
+    let found;
+    await expect(async () => {
+      found = undefined;
+      for (const frame of this.page.frames()) {
+        if (await frame.locator(`#rollscope-${kind} h1`, { hasText: runName }).isVisible()) found = frame;
+      }
+      expect(found, `the ${kind} of ${runName}`).toBeDefined();
+    }).toPass({ timeout: 90_000 });
+    return found;
+  }
+
+  async showSideBar() {
+    const tab = this.page.locator('.activitybar').getByRole('tab', { name: 'Rollscope' });
+    await tab.waitFor();
+    if (!(await this.page.locator('.sidebar .pane-header', { hasText: 'Runs' }).isVisible())) await tab.click();
+  }
+
+  get runRows() {
+    return this.page.locator('.sidebar').getByRole('tree', { name: 'Runs' }).getByRole('treeitem');
+  }
+
+  notification(text) {
+    return this.page.locator('.notification-list-item-message', { hasText: text });
+  }
+
+  setSetting(name, value) {
+    const file = join(this.home, 'data', 'Machine', 'settings.json');
+    put(file, { ...(existsSync(file) ? readJson(file) : {}), [name]: value });
+  }
+
+  putOnPath(...programs) {
+    for (const name of programs) symlinkSync(findProgram(name), join(this.home, 'bin', name));
+  }
+
+  /** The run folders in the workspace, then those of windows with no folder. */
+  runs() {
+    const storage = join(this.home, 'data', 'User', 'globalStorage', 'rollscope.rollscope');
+    return [join(this.workspace, '.rollscope', 'runs'), join(storage, 'runs')].flatMap(subfolders);
+  }
+}
+
+export const test = base.extend({
+  trustPrompt: [false, { option: true }],
+
+  async editor({ page, trustPrompt }, use) {
+    const home = temporaryFolder();
+    for (const name of ['bin', 'workspace']) mkdirSync(join(home, name));
+    const own = cachedCodeServer();
+    const { url, server } = await serve(own ?? codeServerOnPath(), {
+      home,
+      settings: SETTINGS,
+      args: ['--auth', 'none', ...(trustPrompt ? [] : ['--disable-workspace-trust'])],
+      // VSCODE_CLI keeps it from taking PATH from a login shell. Another code-server's launcher needs the tools in /bin.
+      env: { HOME: home, PATH: join(home, 'bin') + (own ? '' : ':/bin'), VSCODE_CLI: '1', LANG: 'C.UTF-8' },
+    });
+
+    const faults = [];
+    page.on('pageerror', (error) => /dist\/webview\//.test(error.stack) && faults.push(error.stack));
+    page.on('console', (message) => /violates.*default-src 'none'|nonce-[0-9a-f]{32}/.test(message.text()) && faults.push(message.text()));
+
+    const editor = new Editor(page, home, url);
+    await use(editor);
+
+    for (const run of editor.runs()) await stopRun(run, 2000);
+    await page.goto('about:blank');
+    server.kill();
+    await once(server, 'exit');
+    rmSync(home, { recursive: true, force: true, maxRetries: 10 });
+    expect(faults, 'errors in the webviews').toEqual([]);
+  },
+});
+
+export async function choose(panel, label, option) {
+  const dropdown = panel.locator(`vscode-dropdown[aria-label="${label}"]`);
+  await dropdown.click();
+  await dropdown.locator('vscode-option', { hasText: option }).click();
+}
+
+export const openTab = (panel, name) => panel.getByRole('tab', { name }).click();
+
+export const shownStep = async (panel) => Number((await panel.getByTestId('step').innerText()).match(/\d+/)[0]);
+
+export async function goToStep(panel, step) {
+  await panel.getByRole('slider', { name: 'Step' }).fill(String(step));
+  await expect(panel.getByTestId('step')).toHaveText(`step ${step}`);
+}

@@ -1,0 +1,188 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { ClippingView } from '../../../src/protocol';
+import { formatCount, formatShare } from '../../../src/shared/format';
+import { Empty, Pending } from '../../components/states';
+import { Link } from '../../controls/plain';
+import { namesOf, seriesOf, stepRange } from '../../series';
+import { theme } from '../../theme';
+import { useQuery } from '../../use-query';
+import { batchVersion } from '../batches';
+import { CLIP_MARKS, HELD_STATES } from '../clip-marks';
+import { ResetZoom, StepChart } from '../curves/step-chart';
+import { PassSelect } from '../pass-select';
+import { loneText } from '../rollouts/token-text';
+import { hoverStep, openRollouts, pass, TRAIN, zoomRange, type RunProps } from '../state';
+import { RatioHistogram, RatioScatter } from './ratio-charts';
+
+const DASHES = { high: [], low: [5, 2], dual: [1, 2] } as const;
+
+function FractionsOverSteps({ run, overview, step }: RunProps): VNode {
+  const held = HELD_STATES.flatMap((state) =>
+    seriesOf(overview, [`clip-${state}`]).map((series) => ({ state, ...series })),
+  );
+  const names = namesOf(held);
+  const answer = useQuery('curves', {
+    names,
+    range: zoomRange.value ?? undefined,
+    buckets: 600,
+    smoothing: 0,
+  });
+  const readings = useQuery('readings', { names, step: hoverStep.value ?? step }).data ?? [];
+  const colours = theme.value;
+  const lines = useMemo(() => {
+    const curves = new Map(answer.data);
+    return held.flatMap(({ state, name }) => {
+      const curve = curves.get(name);
+      return curve ? [{ curve, colour: colours.clip[state], dash: [...DASHES[state]] }] : [];
+    });
+  }, [answer.data, colours]);
+
+  return (
+    <figure class="card wide">
+      <figcaption class="row wrap">
+        <h3 title="The share of tokens that each bound held, as a mean over the step's updates">
+          Clip fractions
+        </h3>
+        <span class="grow muted small">{readings.length > 0 && `step ${readings[0][1].step}`}</span>
+        <ResetZoom />
+        {held.map(({ state, name, about }) => {
+          const reading = new Map(readings).get(name);
+          return (
+            <span
+              key={state}
+              class="nowrap"
+              title={`${name}\n${about ?? ''}`}
+              data-testid={`fraction-${state}`}
+            >
+              <span class={`line-key clip-${state}`} /> <span class="muted">{state}</span>{' '}
+              {reading ? formatShare(reading.value) : '–'}
+            </span>
+          );
+        })}
+      </figcaption>
+      {answer.data ? (
+        <StepChart
+          label="Clip fractions over steps"
+          lines={lines}
+          unit="share"
+          range={stepRange(run, overview)}
+          log={false}
+          step={step}
+          split={TRAIN}
+        />
+      ) : (
+        <Pending answer={answer} />
+      )}
+    </figure>
+  );
+}
+
+function MostClipped({ view }: { readonly view: ClippingView }): VNode {
+  if (view.mostClipped.length === 0) return <p class="muted">No token was clipped at this step.</p>;
+  return (
+    <table class="most-clipped">
+      <thead>
+        <tr>
+          <th>Token</th>
+          {HELD_STATES.map((state) => (
+            <th key={state}>
+              <span class={`clip-${state}`}>{CLIP_MARKS[state]}</span> {state}
+            </th>
+          ))}
+          <th>Times trained on</th>
+        </tr>
+      </thead>
+      <tbody>
+        {view.mostClipped.map(({ text, special, counts, first }) => (
+          <tr key={`${first.rollout} ${first.token}`}>
+            <td class="mono">
+              <Link
+                title="Open where it was first clipped"
+                onClick={() => {
+                  openRollouts(view.step, TRAIN, first);
+                }}
+              >
+                {loneText(text, special)}
+              </Link>
+            </td>
+            {HELD_STATES.map((state) => (
+              <td key={state} class={counts[state] === 0 ? 'muted' : ''}>
+                {counts[state]}
+              </td>
+            ))}
+            <td>{counts.none + counts.high + counts.low + counts.dual}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function StepClipping({ view }: { readonly view: ClippingView }): VNode {
+  const { none, high, low, dual } = view.counts;
+  const total = none + high + low + dual;
+  const scope = view.pass === 'all' && view.passCount > 1 ? ` over ${view.passCount} passes` : '';
+  return (
+    <>
+      <div class="row wrap wide step-heading">
+        <h2>Step {view.step}</h2>
+        <span class="grow" data-testid="clip-counts">
+          {high + low + dual} of {formatCount(total, 'token')} clipped{scope}
+          <span class="muted">
+            : {high} high, {low} low, {dual} dual
+          </span>
+        </span>
+        <PassSelect view={view} />
+      </div>
+      <figure class="card tall">
+        <figcaption>
+          <h3>Ratios</h3>
+          <p class="muted small">
+            Past a bound, a token is clipped only if its advantage pushes it further.
+          </p>
+        </figcaption>
+        <RatioHistogram view={view} />
+      </figure>
+      <figure class="card tall">
+        <figcaption>
+          <h3>Old probability against ratio</h3>
+          <p class="muted small">
+            Only unlikely tokens can reach the upper bound.{' '}
+            {view.points.length < total ? 'A sample is drawn. ' : ''}Click a point to open it.
+          </p>
+        </figcaption>
+        <RatioScatter view={view} />
+      </figure>
+      <section class="card tokens">
+        <h3>Most clipped tokens</h3>
+        <MostClipped view={view} />
+      </section>
+    </>
+  );
+}
+
+export function ClippingTab(props: RunProps): VNode {
+  const address = { step: props.step, split: TRAIN };
+  const answer = useQuery(
+    'clipping',
+    { ...address, pass: pass.value },
+    batchVersion(props.run, address),
+  );
+  return (
+    <div class="scroll clipping">
+      <FractionsOverSteps {...props} />
+      {answer.data ? (
+        <StepClipping view={answer.data} />
+      ) : (
+        <div class="wide">
+          {answer.data === null ? (
+            <Empty>Step {props.step} recorded no updates, so it has no ratios to show.</Empty>
+          ) : (
+            <Pending answer={answer} />
+          )}
+        </div>
+      )}
+    </div>
+  );
+}

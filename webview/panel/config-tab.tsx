@@ -1,0 +1,106 @@
+import type { VNode } from 'preact';
+import type { RunSummary, SettingRow } from '../../src/protocol';
+import { formatEngine } from '../../src/shared/format';
+import { Empty, Pending } from '../components/states';
+import { Link } from '../controls/plain';
+import { act, request } from '../host';
+import { useQuery } from '../use-query';
+import type { RunProps } from './state';
+
+const reveal = (key?: string): void => void request('revealSetting', { key });
+
+function Facts({ run }: { readonly run: RunSummary }): VNode {
+  const engine = run.engine && (
+    <>
+      {formatEngine(run.engine)}{' '}
+      {run.engineNote && (
+        <Link
+          title={run.engineNote}
+          onClick={() => {
+            act('setUpNativeEngine');
+          }}
+        >
+          Set up the native engine
+        </Link>
+      )}
+    </>
+  );
+  const facts = Object.entries({
+    Folder: run.path,
+    'Config file': run.configPath ? (
+      <Link
+        onClick={() => {
+          reveal();
+        }}
+      >
+        {run.configPath}
+      </Link>
+    ) : (
+      'None: it was started from a preset.'
+    ),
+    Started: run.startTime !== undefined && new Date(run.startTime * 1000).toLocaleString(),
+    'Resumed at': run.attemptStarts
+      .slice(1)
+      .map((step) => `step ${step}`)
+      .join(', '),
+    Engine: engine,
+    'Git commit': run.gitCommit,
+  });
+  return (
+    <dl class="facts">
+      {facts.flatMap(([name, value]) =>
+        value ? [<dt key={name}>{name}</dt>, <dd key={`${name} value`}>{value}</dd>] : [],
+      )}
+    </dl>
+  );
+}
+
+function Setting({ row, linked }: { readonly row: SettingRow; readonly linked: boolean }): VNode {
+  const name = row.key.slice(row.key.indexOf('.') + 1);
+  return (
+    <div class={row.presetValue === undefined ? 'setting' : 'setting changed'} data-key={row.key}>
+      <span class="mono">
+        {linked ? (
+          <Link
+            title={`Go to ${row.key} in the config file`}
+            onClick={() => {
+              reveal(row.key);
+            }}
+          >
+            {name}
+          </Link>
+        ) : (
+          name
+        )}
+      </span>
+      <span>
+        <span class="mono">{row.value}</span>
+        {row.presetValue !== undefined && <span class="muted"> (preset: {row.presetValue})</span>}
+      </span>
+      <span class="muted about">{row.description}</span>
+    </div>
+  );
+}
+
+export function ConfigTab({ run }: RunProps): VNode {
+  const answer = useQuery('settings', {}, run.attemptStarts.join());
+  if (!answer.data) return <Pending answer={answer} />;
+  const rows = answer.data;
+  const sectionOf = ({ key }: SettingRow): string => key.slice(0, Math.max(key.indexOf('.'), 0));
+  return (
+    <div class="scroll config">
+      <Facts run={run} />
+      {rows.length === 0 && <Empty>This run recorded no settings.</Empty>}
+      {[...new Set(rows.map(sectionOf))].map((section) => (
+        <section key={section}>
+          <h2>{section === '' ? 'Settings' : section}</h2>
+          {rows
+            .filter((row) => sectionOf(row) === section)
+            .map((row) => (
+              <Setting key={row.key} row={row} linked={run.configPath !== undefined} />
+            ))}
+        </section>
+      ))}
+    </div>
+  );
+}

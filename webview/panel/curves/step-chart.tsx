@@ -1,0 +1,179 @@
+import type { Chart, ChartConfiguration, ChartDataset, ChartEvent, Plugin } from 'chart.js';
+import type { VNode } from 'preact';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
+import type { Curve, Unit } from '../../../src/protocol';
+import { formatNumber } from '../../../src/shared/format';
+import { ChartCanvas } from '../../charts/chart-canvas';
+import { axis, faded } from '../../charts/style';
+import { Chip } from '../../controls/plain';
+import { moveCursor } from '../../run-state';
+import { theme } from '../../theme';
+import { formatTick } from '../../units';
+import { hoverStep, openRollouts, playing, zoomRange } from '../state';
+
+export interface Line {
+  readonly curve: Curve;
+  readonly colour: string;
+  readonly dash?: number[] | undefined;
+}
+
+interface StepChartProps {
+  readonly label: string;
+  /** A new array redraws the chart. */
+  readonly lines: readonly Line[];
+  readonly unit: Unit | undefined;
+  readonly range: readonly [number, number];
+  readonly log: boolean;
+  readonly step: number;
+  /** The rollouts that a double click opens. */
+  readonly split: string;
+}
+
+/** Points are drawn only where they are this few. */
+const SPARSE = 25;
+
+function datasets({ curve, colour, dash }: Line): ChartDataset<'line'>[] {
+  const line = (
+    values: Float64Array,
+    stroke: string,
+    width: number,
+    dots: boolean,
+  ): ChartDataset<'line'> => ({
+    data: Array.from(values, (y, i) => ({ x: curve.step[i], y })).filter(({ y }) =>
+      Number.isFinite(y),
+    ),
+    borderColor: stroke,
+    backgroundColor: stroke,
+    borderWidth: width,
+    borderDash: dash ?? [],
+    borderJoinStyle: 'round',
+    pointRadius: dots && values.length <= SPARSE ? 1.75 : 0,
+    pointHoverRadius: dots && values.length <= SPARSE ? 1.75 : 0,
+  });
+  if (!curve.smoothed) return [line(curve.value, colour, 1.5, true)];
+  return [
+    line(curve.smoothed, colour, 1.75, false),
+    line(curve.value, faded(colour, 0.3), 1, true),
+  ];
+}
+
+/** The cursor, the crosshair that all charts share, and a marker at each value that is not finite. */
+function marks(current: () => StepChartProps): Plugin {
+  return {
+    id: 'marks',
+    afterDatasetsDraw({ ctx, chartArea: { left, right, top, bottom }, scales }) {
+      const rule = (step: number, colour: string, dash: number[], cap = ''): void => {
+        const x = Math.round(scales.x.getPixelForValue(step)) + 0.5;
+        if (x < left - 1 || x > right + 1) return;
+        ctx.strokeStyle = ctx.fillStyle = colour;
+        ctx.setLineDash(dash);
+        ctx.stroke(new Path2D(`M${x},${top}V${bottom}`));
+        ctx.fillText(cap, x, top + 8);
+      };
+      const { text, error, font } = theme.peek();
+      ctx.save();
+      Object.assign(ctx, { lineWidth: 1, textAlign: 'center', font: `bold 12px ${font}` });
+      for (const { curve } of current().lines) {
+        curve.value.forEach((value, i) => {
+          if (!Number.isFinite(value)) rule(curve.step[i], error, [1, 3], '×');
+        });
+      }
+      rule(current().step, faded(text, 0.6), []);
+      rule(hoverStep.peek() ?? -Infinity, faded(text, 0.45), [3, 3]);
+      ctx.restore();
+    },
+  };
+}
+
+/** The drawn point nearest the pointer, so that a click on a thinned spike lands on the spike. */
+function stepUnder(event: ChartEvent, chart: Chart, lines: readonly Line[]): number | undefined {
+  const [x, y] = [event.x ?? 0, event.y ?? 0];
+  let best: { step: number; distance: number } | undefined;
+  for (const { curve } of lines) {
+    for (const [i, step] of curve.step.entries()) {
+      const across = Math.abs(chart.scales.x.getPixelForValue(step) - x);
+      const upright = Math.abs(chart.scales.y.getPixelForValue(curve.value[i]) - y);
+      const distance = across + (Number.isFinite(upright) ? upright / 20 : 0);
+      if (!best || distance < best.distance) best = { step, distance };
+    }
+  }
+  return best?.step;
+}
+
+export function ResetZoom(): VNode | null {
+  return zoomRange.value && <Chip onClick={() => (zoomRange.value = null)}>Reset zoom</Chip>;
+}
+
+/** Series over steps. A click moves the cursor, a double click opens the rollouts, a drag zooms. */
+export function StepChart(props: StepChartProps): VNode {
+  const { label, lines, unit, log, step } = props;
+  const chart = useRef<Chart | null>(null);
+  const latest = useRef(props);
+  latest.current = props;
+  const [min, max] = zoomRange.value ?? props.range;
+  const colours = theme.value;
+
+  const config = useMemo(
+    (): ChartConfiguration => ({
+      type: 'line',
+      data: { datasets: lines.flatMap(datasets) },
+      plugins: [marks(() => latest.current)],
+      options: {
+        parsing: false,
+        layout: { padding: { right: 4 } },
+        scales: {
+          x: axis(colours, {
+            format: (x) => formatNumber(x, 9),
+            grid: false,
+            wholeNumbers: true,
+            ticks: 7,
+            min,
+            max,
+          }),
+          y: axis(colours, {
+            format: (y) => formatTick(y, unit),
+            log,
+            width: 46,
+            wholeNumbers: unit === 'rounds',
+          }),
+        },
+        onHover(event, _, drawn) {
+          // Chart.js replays the last event on an update, also after the pointer has left.
+          if (drawn.canvas.matches(':hover')) hoverStep.value = stepUnder(event, drawn, lines);
+        },
+        onClick(event, _, drawn) {
+          playing.value = false;
+          moveCursor(stepUnder(event, drawn, lines) ?? latest.current.step);
+        },
+        plugins: {
+          tooltip: { enabled: false },
+          zoom: {
+            limits: { x: { min: props.range[0], max: props.range[1], minRange: 2 } },
+            zoom: {
+              mode: 'x',
+              drag: { enabled: true, threshold: 6, backgroundColor: faded(colours.line, 0.2) },
+              wheel: { enabled: true, modifierKey: 'ctrl' },
+              onZoom: ({ chart: { scales } }) => (zoomRange.value = [scales.x.min, scales.x.max]),
+            },
+          },
+        },
+      },
+    }),
+    [lines, unit, log, min, max, colours],
+  );
+
+  useEffect(() => chart.current?.draw(), [step]);
+  useEffect(() => hoverStep.subscribe(() => chart.current?.draw()), []);
+
+  return (
+    <ChartCanvas
+      config={config}
+      label={label}
+      chartRef={chart}
+      onLeave={() => (hoverStep.value = undefined)}
+      onDoubleClick={() => {
+        openRollouts(hoverStep.value ?? step, props.split);
+      }}
+    />
+  );
+}

@@ -1,0 +1,16 @@
+import { render } from 'preact';
+import '../base.css';
+import { onHostEvent } from '../host';
+import { connect, moveCursor } from '../run-state';
+import { Panel } from './panel';
+import './panel.css';
+import { playing, saved, saveStateOnChange } from './state';
+
+onHostEvent(({ type }) => {
+  if (type !== 'replay') return;
+  moveCursor(0);
+  playing.value = true;
+});
+connect(saved.cursor);
+saveStateOnChange();
+render(<Panel />, document.getElementById('rollscope-panel') ?? document.body);

@@ -1,0 +1,61 @@
+import { color } from 'chart.js/helpers';
+import {
+  interpolateBrBG,
+  interpolateGreens,
+  interpolateOranges,
+  interpolatePiYG,
+  interpolatePRGn,
+  interpolatePuOr,
+  interpolatePurples,
+  interpolateRdBu,
+  interpolateRdYlBu,
+} from 'd3-scale-chromatic';
+import type { SignalInfo } from '../../../src/protocol';
+
+type Scheme = (t: number) => string;
+
+/** ColorBrewer's colour-blind-safe schemes, one for each signal. */
+const SCHEMES = new Map<string, Scheme>([
+  ['advantage', interpolateRdBu],
+  ['reward', interpolateBrBG],
+  ['gradient', (t) => interpolatePuOr(1 - t)],
+  ['ratio', interpolatePiYG],
+  ['value', interpolatePRGn],
+  ['mismatch', interpolateRdYlBu],
+  ['probability', interpolateOranges],
+  ['entropy', interpolatePurples],
+  ['kl', interpolateGreens],
+]);
+
+export interface ColourScale {
+  readonly signal: SignalInfo;
+  /** The values at its ends. Values beyond them get the end's colour. */
+  readonly low: number;
+  readonly high: number;
+  readonly colour: (value: number) => string;
+}
+
+const MAX_OPACITY = 0.85;
+
+/**
+ * The schemes run through white, which would glare in a dark theme. So each gives its hue, at a
+ * depth that the theme's text can be read on, and the size of a value sets the opacity.
+ */
+export function colourScale(signal: SignalInfo, reach: number, dark: boolean): ColourScale {
+  const scheme = SCHEMES.get(signal.id) ?? interpolateRdBu;
+  const inset = dark ? 0.13 : 0.24;
+  const below = color(scheme(inset)).rgb;
+  const above = color(scheme(signal.diverging ? 1 - inset : dark ? 0.76 : 0.56)).rgb;
+  const ends = [signal.diverging ? signal.neutral - reach : signal.neutral, signal.neutral + reach];
+  return {
+    signal,
+    low: Math.min(...ends),
+    high: Math.max(...ends),
+    colour(value) {
+      const share = (value - signal.neutral) / reach;
+      if (Number.isNaN(share) || (share < 0 && !signal.diverging)) return 'transparent';
+      const { r, g, b } = share < 0 ? below : above;
+      return `rgba(${r}, ${g}, ${b}, ${(MAX_OPACITY * Math.min(Math.abs(share), 1)).toFixed(3)})`;
+    },
+  };
+}

@@ -1,0 +1,116 @@
+import type { BatchMap, LengthLimits, TokenPlace } from '../../../src/protocol';
+import { CLIP } from '../../../src/rl/losses/policy-loss';
+import { faded } from '../../charts/style';
+import type { Theme } from '../../theme';
+import type { ColourScale } from './colours';
+import type { MapLayout } from './map-layout';
+
+export interface MapScene {
+  readonly map: BatchMap;
+  readonly layout: MapLayout;
+  readonly limits: LengthLimits;
+  readonly scale: ColourScale;
+  readonly theme: Theme;
+  readonly selected: TokenPlace | undefined;
+}
+
+const UNUSED_OPACITY = 0.4;
+
+/** Sizes a canvas for the screen's pixels, and gives a context that draws in CSS pixels. */
+export function prepareCanvas(
+  canvas: HTMLCanvasElement | null,
+  width: number,
+  height: number,
+): CanvasRenderingContext2D | undefined {
+  if (!canvas) return undefined;
+  Object.assign(canvas, {
+    width: Math.round(width * devicePixelRatio),
+    height: Math.round(height * devicePixelRatio),
+  });
+  Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+  const context = canvas.getContext('2d');
+  context?.scale(devicePixelRatio, devicePixelRatio);
+  return context ?? undefined;
+}
+
+/** The same shapes as on the tokens, around a centre. */
+export function clipMark(state: number, x: number, y: number, r: number): Path2D {
+  if (state === CLIP.dual) return new Path2D(`M${x},${y - r}l${r},${r}l${-r},${r}l${-r},${-r}Z`);
+  const tip = state === CLIP.high ? -r : r;
+  return new Path2D(`M${x},${y + tip}L${x + r},${y - tip}H${x - r}Z`);
+}
+
+function paintLimits(
+  context: CanvasRenderingContext2D,
+  { map, layout, limits, theme }: MapScene,
+): void {
+  const across = (tokens: number): number =>
+    Math.round((tokens / map.tokensPerColumn) * layout.cellWidth);
+  const { cap, penaltyAfter } = limits;
+  if (cap === undefined) return;
+  for (const { x, height } of layout.strips) {
+    if (penaltyAfter !== undefined) {
+      context.fillStyle = faded(theme.warning, 0.13);
+      context.fillRect(x + across(penaltyAfter), 0, across(cap) - across(penaltyAfter), height);
+    }
+    context.fillStyle = faded(theme.text, 0.45);
+    context.fillRect(x + across(cap), 0, 1, height);
+  }
+}
+
+function paintRow(
+  context: CanvasRenderingContext2D,
+  { map, layout, scale, theme }: MapScene,
+  row: number,
+): void {
+  const { cellWidth, rowHeight } = layout;
+  const { x, y } = layout.rows[row];
+  const { length = 0, unused, overlong } = map.rows[row];
+  const width = cellWidth >= 6 ? cellWidth - 1 : cellWidth;
+  const height = rowHeight >= 4 ? rowHeight - 1 : rowHeight;
+  const blank = faded(theme.text, 0.16);
+
+  context.globalAlpha = unused ? UNUSED_OPACITY : 1;
+  for (let column = 0; column < length / map.tokensPerColumn; column++) {
+    for (const fill of [blank, scale.colour(map.values[row * map.columns + column])]) {
+      context.fillStyle = fill;
+      context.fillRect(x + column * cellWidth, y, width, height);
+    }
+  }
+  context.globalAlpha = 1;
+  if (overlong) {
+    context.fillStyle = theme.warning;
+    context.fillRect(x + map.columns * cellWidth + 2, y, 4, height);
+  }
+}
+
+export function paintMap(context: CanvasRenderingContext2D, scene: MapScene): void {
+  const { map, layout, theme, selected } = scene;
+  const { cellWidth, rowHeight } = layout;
+  paintLimits(context, scene);
+  for (const row of map.rows.keys()) paintRow(context, scene, row);
+
+  context.fillStyle = theme.text;
+  const radius = Math.max(Math.min(cellWidth, rowHeight) / 2 - 1.5, 2.5);
+  map.clip.forEach((state, cell) => {
+    if (state === CLIP.none) return;
+    const { x, y } = layout.rows[Math.floor(cell / map.columns)];
+    context.fill(
+      clipMark(
+        state,
+        x + ((cell % map.columns) + 0.5) * cellWidth - 0.5,
+        y + rowHeight / 2 - 0.5,
+        radius,
+      ),
+    );
+  });
+
+  const row = map.rows.findIndex(({ index }) => index === selected?.rollout);
+  if (selected && row >= 0) {
+    const { x, y } = layout.rows[row];
+    const column = Math.floor(selected.token / map.tokensPerColumn);
+    context.strokeStyle = theme.text;
+    context.lineWidth = 1.5;
+    context.strokeRect(x + column * cellWidth - 2, y - 2, cellWidth + 3, rowHeight + 3);
+  }
+}

@@ -1,0 +1,127 @@
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { BatchView } from '../../../src/protocol';
+import { formatCount } from '../../../src/shared/format';
+import { Icon } from '../../components/icon';
+import { Empty, Notice, Pending } from '../../components/states';
+import { Chip } from '../../controls/plain';
+import { IconButton } from '../../controls/toolkit';
+import { request } from '../../host';
+import { theme } from '../../theme';
+import { useQuery } from '../../use-query';
+import { batchFor, batchVersion } from '../batches';
+import * as state from '../state';
+import { BatchMapView } from './batch-map';
+import { colourScale } from './colours';
+import { GroupList } from './group-list';
+import { Hover } from './hover';
+import './rollouts.css';
+import { OrderSelect, Toolbar } from './toolbar';
+
+function NextClipped({ view }: { readonly view: BatchView }): VNode {
+  const [problem, setProblem] = useState<{ view: BatchView; text: string }>();
+  const next = async (): Promise<void> => {
+    try {
+      const place = await request('nextClipped', {
+        step: view.step,
+        split: view.split,
+        query: state.query.value,
+        order: state.order.value,
+        pass: view.pass,
+        from: state.within(state.selectedToken.value, view),
+      });
+      if (place) state.goToToken(view, place);
+      else setProblem({ view, text: 'None passes the filter' });
+    } catch (error) {
+      setProblem({ view, text: (error as Error).message });
+    }
+  };
+  return (
+    <Chip title="Go to the next clipped token" onClick={() => void next()}>
+      <Icon name="arrow-down" /> {problem?.view === view ? problem.text : 'Next clipped'}
+    </Chip>
+  );
+}
+
+function ListBar({ view }: { readonly view: BatchView }): VNode {
+  const { counts, page, pages, firstGroup, groups, groupCount, step, split } = view;
+  const turn = (by: number) => (): void => {
+    state.holdCursor(view);
+    state.listPosition.value = { step, split, value: { page: page + by } };
+  };
+  const all = formatCount(counts.all, 'rollout');
+  const about = split === state.TRAIN ? `${counts.used} trained` : `held-out, step ${step}`;
+  return (
+    <div class="row list-bar">
+      <span class="grow ellipsis muted" data-testid="counts">
+        {counts.shown < counts.all ? `${counts.shown} of ${all}` : `${all}, ${about}`}
+      </span>
+      {counts.clipped > 0 && <NextClipped view={view} />}
+      <OrderSelect />
+      {pages > 1 && (
+        <span class="row nowrap pager">
+          <IconButton
+            icon="chevron-left"
+            label="Previous groups"
+            disabled={page === 0}
+            onClick={turn(-1)}
+          />
+          <span title="Groups">
+            {firstGroup + 1}–{firstGroup + groups.length} of {groupCount}
+          </span>
+          <IconButton
+            icon="chevron-right"
+            label="Next groups"
+            disabled={page === pages - 1}
+            onClick={turn(1)}
+          />
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
+  const address = batchFor(overview, step, state.split.value);
+  const answer = useQuery(
+    'batch',
+    address && {
+      ...address,
+      query: state.query.value,
+      order: state.order.value,
+      pass: state.pass.value,
+      signal: state.colourBy.value,
+      at: state.within(state.listPosition.value, address) ?? { page: 0 },
+    },
+    address && batchVersion(run, address),
+  );
+  const view = answer.data ?? undefined;
+  const colouring = view?.colouring;
+  const { dark } = theme.value;
+  const scale = useMemo(
+    () => colouring && colourScale(colouring.signal, colouring.reach, dark),
+    [colouring, dark],
+  );
+
+  if (!address || answer.data === null) return <Empty>Step {step} has no rollouts on disk.</Empty>;
+  return (
+    <>
+      <Toolbar overview={overview} view={view} scale={scale} />
+      {view?.notices.map((notice) => (
+        <Notice key={notice}>{notice}</Notice>
+      ))}
+      {view ? (
+        <div class="batch">
+          {colouring && scale && <BatchMapView view={view} map={colouring.map} scale={scale} />}
+          <div class="list">
+            <ListBar view={view} />
+            <GroupList view={view} scale={scale} linked={run.configPath !== undefined} />
+          </div>
+        </div>
+      ) : (
+        <Pending answer={answer} />
+      )}
+      <Hover />
+    </>
+  );
+}

@@ -1,0 +1,101 @@
+import type { VNode } from 'preact';
+import type { RolloutView, SignalInfo, TokenView } from '../../../src/protocol';
+import { CLIP_STATES } from '../../../src/rl/losses/policy-loss';
+import { formatNumber } from '../../../src/shared/format';
+import { Link } from '../../controls/plain';
+import { request } from '../../host';
+import { CLIP_MARKS } from '../clip-marks';
+import { explainPass, explainUntrained } from './explain';
+import { loneText } from './token-text';
+
+/** These differ from pass to pass, and are given with each. */
+const PER_PASS = new Set(['ratio', 'gradient']);
+const DIGITS = 4;
+
+interface TokenCardProps {
+  readonly rollout: RolloutView;
+  readonly tokens: TokenView;
+  readonly token: number;
+  readonly signals: readonly SignalInfo[];
+  /** Whether a setting's name can lead to the config file. */
+  readonly linked: boolean;
+}
+
+function Figure({
+  id,
+  label,
+  value,
+}: {
+  readonly id: string;
+  readonly label: string;
+  readonly value: number;
+}): VNode {
+  return (
+    <span class="nowrap">
+      <span class="muted">{label}</span> <span data-figure={id}>{formatNumber(value, DIGITS)}</span>
+    </span>
+  );
+}
+
+/** A token's numbers, and in a sentence what each pass did with it. */
+export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCardProps): VNode {
+  const untrained = explainUntrained(rollout, token);
+  const advantage = tokens.signals.advantage?.[token] ?? NaN;
+  return (
+    <div class="token-card">
+      <div class="row wrap">
+        <strong class="mono">{loneText(tokens.text[token], tokens.special.includes(token))}</strong>
+        <span class="muted nowrap">
+          token {token + 1} of {rollout.length}, id {tokens.ids[token]}
+        </span>
+      </div>
+      <div class="row wrap figures">
+        {signals.map(({ id, label }) => {
+          const value = PER_PASS.has(id) ? undefined : tokens.signals[id]?.[token];
+          return (
+            value !== undefined && (
+              <Figure
+                key={id}
+                id={id}
+                label={label.replace(/^\p{Lu}(?!\p{Lu})/u, (c) => c.toLowerCase())}
+                value={value}
+              />
+            )
+          );
+        })}
+      </div>
+      {untrained && <p class="pass">{untrained}</p>}
+      {!untrained &&
+        tokens.passes.map((pass, i) => {
+          const { sentence, setting } = explainPass(pass, token, advantage);
+          const state = CLIP_STATES[pass.clip[token]];
+          return (
+            <div key={i} class="pass" data-clip={state}>
+              <div class="row wrap figures">
+                <span class="nowrap">
+                  Epoch {pass.settings.epoch + 1}, update {pass.settings.update + 1}
+                </span>
+                <Figure
+                  id="new-probability"
+                  label="probability"
+                  value={Math.exp(pass.logProb[token])}
+                />
+                <Figure id="ratio" label="ratio" value={pass.ratio[token]} />
+                <Figure id="gradient" label="gradient weight" value={pass.gradientWeight[token]} />
+              </div>
+              <p class={setting ? '' : 'muted'}>
+                {setting && <span class={`clip-${state}`}>{CLIP_MARKS[state]} </span>}
+                {sentence}{' '}
+                {setting && linked && (
+                  <Link onClick={() => void request('revealSetting', { key: setting })}>
+                    {setting}
+                  </Link>
+                )}
+                {setting && !linked && <span class="muted">({setting})</span>}
+              </p>
+            </div>
+          );
+        })}
+    </div>
+  );
+}

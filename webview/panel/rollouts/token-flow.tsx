@@ -1,0 +1,107 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { TokenView } from '../../../src/protocol';
+import { CLIP_STATES } from '../../../src/rl/losses/policy-loss';
+import { formatCount, formatSigned } from '../../../src/shared/format';
+import { CLIP_MARKS } from '../clip-marks';
+import type { ColourScale } from './colours';
+import { chunksOf, piecesOf, visibleText, type Piece } from './token-text';
+
+interface FlowProps {
+  readonly tokens: TokenView;
+  /** The rollout's, which may be more than is shown. */
+  readonly length: number;
+  readonly penaltyAfter: number | undefined;
+  readonly scale: ColourScale | undefined;
+  readonly selected: number | undefined;
+}
+
+/** The token that speaks for a piece: a clipped one, or else the one with the most colour. */
+function spokesman({ first, last }: Piece, { tokens, scale }: FlowProps): number {
+  const values = scale && tokens.signals[scale.signal.id];
+  const strength = (t: number): number =>
+    tokens.clip[t] ? Infinity : Math.abs((values?.[t] ?? 0) - (scale?.signal.neutral ?? 0));
+  let best = last;
+  for (let t = first; t < last; t++) if (strength(t) > strength(best)) best = t;
+  return best;
+}
+
+function drawPiece(piece: Piece, props: FlowProps): VNode {
+  const { tokens, length, penaltyAfter = Infinity, scale, selected = -1 } = props;
+  const t = spokesman(piece, props);
+  const masked = tokens.mask?.[t] === 0;
+  const special = tokens.special.includes(piece.last);
+  const value = scale && !masked ? tokens.signals[scale.signal.id]?.[t] : undefined;
+  const state = CLIP_STATES[tokens.clip[t]];
+  const reward = piece.last === length - 1 ? tokens.signals.reward?.[piece.last] : undefined;
+  const classes = Object.entries({
+    token: true,
+    masked,
+    special,
+    clipped: state !== 'none',
+    penalised: piece.last >= penaltyAfter,
+    selected: selected >= piece.first && selected <= piece.last,
+  });
+  return (
+    <span
+      key={piece.first}
+      class={classes.flatMap(([name, on]) => (on ? [name] : [])).join(' ')}
+      style={value === undefined ? undefined : { backgroundColor: scale?.colour(value) }}
+      data-token={t}
+    >
+      {visibleText(tokens.text[piece.last], special)}
+      {state !== 'none' && <sup aria-label={`clipped ${state}`}>{CLIP_MARKS[state]}</sup>}
+      {reward !== undefined && <span class="token-reward">{formatSigned(reward)}</span>}
+    </span>
+  );
+}
+
+function Chunk({ pieces, ...props }: FlowProps & { readonly pieces: readonly Piece[] }): VNode {
+  const { tokens, scale, penaltyAfter, selected = -1 } = props;
+  // Moving the selection redraws only the chunks that it leaves and enters.
+  const here =
+    selected >= pieces[0].first && selected <= pieces[pieces.length - 1].last ? selected : -1;
+  return useMemo(
+    () => (
+      <div class={pieces.length > 200 ? 'chunk long' : 'chunk'}>
+        {pieces.map((piece) => drawPiece(piece, props))}
+      </div>
+    ),
+    [pieces, tokens, scale, penaltyAfter, here],
+  );
+}
+
+function Stretch({
+  from,
+  to,
+  ...props
+}: FlowProps & { readonly from: number; readonly to: number }): VNode {
+  const { tokens } = props;
+  const chunks = useMemo(() => chunksOf(piecesOf(tokens, from, to), tokens), [tokens, from, to]);
+  return (
+    <>
+      {chunks.map((pieces) => (
+        <Chunk key={pieces[0].first} pieces={pieces} {...props} />
+      ))}
+    </>
+  );
+}
+
+/** A response as wrapped text, a span a token. The turns of a conversation are labelled, and fold. */
+export function TokenFlow(props: FlowProps): VNode {
+  const { turns, ids } = props.tokens;
+  const endOf = (turn: number): number => turns.at(turn + 1)?.start ?? ids.length;
+  return (
+    <>
+      <Stretch from={0} to={endOf(-1)} {...props} />
+      {turns.map(({ role, start }, i) => (
+        <details key={i} class="turn" open>
+          <summary>
+            {role} <span class="muted">{formatCount(endOf(i) - start, 'token')}</span>
+          </summary>
+          <Stretch from={start} to={endOf(i)} {...props} />
+        </details>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,141 @@
+import type { VNode } from 'preact';
+import type { BatchView, GroupOrder, Overview } from '../../../src/protocol';
+import { formatNumber } from '../../../src/shared/format';
+import { Icon } from '../../components/icon';
+import { Chip } from '../../controls/plain';
+import { SearchField, Select, type Choice } from '../../controls/toolkit';
+import { PassSelect } from '../pass-select';
+import { colourBy, listPosition, order, query, split, TRAIN } from '../state';
+import type { ColourScale } from './colours';
+
+const ORDERS: readonly Choice<GroupOrder>[] = [
+  { value: 'trained', label: 'Trained first' },
+  { value: 'reward-low', label: 'Lowest reward' },
+  { value: 'reward-high', label: 'Highest reward' },
+  { value: 'longest', label: 'Longest' },
+  { value: 'clipped', label: 'Most clipped' },
+];
+
+const FLAGS = { overlong: 'Overlong', clipped: 'Clipped', wrong: 'Wrong' } as const;
+
+const QUERY_HELP = `Every term must hold. A minus turns one round.
+Flags: overlong, truncated, clipped, right, wrong, used
+Numbers: reward<0, score, advantage, length>=12, overlong_reward
+Text: word, "a phrase", /a pattern/`;
+
+function Legend({ scale }: { readonly scale: ColourScale }): VNode {
+  const { low, high, signal } = scale;
+  const stops = [low, ...(signal.diverging ? [signal.neutral] : []), high].map(scale.colour);
+  return (
+    <span class="row legend small muted nowrap" title={signal.about} data-testid="legend">
+      {formatNumber(low)}
+      <span class="ramp" style={{ background: `linear-gradient(to right, ${stops.join()})` }} />
+      {formatNumber(high)}
+    </span>
+  );
+}
+
+function setQuery(text: string): void {
+  listPosition.value = null;
+  query.value = text;
+}
+
+/** A chip is a word of the query, so that what it does can be seen and typed. */
+function FlagChip({
+  flag,
+  count,
+}: {
+  readonly flag: keyof typeof FLAGS;
+  readonly count: number | undefined;
+}): VNode {
+  const word = new RegExp(String.raw`(^|\s)${flag}(?=\s|$)`);
+  const on = word.test(query.value);
+  const toggled = on ? query.value.replace(word, '') : `${query.value} ${flag}`;
+  return (
+    <Chip
+      pressed={on}
+      title={`Show only ${flag} rollouts`}
+      onClick={() => {
+        setQuery(toggled.trim());
+      }}
+    >
+      {FLAGS[flag]} <span class="count">{count}</span>
+    </Chip>
+  );
+}
+
+interface ToolbarProps {
+  readonly overview: Overview;
+  readonly view: BatchView | undefined;
+  readonly scale: ColourScale | undefined;
+}
+
+export function Toolbar({ overview, view, scale }: ToolbarProps): VNode {
+  const splits = overview.rolloutSteps
+    .map(({ split: value }) => ({
+      value,
+      label: value === TRAIN ? 'Training' : `Held-out ${value.replace(/^eval-/, '')}`,
+    }))
+    .sort((a, b) => Number(b.value === TRAIN) - Number(a.value === TRAIN));
+  const signals = [
+    ...(view?.signals.map(({ id, label, about }) => ({ value: id, label, title: about })) ?? []),
+    ...(view?.missingSignals.map(({ label, reason }) => ({
+      value: label,
+      label: `${label} (${reason})`,
+      disabled: true,
+    })) ?? []),
+  ];
+  return (
+    <div class="rollouts-toolbar toolbar">
+      <div class="row wrap">
+        {scale && (
+          <>
+            <span class="muted nowrap">Colour by</span>
+            <Select
+              label="Colour by"
+              choices={signals}
+              value={scale.signal.id}
+              onChange={(id) => (colourBy.value = id)}
+            />
+            <Legend scale={scale} />
+          </>
+        )}
+        <span class="grow" />
+        {view && <PassSelect view={view} />}
+        {splits.length > 1 && (
+          <Select
+            label="Rollouts"
+            choices={splits}
+            value={view?.split ?? split.value}
+            onChange={(name) => (split.value = name)}
+          />
+        )}
+      </div>
+      <div class="row wrap">
+        <SearchField
+          label="Filter rollouts"
+          placeholder="reward<0 length>9 wait"
+          help={QUERY_HELP}
+          value={query.value}
+          onInput={setQuery}
+        />
+        {(['overlong', 'clipped', 'wrong'] as const).map((flag) => (
+          <FlagChip key={flag} flag={flag} count={view?.counts[flag]} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function OrderSelect(): VNode {
+  const choose = (chosen: GroupOrder): void => {
+    listPosition.value = null;
+    order.value = chosen;
+  };
+  return (
+    <span class="row nowrap">
+      <Icon name="sort-precedence" class="muted" />
+      <Select label="Order of groups" choices={ORDERS} value={order.value} onChange={choose} />
+    </span>
+  );
+}

@@ -1,0 +1,110 @@
+// What the panel is showing, besides the run and the cursor.
+
+import { batch, effect, signal, type Signal } from '@preact/signals';
+import type {
+  GroupOrder,
+  Overview,
+  PassChoice,
+  RunSummary,
+  SavedPanel,
+  TokenPlace,
+} from '../../src/protocol';
+import { vscode } from '../host';
+import { cursor, moveCursor, runPath } from '../run-state';
+
+export const TABS = ['Curves', 'Rollouts', 'Clipping', 'Config'] as const;
+export type Tab = (typeof TABS)[number];
+export const TRAIN = 'train';
+
+/** What every part of the panel is given. */
+export interface RunProps {
+  readonly run: RunSummary;
+  readonly overview: Overview;
+  /** Under the cursor. */
+  readonly step: number;
+}
+
+export const saved = (vscode.getState() ?? {}) as Partial<SavedPanel> & Record<string, unknown>;
+const kept = new Map<string, Signal<unknown>>();
+
+/** A signal that survives hiding the panel and reloading the window. */
+function keep<T>(name: string, initial: T): Signal<T> {
+  const state = signal((saved[name] ?? initial) as T);
+  kept.set(name, state);
+  return state;
+}
+
+export const tab = keep<Tab>('tab', 'Rollouts');
+export const playing = signal(false);
+export const speed = keep('speed', 1);
+
+export const seriesFilter = keep('seriesFilter', '');
+export const showAllSeries = keep('showAllSeries', false);
+export const smoothing = keep('smoothing', 0);
+export const logScale = keep('logScale', false);
+export const zoomRange = keep<readonly [number, number] | null>('zoomRange', null);
+/** The step under the pointer, in any chart. */
+export const hoverStep = signal<number | undefined>(undefined);
+
+export const split = keep('split', TRAIN);
+export const colourBy = keep<string | undefined>('colourBy', undefined);
+export const query = keep('query', '');
+export const order = keep<GroupOrder>('order', 'trained');
+export const pass = keep<PassChoice>('pass', 'all');
+
+/** Rollouts are numbered within a step and a split, so these hold only for the one they name. */
+export interface InBatch<T> {
+  readonly step: number;
+  readonly split: string;
+  readonly value: T;
+}
+
+export const listPosition = keep<InBatch<{ page: number } | { rollout: number }> | null>(
+  'listPosition',
+  null,
+);
+export const selectedToken = keep<InBatch<TokenPlace> | null>('selectedToken', null);
+
+export function within<T>(
+  held: InBatch<T> | null,
+  { step, split: name }: Omit<InBatch<T>, 'value'>,
+): T | undefined {
+  return held?.step === step && held.split === name ? held.value : undefined;
+}
+
+/** Keeps a live run or a replay from moving on under someone who is reading a step. */
+export function holdCursor({ step }: { readonly step: number }): void {
+  playing.value = false;
+  moveCursor(step);
+}
+
+/** Selects a token, and turns to its page. */
+export function goToToken(
+  { step, split: name }: Omit<InBatch<unknown>, 'value'>,
+  place: TokenPlace,
+): void {
+  batch(() => {
+    holdCursor({ step });
+    selectedToken.value = { step, split: name, value: place };
+    listPosition.value = { step, split: name, value: { rollout: place.rollout } };
+  });
+}
+
+/** From another tab. A filter left in the list could hide what is wanted, so it is cleared. */
+export function openRollouts(step: number, name: string, place?: TokenPlace): void {
+  batch(() => {
+    moveCursor(step);
+    split.value = name;
+    tab.value = 'Rollouts';
+    if (!place) return;
+    query.value = '';
+    goToToken({ step, split: name }, place);
+  });
+}
+
+export function saveStateOnChange(): void {
+  effect(() => {
+    const view = Object.fromEntries([...kept].map(([name, state]) => [name, state.value]));
+    vscode.setState({ ...view, path: runPath.value ?? saved.path, cursor: cursor.value });
+  });
+}

@@ -1,0 +1,168 @@
+import type { VNode } from 'preact';
+import { useEffect, useLayoutEffect } from 'preact/hooks';
+import { clamp } from '../../src/rl/statistics';
+import { Icon } from '../components/icon';
+import { Sparkline } from '../components/sparkline';
+import { Chip } from '../controls/plain';
+import { IconButton } from '../controls/toolkit';
+import { cursor, indexAtOrBefore, moveCursor, stepAt } from '../run-state';
+import { namesOf, seriesOf, stepRange } from '../series';
+import { useQuery } from '../use-query';
+import { playing, speed, type RunProps } from './state';
+
+const SPEEDS = [0.5, 1, 2, 4, 8];
+const STEP_MS = 600;
+
+/** Controls that have their own use for the arrow keys, or for the space bar. */
+const TAKES_ARROWS = 'input:not(.scrubber), vscode-text-field, vscode-dropdown';
+const TAKES_SPACE = `${TAKES_ARROWS}, button, summary, vscode-button, vscode-checkbox`;
+
+type Transport = Readonly<Record<'first' | 'back' | 'toggle' | 'forward' | 'last', () => void>>;
+
+function useKeys(transport: Transport): void {
+  useLayoutEffect(() => {
+    const keys = new Map([
+      ['Home', transport.first],
+      ['ArrowLeft', transport.back],
+      [' ', transport.toggle],
+      ['ArrowRight', transport.forward],
+      ['End', transport.last],
+    ]);
+    const onKey = (event: KeyboardEvent): void => {
+      const action = keys.get(event.key);
+      const taken = (event.target as Element).closest(
+        event.key === ' ' ? TAKES_SPACE : TAKES_ARROWS,
+      );
+      if (
+        !action ||
+        taken ||
+        event.defaultPrevented ||
+        event.ctrlKey ||
+        event.metaKey ||
+        event.altKey
+      )
+        return;
+      event.preventDefault();
+      action();
+    };
+    document.addEventListener('keydown', onKey);
+    return () => {
+      document.removeEventListener('keydown', onKey);
+    };
+  });
+}
+
+export function Timeline({ run, overview, step }: RunProps): VNode {
+  const { steps } = overview;
+  const live = run.status === 'running';
+  const [from, to] = stepRange(run, overview);
+  const atEnd = step === steps.at(-1);
+  const reward = useQuery('curves', {
+    names: namesOf(seriesOf(overview, ['reward'])),
+    buckets: 300,
+    smoothing: 0,
+  });
+
+  const neighbour = (by: number): number => {
+    const now = indexAtOrBefore(steps, stepAt(steps, cursor.peek()) ?? step);
+    return steps[clamp(now + by, 0, steps.length - 1)];
+  };
+  const jump = (target: number | 'latest'): void => {
+    playing.value = false;
+    moveCursor(target);
+  };
+  const transport: Transport = {
+    first: () => {
+      jump(from);
+    },
+    back: () => {
+      jump(neighbour(-1));
+    },
+    forward: () => {
+      jump(neighbour(1));
+    },
+    last: () => {
+      jump('latest');
+    },
+    toggle() {
+      if (!playing.value && atEnd) moveCursor(from);
+      playing.value = !playing.value;
+    },
+  };
+  useKeys(transport);
+
+  useEffect(() => {
+    if (!playing.value) return undefined;
+    if (atEnd) {
+      transport.last();
+      return undefined;
+    }
+    const timer = setTimeout(() => {
+      moveCursor(neighbour(1));
+    }, STEP_MS / speed.value);
+    return () => {
+      clearTimeout(timer);
+    };
+  }, [playing.value, speed.value, step, atEnd]);
+
+  const place = (at: number): { left: string } => ({
+    left: `${(100 * (at - from)) / (to - from)}%`,
+  });
+  return (
+    <div class="row timeline">
+      <div class="row transport">
+        <IconButton
+          icon="debug-reverse-continue"
+          label="First step (Home)"
+          onClick={transport.first}
+        />
+        <IconButton icon="chevron-left" label="Previous step (←)" onClick={transport.back} />
+        <IconButton
+          icon={playing.value ? 'debug-pause' : 'play'}
+          label={playing.value ? 'Pause (Space)' : 'Play (Space)'}
+          onClick={transport.toggle}
+        />
+        <IconButton icon="chevron-right" label="Next step (→)" onClick={transport.forward} />
+        <IconButton icon="debug-continue" label="Last step (End)" onClick={transport.last} />
+      </div>
+      <Chip
+        title="Replay speed"
+        onClick={() => (speed.value = SPEEDS[(SPEEDS.indexOf(speed.value) + 1) % SPEEDS.length])}
+      >
+        {speed.value}×
+      </Chip>
+      <div class="track grow" title="Reward over the run">
+        <Sparkline curve={reward.data?.at(0)?.[1]} range={[from, to]} />
+        {run.attemptStarts.slice(1).map((start, i) => (
+          <span key={i} class="resumed" style={place(clamp(start - 0.5, from, to))} />
+        ))}
+        <span class="playhead" style={place(step)} />
+        <input
+          class="scrubber"
+          type="range"
+          aria-label="Step"
+          min={from}
+          max={to}
+          value={step}
+          onInput={({ currentTarget }) => {
+            jump(stepAt(steps, currentTarget.valueAsNumber) ?? step);
+          }}
+        />
+      </div>
+      <span class="nowrap step-label" data-testid="step">
+        <span class="muted">step</span> {step}
+      </span>
+      {live && (
+        <Chip
+          pressed={cursor.value === 'latest'}
+          title="Follow the run as it trains"
+          onClick={() => {
+            jump(cursor.value === 'latest' ? step : 'latest');
+          }}
+        >
+          <Icon name="broadcast" /> Live
+        </Chip>
+      )}
+    </div>
+  );
+}

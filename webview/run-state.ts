@@ -1,0 +1,34 @@
+// The run that this webview shows, and its step cursor. The extension owns both.
+
+import { computed, signal } from '@preact/signals';
+import type { Cursor, RunEntry } from '../src/protocol';
+import { onHostEvent, request } from './host';
+
+export const entry = signal<RunEntry | undefined>(undefined);
+export const cursor = signal<Cursor>('latest');
+export const runPath = computed(() => entry.value?.path);
+
+export function moveCursor(to: Cursor): void {
+  if (to === cursor.peek()) return;
+  cursor.value = to;
+  void request('setCursor', { cursor: to });
+}
+
+export function connect(restored?: Cursor): void {
+  onHostEvent((event) => {
+    if (event.type === 'run') entry.value = event.entry;
+    if (event.type === 'cursor') cursor.value = event.cursor;
+  });
+  if (restored !== undefined) cursor.value = restored;
+  void request('ready', { cursor: restored });
+}
+
+/** The index of the last of the rising `steps` that is not after `step`, or −1. */
+export function indexAtOrBefore(steps: Float64Array, step: number): number {
+  return steps.findLastIndex((candidate) => candidate <= step);
+}
+
+/** The step of the run that a cursor points at. */
+export function stepAt(steps: Float64Array, at: Cursor): number | undefined {
+  return steps.at(at === 'latest' ? -1 : Math.max(indexAtOrBefore(steps, at), 0));
+}
