@@ -10,6 +10,7 @@ const SHOWN = [
   'data.max_response_length',
   'rollout.n',
   'actor.optim.lr',
+  'actor.clip_ratio_low',
   'actor.clip_ratio_high',
   'actor.loss_agg_mode',
   'algorithm.filter_groups.enable',

@@ -5,6 +5,8 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { cachedCodeServer, codeServerOnPath, serve } from '../../scripts/code-server';
+import { attemptNumbers } from '../../src/runs/folder/attempt';
+import { localTrainerPid } from '../../src/runs/folder/heartbeat';
 import { stopRun } from '../../src/runs/folder/stop';
 import { findProgram } from '../../src/train/engine/programs';
 import { put, readJson, temporaryFolder } from '../support/files';
@@ -18,11 +20,17 @@ const SETTINGS = {
   'window.autoDetectColorScheme': true,
   'window.title': '${rootName}',
   'editor.minimap.enabled': false,
+  'editor.wordWrap': 'on',
   'files.autoSave': 'off',
   'git.enabled': false,
 };
 
-const subfolders = (folder) => (existsSync(folder) ? readdirSync(folder).sort().map((name) => join(folder, name)) : []);
+const subfolders = (folder) =>
+  existsSync(folder)
+    ? readdirSync(folder)
+        .sort()
+        .map((name) => join(folder, name))
+    : [];
 
 export class Editor {
   constructor(page, home, url) {
@@ -31,7 +39,9 @@ export class Editor {
 
   /** Opens the workspace, or with null a window with no folder. */
   async open(folder = this.workspace) {
-    await this.page.goto(`${this.url}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`);
+    await this.page.goto(
+      `${this.url}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`,
+    );
     await this.page.locator('.monaco-workbench .statusbar').waitFor();
   }
 
@@ -51,7 +61,9 @@ export class Editor {
       await this.page.keyboard.press('Escape');
       await this.page.keyboard.press('F1');
       await this.quickPick.locator('input[type=text]').fill(text, { timeout: 2000 });
-      const found = this.quickPick.locator('.monaco-list-row .label-name').getByText(row, { exact: true });
+      const found = this.quickPick
+        .locator('.monaco-list-row .label-name')
+        .getByText(row, { exact: true });
       await found.first().click({ timeout: 3000 });
     }).toPass({ timeout: 90_000 });
   }
@@ -74,7 +86,8 @@ export class Editor {
     await expect(async () => {
       found = undefined;
       for (const frame of this.page.frames()) {
-        if (await frame.locator(`#rollscope-${kind} h1`, { hasText: runName }).isVisible()) found = frame;
+        if (await frame.locator(`#rollscope-${kind} h1`, { hasText: runName }).isVisible())
+          found = frame;
       }
       expect(found, `the ${kind} of ${runName}`).toBeDefined();
     }).toPass({ timeout: 90_000 });
@@ -84,7 +97,8 @@ export class Editor {
   async showSideBar() {
     const tab = this.page.locator('.activitybar').getByRole('tab', { name: 'Rollscope' });
     await tab.waitFor();
-    if (!(await this.page.locator('.sidebar .pane-header', { hasText: 'Runs' }).isVisible())) await tab.click();
+    if (!(await this.page.locator('.sidebar .pane-header', { hasText: 'Runs' }).isVisible()))
+      await tab.click();
   }
 
   get runRows() {
@@ -102,6 +116,10 @@ export class Editor {
 
   putOnPath(...programs) {
     for (const name of programs) symlinkSync(findProgram(name), join(this.home, 'bin', name));
+  }
+
+  isTraining(run) {
+    return attemptNumbers(run).some((n) => localTrainerPid(join(run, 'attempts', String(n))));
   }
 
   /** The run folders in the workspace, then those of windows with no folder. */
@@ -123,12 +141,25 @@ export const test = base.extend({
       settings: SETTINGS,
       args: ['--auth', 'none', ...(trustPrompt ? [] : ['--disable-workspace-trust'])],
       // VSCODE_CLI keeps it from taking PATH from a login shell. Another code-server's launcher needs the tools in /bin.
-      env: { HOME: home, PATH: join(home, 'bin') + (own ? '' : ':/bin'), VSCODE_CLI: '1', LANG: 'C.UTF-8' },
+      env: {
+        HOME: home,
+        PATH: join(home, 'bin') + (own ? '' : ':/bin'),
+        VSCODE_CLI: '1',
+        LANG: 'C.UTF-8',
+      },
     });
 
     const faults = [];
-    page.on('pageerror', (error) => /dist\/webview\//.test(error.stack) && faults.push(error.stack));
-    page.on('console', (message) => /violates.*default-src 'none'|nonce-[0-9a-f]{32}/.test(message.text()) && faults.push(message.text()));
+    page.on(
+      'pageerror',
+      (error) => /dist\/webview\//.test(error.stack) && faults.push(error.stack),
+    );
+    page.on(
+      'console',
+      (message) =>
+        /violates.*default-src 'none'|nonce-[0-9a-f]{32}/.test(message.text()) &&
+        faults.push(message.text()),
+    );
 
     const editor = new Editor(page, home, url);
     await use(editor);
@@ -150,9 +181,14 @@ export async function choose(panel, label, option) {
 
 export const openTab = (panel, name) => panel.getByRole('tab', { name }).click();
 
-export const shownStep = async (panel) => Number((await panel.getByTestId('step').innerText()).match(/\d+/)[0]);
+export const shownStep = async (panel) =>
+  Number((await panel.getByTestId('step').innerText()).match(/\d+/)[0]);
 
 export async function goToStep(panel, step) {
   await panel.getByRole('slider', { name: 'Step' }).fill(String(step));
   await expect(panel.getByTestId('step')).toHaveText(`step ${step}`);
+  // The last step's rollouts stay in view until the next arrive.
+  await expect(panel.locator(`.groups[data-split=train]:not([data-step="${step}"])`)).toHaveCount(
+    0,
+  );
 }

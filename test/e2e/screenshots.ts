@@ -14,10 +14,13 @@ const STEP = 4;
 
 test('screenshots', async ({ editor, page }) => {
   const settle = async () => {
-    await page.mouse.move(300, 10);
+    await page.mouse.move(120, 10);
     await page.waitForTimeout(1200);
   };
-  cpSync(join(ROOT, 'examples', 'dapo.rollscope.jsonc'), join(editor.workspace, 'dapo.rollscope.jsonc'));
+  cpSync(
+    join(ROOT, 'examples', 'dapo.rollscope.jsonc'),
+    join(editor.workspace, 'dapo.rollscope.jsonc'),
+  );
   await editor.open();
   await editor.showSideBar();
   await editor.command('Welcome: Open Walkthrough...');
@@ -32,7 +35,7 @@ test('screenshots', async ({ editor, page }) => {
   await expect(panel.getByTestId('status')).toContainText(/ [34]\d\/60/, { timeout: 180_000 });
   await goToStep(panel, STEP);
   await panel.getByRole('button', { name: 'Next clipped' }).click();
-  await editor.command('View: Increase Editor Width');
+  await editor.command('Increase Editor Width');
   await settle();
   await page.screenshot(doc('panel'));
   await expect(panel.getByTestId('status')).toContainText('finished', { timeout: 180_000 });
@@ -53,7 +56,8 @@ test('screenshots', async ({ editor, page }) => {
         await settle();
         const picture = panel.locator('body');
         await picture.screenshot(view(`${tab.toLowerCase()}-${width}-${colorScheme}`));
-        const inDocs = width === 1400 && colorScheme === 'dark' && ['Curves', 'Clipping'].includes(tab);
+        const inDocs =
+          width === 1400 && colorScheme === 'dark' && ['Curves', 'Clipping'].includes(tab);
         if (inDocs) await picture.screenshot(doc(tab.toLowerCase()));
       }
     }
@@ -65,7 +69,9 @@ test('screenshots', async ({ editor, page }) => {
   for (const signal of ['Probability', 'Reward', 'Gradient weight', 'Ratio', 'Entropy']) {
     await choose(panel, 'Colour by', signal);
     await settle();
-    await panel.locator('body').screenshot(view(`signal-${signal.toLowerCase().replace(' ', '-')}`));
+    await panel
+      .locator('body')
+      .screenshot(view(`signal-${signal.toLowerCase().replace(' ', '-')}`));
   }
 
   await choose(panel, 'Colour by', 'Advantage');

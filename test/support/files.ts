@@ -20,10 +20,14 @@ export const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
 /** The records of one attempt's metrics file, but for a line that is still being written. */
 export function loggedRecords(run, attempt = 1) {
   const text = readFileSync(join(run, 'attempts', String(attempt), 'metrics.jsonl'), 'utf8');
-  return text.split('\n').slice(0, -1).map((line) => JSON.parse(line));
+  return text
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
 }
 
-export const trainerPid = (run, attempt = 1) => readJson(join(run, 'attempts', String(attempt), 'heartbeat.json')).pid;
+export const trainerPid = (run, attempt = 1) =>
+  readJson(join(run, 'attempts', String(attempt), 'heartbeat.json')).pid;
 
 /** Waits until `check` gives something true. Until then it may throw. */
 export async function until(check) {

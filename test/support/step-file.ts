@@ -22,23 +22,41 @@ export function readStepFile(run, step, attempt = 1, split = 'train') {
     if (!header[key]) return undefined;
     const [width, read] = READERS[header[key].dtype];
     const [start, end] = header[key].data_offsets;
-    return Array.from({ length: (end - start) / width }, (_, i) => read(bytes, body + start + i * width));
+    return Array.from({ length: (end - start) / width }, (_, i) =>
+      read(bytes, body + start + i * width),
+    );
   };
-  const cut = (values, offsets) => values && offsets.slice(1).map((end, i) => values.slice(offsets[i], end));
-  const text = (key) => cut(tensor(key), tensor(`${key}/offsets`)).map((row) => Buffer.from(row).toString());
+  const cut = (values, offsets) =>
+    values && offsets.slice(1).map((end, i) => values.slice(offsets[i], end));
+  const text = (key) =>
+    cut(tensor(key), tensor(`${key}/offsets`)).map((row) => Buffer.from(row).toString());
   const perToken = (key) => cut(tensor(key), tensor('token/offsets'));
   const table = (columns) => {
     const entries = Object.entries(columns);
-    return entries[0][1]?.map((_, i) => Object.fromEntries(entries.map(([key, column]) => [key, column?.[i]]))) ?? [];
+    return (
+      entries[0][1]?.map((_, i) =>
+        Object.fromEntries(entries.map(([key, column]) => [key, column?.[i]])),
+      ) ?? []
+    );
   };
-  const numbers = (prefix, names) => Object.fromEntries(names.map((key) => [key, tensor(`${prefix}/${key}`)]));
+  const numbers = (prefix, names) =>
+    Object.fromEntries(names.map((key) => [key, tensor(`${prefix}/${key}`)]));
 
   const rollouts = table({
     group: text('rollout/group'),
     prompt: text('rollout/prompt'),
     response: text('rollout/response'),
     truth: text('rollout/ground_truth').map((json) => JSON.parse(json)),
-    ...numbers('rollout', ['score', 'overlong_reward', 'reward', 'advantage', 'correct', 'overlong', 'truncated', 'unused']),
+    ...numbers('rollout', [
+      'score',
+      'overlong_reward',
+      'reward',
+      'advantage',
+      'correct',
+      'overlong',
+      'truncated',
+      'unused',
+    ]),
     ids: perToken('token/id'),
     rewards: perToken('signal/reward'),
     advantages: perToken('signal/advantage'),
@@ -49,7 +67,16 @@ export function readStepFile(run, step, attempt = 1, split = 'train') {
   if (!header['use/rollout']) return { rollouts, uses: [] };
 
   const microBatches = table({
-    ...numbers('micro_batch', ['epoch', 'update', 'clip_ratio_low', 'clip_ratio_high', 'clip_ratio_c', 'tis_imp_ratio_cap', 'denominator', 'scale']),
+    ...numbers('micro_batch', [
+      'epoch',
+      'update',
+      'clip_ratio_low',
+      'clip_ratio_high',
+      'clip_ratio_c',
+      'tis_imp_ratio_cap',
+      'denominator',
+      'scale',
+    ]),
     mode: text('micro_batch/loss_agg_mode'),
   });
   const uses = table({
@@ -71,13 +98,16 @@ export function tokenLosses({ rollouts }, { rollout, batch, logProbs, weight }) 
     const L3 = -A * batch.clip_ratio_c;
     const dual = A < 0 && Math.max(L1, L2) > L3;
     const corrected = batch.tis_imp_ratio_cap > 0 && samplerLogProbs;
-    const u = corrected ? Math.min(Math.exp(oldLogProbs[t] - samplerLogProbs[t]), batch.tis_imp_ratio_cap) : 1;
+    const u = corrected
+      ? Math.min(Math.exp(oldLogProbs[t] - samplerLogProbs[t]), batch.tis_imp_ratio_cap)
+      : 1;
     const perRow = batch.mode === 'seq-mean-token-mean' ? logProbs.length : 1;
     return {
       d,
       ratio,
       clip: dual ? 'dual' : L2 > L1 ? (A > 0 ? 'high' : 'low') : 'none',
-      loss: (batch.scale * weight * u * (dual ? L3 : Math.max(L1, L2))) / (batch.denominator * perRow),
+      loss:
+        (batch.scale * weight * u * (dual ? L3 : Math.max(L1, L2))) / (batch.denominator * perRow),
     };
   });
 }

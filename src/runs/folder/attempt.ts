@@ -57,3 +57,11 @@ export function readAttempt(folder: string): Attempt {
     },
   };
 }
+
+export function hasEnded(folder: string): boolean {
+  try {
+    return readAttempt(folder).end !== undefined;
+  } catch {
+    return false;
+  }
+}

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeAtomically } from '../io/atomic';
 import { errorCode } from '../io/errors';
-import { attemptNumbers } from './attempt';
+import { attemptNumbers, hasEnded } from './attempt';
 import { localTrainerPid } from './heartbeat';
 import { attemptFolder, STOP_FILE } from './layout';
 
@@ -17,14 +17,17 @@ export async function stopRun(run: string, patienceMs = 20_000): Promise<void> {
   const number = attemptNumbers(run).at(-1);
   if (number === undefined) return;
   const attempt = attemptFolder(run, number);
-  writeAtomically(join(attempt, STOP_FILE), '');
+  // Its process may have gone on to other work.
+  const trainer = (): number | undefined =>
+    hasEnded(attempt) ? undefined : localTrainerPid(attempt);
+  if (!hasEnded(attempt)) writeAtomically(join(attempt, STOP_FILE), '');
 
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
     const deadline = Date.now() + patienceMs;
-    let pid = localTrainerPid(attempt);
+    let pid = trainer();
     while (pid !== undefined && Date.now() < deadline) {
       await sleep(POLL_MS);
-      pid = localTrainerPid(attempt);
+      pid = trainer();
     }
     if (pid === undefined) return;
     try {

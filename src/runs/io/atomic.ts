@@ -3,9 +3,6 @@ import { basename, dirname, join } from 'node:path';
 import { fileError } from './errors';
 import { stringifyJson } from './json';
 
-/** Readers skip these: they start with a dot. */
-export const TEMPORARY_NAME = /^\..*\.tmp$/;
-
 function publish(path: string, create: (temporary: string) => void): void {
   const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
   try {

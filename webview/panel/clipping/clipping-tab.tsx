@@ -122,15 +122,15 @@ function MostClipped({ view }: { readonly view: ClippingView }): VNode {
 function StepClipping({ view }: { readonly view: ClippingView }): VNode {
   const { none, high, low, dual } = view.counts;
   const total = none + high + low + dual;
-  const scope = view.pass === 'all' && view.passCount > 1 ? ` over ${view.passCount} passes` : '';
+
   return (
     <>
       <div class="row wrap wide step-heading">
         <h2>Step {view.step}</h2>
-        <span class="grow" data-testid="clip-counts">
-          {high + low + dual} of {formatCount(total, 'token')} clipped{scope}
-          <span class="muted">
-            : {high} high, {low} low, {dual} dual
+        <span class="grow" data-testid="clip-counts" title="A token counts once in each pass">
+          {high + low + dual} of {formatCount(total, 'token')} clipped{' '}
+          <span class="muted nowrap">
+            ({high} high, {low} low, {dual} dual)
           </span>
         </span>
         <PassSelect view={view} />
@@ -148,8 +148,8 @@ function StepClipping({ view }: { readonly view: ClippingView }): VNode {
         <figcaption>
           <h3>Old probability against ratio</h3>
           <p class="muted small">
-            Only unlikely tokens can reach the upper bound.{' '}
-            {view.points.length < total ? 'A sample is drawn. ' : ''}Click a point to open it.
+            Likely tokens have no room to rise.{' '}
+            {view.points.length < total ? 'This is a sample. ' : ''}Click one to open it.
           </p>
         </figcaption>
         <RatioScatter view={view} />

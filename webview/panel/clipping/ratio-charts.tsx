@@ -144,7 +144,7 @@ function scatterConfig(view: ClippingView, colours: Theme): ChartConfiguration<'
           min: 0,
           max: 1,
         }),
-        y: axis(colours, { format: plain, title: 'ratio', ticks: 6, width: 52 }),
+        y: axis(colours, { format: plain, title: 'ratio', ticks: 9, width: 52 }),
       },
       onClick(_, elements) {
         const hit = elements.at(0);
@@ -182,12 +182,7 @@ interface ChartProps {
 export function RatioHistogram({ view }: ChartProps): VNode {
   const colours = theme.value;
   const config = useMemo(() => histogramConfig(view, colours), [view, colours]);
-  return (
-    <ChartCanvas
-      config={config}
-      label={`Histogram of ratios at step ${view.step}`}
-    />
-  );
+  return <ChartCanvas config={config} label={`Histogram of ratios at step ${view.step}`} />;
 }
 
 export function RatioScatter({ view }: ChartProps): VNode {

@@ -36,6 +36,8 @@ export interface ColourScale {
 }
 
 const MAX_OPACITY = 0.85;
+/** Below 1, so that the sign of a small value still shows. */
+const GAMMA = 0.7;
 
 /**
  * The schemes run through white, which would glare in a dark theme. So each gives its hue, at a
@@ -55,7 +57,8 @@ export function colourScale(signal: SignalInfo, reach: number, dark: boolean): C
       const share = (value - signal.neutral) / reach;
       if (Number.isNaN(share) || (share < 0 && !signal.diverging)) return 'transparent';
       const { r, g, b } = share < 0 ? below : above;
-      return `rgba(${r}, ${g}, ${b}, ${(MAX_OPACITY * Math.min(Math.abs(share), 1)).toFixed(3)})`;
+      const opacity = MAX_OPACITY * Math.min(Math.abs(share), 1) ** GAMMA;
+      return `rgba(${r}, ${g}, ${b}, ${opacity.toFixed(3)})`;
     },
   };
 }

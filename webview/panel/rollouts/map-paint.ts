@@ -14,7 +14,7 @@ export interface MapScene {
   readonly selected: TokenPlace | undefined;
 }
 
-const UNUSED_OPACITY = 0.4;
+const UNUSED_OPACITY = 0.5;
 
 /** Sizes a canvas for the screen's pixels, and gives a context that draws in CSS pixels. */
 export function prepareCanvas(
@@ -50,7 +50,7 @@ function paintLimits(
   if (cap === undefined) return;
   for (const { x, height } of layout.strips) {
     if (penaltyAfter !== undefined) {
-      context.fillStyle = faded(theme.warning, 0.13);
+      context.fillStyle = faded(theme.warning, 0.08);
       context.fillRect(x + across(penaltyAfter), 0, across(cap) - across(penaltyAfter), height);
     }
     context.fillStyle = faded(theme.text, 0.45);
@@ -63,8 +63,8 @@ function paintRow(
   { map, layout, scale, theme }: MapScene,
   row: number,
 ): void {
-  const { cellWidth, rowHeight } = layout;
-  const { x, y } = layout.rows[row];
+  const { cellWidth } = layout;
+  const { x, y, height: rowHeight } = layout.rows[row];
   const { length = 0, unused, overlong } = map.rows[row];
   const width = cellWidth >= 6 ? cellWidth - 1 : cellWidth;
   const height = rowHeight >= 4 ? rowHeight - 1 : rowHeight;
@@ -107,10 +107,10 @@ export function paintMap(context: CanvasRenderingContext2D, scene: MapScene): vo
 
   const row = map.rows.findIndex(({ index }) => index === selected?.rollout);
   if (selected && row >= 0) {
-    const { x, y } = layout.rows[row];
+    const { x, y, height } = layout.rows[row];
     const column = Math.floor(selected.token / map.tokensPerColumn);
     context.strokeStyle = theme.text;
     context.lineWidth = 1.5;
-    context.strokeRect(x + column * cellWidth - 2, y - 2, cellWidth + 3, rowHeight + 3);
+    context.strokeRect(x + column * cellWidth - 2, y - 2, cellWidth + 3, height + 3);
   }
 }

@@ -48,7 +48,8 @@ export function Minimap({ tokens, scale, selected, onPick }: MinimapProps): VNod
     });
     context.fillStyle = text;
     picks.forEach((t, x) => {
-      if (tokens.clip[t]) context.fill(clipMark(tokens.clip[t], x, HEIGHT / 2, 3));
+      if (!tokens.clip[t] || picks[x - 1] === t) return;
+      context.fill(clipMark(tokens.clip[t], ((t + 0.5) * width) / count, HEIGHT / 2, 3));
     });
     if (selected !== undefined) context.fillRect((selected * width) / count - 1, 0, 2, HEIGHT);
   }, [tokens, scale, width, selected, text]);

@@ -25,7 +25,7 @@ Text: word, "a phrase", /a pattern/`;
 
 function Legend({ scale }: { readonly scale: ColourScale }): VNode {
   const { low, high, signal } = scale;
-  const stops = [low, ...(signal.diverging ? [signal.neutral] : []), high].map(scale.colour);
+  const stops = Array.from({ length: 17 }, (_, i) => scale.colour(low + ((high - low) * i) / 16));
   return (
     <span class="row legend small muted nowrap" title={signal.about} data-testid="legend">
       {formatNumber(low)}

@@ -1,0 +1,50 @@
+// The built command line, as a real process.
+
+import { spawn } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { onTestFinished } from 'vitest';
+import { CLI, temporaryFolder } from './files';
+
+/** A folder that is removed when the test ends. */
+export function scratch() {
+  const folder = temporaryFolder();
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+/** `ended` gives the exit code and the output. The process does not outlive the test. */
+export function startCli(args, options = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], options);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  }
+  const ended = new Promise((resolve) => child.on('close', (code) => resolve({ code, ...output })));
+  return { child, ended };
+}
+
+export const cli = (args, options) => startCli(args, options).ended;
+
+export async function cliJson(args, options) {
+  const { code, stdout, stderr } = await cli([...args, '--json'], options);
+  if (code !== 0) throw new Error(`rollscope ${args.join(' ')} ended with ${code}: ${stderr}`);
+  return JSON.parse(stdout);
+}
+
+export const sets = (settings) =>
+  Object.entries(settings).flatMap(([key, value]) => ['--set', `${key}=${value}`]);
+
+/** A step of these takes a fraction of a second. */
+export const SMALL = {
+  train_batch_size: 4,
+  gen_batch_size: 6,
+  ppo_mini_batch_size: 2,
+  val_max_samples: 4,
+  backend: 'wasm',
+};
+
+export const trainArgs = (out, steps, settings = {}) => [
+  ...['train', '--preset', 'dapo', '--out', out, '--steps', String(steps)],
+  ...sets({ ...SMALL, ...settings }),
+];
