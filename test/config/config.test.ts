@@ -1,0 +1,127 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { fileLayer, flagLayers, resolveLayers } from '../../src/cli/train-config';
+import { ConfigDocument } from '../../src/config/document';
+import { configKeys } from '../../src/config/keys';
+import { parseOverride } from '../../src/config/override';
+import { resolveConfig } from '../../src/config/resolve';
+import { flattenSettings } from '../../src/config/settings';
+import { configTemplate } from '../../src/config/template';
+import { scratch } from '../support/cli';
+import { put, ROOT } from '../support/files';
+
+function problemsIn(text) {
+  const document = new ConfigDocument(text);
+  return document
+    .check()
+    .problems.map(({ offset, message }) => `${document.lineAt(offset)}: ${message}`);
+}
+
+describe('a problem is given on its line', () => {
+  test.each([
+    [
+      '"actor": { "clip_ratio_hihg": 0.3 }',
+      'Unknown key "actor.clip_ratio_hihg". Did you mean "actor.clip_ratio_high"?',
+    ],
+    ['"lr": 0.1', 'Unknown key "lr". Did you mean "actor.optim.lr"?'],
+    ['"actor.optim.lr": 0.1', 'Write "actor.optim.lr" as nested objects: a key cannot hold dots.'],
+    ['"rollout": { "n": "8" }', 'rollout.n must be a number, not "8".'],
+    ['"rollout": { "n": 2.5 }', 'rollout.n must be a whole number, not 2.5.'],
+    ['"actor": { "clip_ratio_c": 1 }', 'actor.clip_ratio_c must be above 1, not 1.'],
+    ['"actor": { "optim": { "lr": 1e999 } }', 'actor.optim.lr must be a number, not Infinity.'],
+    ['"actor": []', 'actor must be an object of settings, not [].'],
+    ['"preset": "dapoo"', 'preset must be "dapo"'],
+    [
+      '"reward_model": { "overlong_buffer": { "len": 0 } }',
+      'reward_model.overlong_buffer.len must be at least 1, not 0.',
+    ],
+    ['"data": { "max_response_length": 4 }', 'is longer than the length cap'],
+    ['"rollout": { "n": 1 }', 'Dynamic sampling would drop every group of one.'],
+    ['"data": { "train_batch_size": 2 }', 'has more groups than a step'],
+    ['"data": { "gen_batch_size": 2 }', 'Dynamic sampling could never fill a step'],
+    ['"seed": 2', '"seed" is set twice.'],
+    ['"name": True', 'This is not JSON.'],
+    ['"name": "a" "x": 1', 'A comma is missing'],
+    ['"__proto__": { "seed": 3 }', 'Unknown key "__proto__"'],
+  ])('%s', (line, message) => {
+    const problems = problemsIn(`{\r\n  "seed": 1, // why\r\n  ${line},\r\n}`);
+    expect(problems).toEqual([expect.stringContaining(message)]);
+    expect(problems[0]).toMatch(/^3: /);
+  });
+
+  test.each(['', '[]', '['.repeat(200_000)])('a file that is no object is refused (%#)', (text) => {
+    expect(problemsIn(text)).toEqual([expect.stringMatching(/^1: .*config/)]);
+  });
+});
+
+describe('--set', () => {
+  test.each([
+    ['clip_ratio_high=0.2', { actor: { clip_ratio_high: 0.2 } }],
+    ['actor.optim.lr=1E-5', { actor: { optim: { lr: 1e-5 } } }],
+    ['filter_groups.enable=False', { algorithm: { filter_groups: { enable: false } } }],
+    ['clip_ratio_high=null', { actor: { clip_ratio_high: null } }],
+    ['name=007', { name: '007' }],
+    ['name=a=b', { name: 'a=b' }],
+  ])('%s', (assignment, settings) => expect(parseOverride(assignment)).toEqual(settings));
+
+  test.each([
+    [
+      'enable=true',
+      'Name one of algorithm.filter_groups.enable, reward_model.overlong_buffer.enable',
+    ],
+    ['temprature=1', 'Did you mean "rollout.temperature"?'],
+    ['seed', 'KEY=VALUE'],
+  ])('%s is refused', (assignment, message) =>
+    expect(() => parseOverride(assignment)).toThrow(message),
+  );
+
+  test('flags win over the file, and the one at fault is named', () => {
+    const path = put(
+      join(scratch(), 'a.rollscope.jsonc'),
+      '{\n"seed": 5,\n"rollout": { "n": 0 } }',
+    );
+    const resolve = (flags) => resolveLayers([fileLayer(path), ...flagLayers(flags)]);
+    expect(resolve({ seed: 7, set: ['rollout.n=4'] })).toMatchObject({
+      seed: 7,
+      rollout: { n: 4 },
+    });
+    expect(() => resolve({})).toThrow(`${path}:3: rollout.n must be at least 1`);
+    expect(() => resolve({ set: ['rollout.n=x'] })).toThrow(
+      '--set rollout.n=x: rollout.n must be a number',
+    );
+  });
+});
+
+const TEXT = '// café\r\n{ "name": "café", }';
+test.each([
+  ['UTF-8 with a mark', Buffer.from(`\ufeff${TEXT}`)],
+  ['UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le')],
+  ['big-endian UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le').swap16()],
+  ['Windows-1252', Buffer.from(TEXT, 'latin1')],
+])('a config saved as %s is read', (_, bytes) => {
+  expect(fileLayer(put(join(scratch(), 'a.rollscope.jsonc'), bytes)).settings).toEqual({
+    name: 'café',
+  });
+});
+
+test('a new config is the preset, written out', () => {
+  expect(new ConfigDocument(configTemplate('dapo')).check().config).toEqual(
+    resolveConfig({ preset: 'dapo' }).config,
+  );
+});
+
+test.each(readdirSync(join(ROOT, 'examples')).filter((name) => name.endsWith('.jsonc')))(
+  'the example %s is valid',
+  (name) => {
+    expect(problemsIn(readFileSync(join(ROOT, 'examples', name), 'utf8'))).toEqual([]);
+  },
+);
+
+test('every key has hover text, and the docs give its default', () => {
+  expect(configKeys().filter((key) => key.description === '')).toEqual([]);
+  const docs = readFileSync(join(ROOT, 'docs', 'config.md'), 'utf8').replace(/ +/g, ' ');
+  for (const [key, value] of flattenSettings(resolveConfig({}).config)) {
+    expect(docs).toContain(`| \`${key}\` | \`${JSON.stringify(value)}\` |`);
+  }
+});
