@@ -19,26 +19,27 @@ export interface RunSummary extends Omit<RunInfo, 'config'> {
   readonly resumable: boolean;
   readonly lastStep: number | undefined;
   readonly reward: number | undefined;
+  readonly stepSeconds: number | undefined;
   readonly secondsLeft: number | undefined;
-}
-
-function secondsLeft({ info, metrics }: Run): number | undefined {
-  const lastStep = metrics.times.step.at(-1);
-  const recent = seriesFor(metrics.series, 'step-time')?.value.slice(-PACE_STEPS);
-  if (info.status !== 'running' || !recent || lastStep === undefined || !info.totalSteps)
-    return undefined;
-  return mean(recent) * Math.max(info.totalSteps - lastStep, 0);
 }
 
 export function summarise(run: Run): RunSummary {
   const { config, ...info } = run.info;
+  const lastStep = run.metrics.times.step.at(-1);
+  const recent = seriesFor(run.metrics.series, 'step-time')?.value.slice(-PACE_STEPS);
+  const stepSeconds = recent && mean(recent);
+  const stepsLeft =
+    info.status === 'running' && info.totalSteps
+      ? Math.max(info.totalSteps - (lastStep ?? 0), 0)
+      : undefined;
   return {
     ...info,
     revision: run.revision,
     resumable: config !== undefined && info.status !== 'running' && info.status !== 'finished',
-    lastStep: run.metrics.times.step.at(-1),
+    lastStep,
+    stepSeconds,
     reward: seriesFor(run.metrics.series, 'reward')?.value.at(-1),
-    secondsLeft: secondsLeft(run),
+    secondsLeft: stepSeconds && stepsLeft && stepSeconds * stepsLeft,
   };
 }
 

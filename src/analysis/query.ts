@@ -4,6 +4,7 @@
 //
 // Every term must hold. A leading minus turns a term round.
 
+import { createContext, Script } from 'node:vm';
 import { InputError } from '../runs/io/errors';
 import type { Rollout, RolloutText } from '../runs/step';
 
@@ -17,6 +18,7 @@ export interface Candidate {
 export type Filter = (candidate: Candidate) => boolean;
 
 const MAX_QUERY_LENGTH = 2000;
+const PATTERN_LIMIT_MS = 2000;
 
 const FLAGS = new Map<string, Filter>([
   ['overlong', ({ rollout }) => rollout.overlong === true],
@@ -75,10 +77,25 @@ function comparison(name: string, operator: string, text: string): Filter {
     rollout[field] !== undefined && COMPARISONS[operator](rollout[field], bound);
 }
 
+const timer = { script: new Script('work()'), context: createContext() };
+
+/** A pattern such as `/(.*)*z/` can take for ever. */
+function withinTime(work: () => boolean, pattern: string): boolean {
+  try {
+    return timer.script.runInContext(Object.assign(timer.context, { work }), {
+      timeout: PATTERN_LIMIT_MS,
+    }) as boolean;
+  } catch {
+    throw new InputError(
+      `/${pattern}/ took over ${PATTERN_LIMIT_MS / 1000} s on one text. Simplify it.`,
+    );
+  }
+}
+
 function matching(pattern: string, flags: string | undefined): Filter {
   try {
     const expression = new RegExp(pattern, flags);
-    return inText((text) => expression.test(text));
+    return inText((text) => withinTime(() => expression.test(text), pattern));
   } catch (error) {
     throw new InputError(`${(error as SyntaxError).message}.`);
   }

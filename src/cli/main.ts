@@ -81,10 +81,10 @@ program
     await probeNativeBackend(addon);
   });
 
-// A reader such as `head` may leave early.
+// A reader such as `head` may leave early, and a terminal may be closed while training saves.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error) => {
-    if (errorCode(error) !== 'EPIPE') throw error;
+    if (errorCode(error) !== 'EPIPE' && errorCode(error) !== 'EIO') throw error;
   });
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { seriesFor, type ConceptId } from '../runs/concepts';
+import { conceptOf, type ConceptId } from '../runs/concepts';
 import { DEFAULT_RUNS_FOLDER, RUN_FILE } from '../runs/folder/layout';
 import { fileError, InputError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
@@ -44,8 +44,12 @@ async function runToResume(
 
 async function report({ info, metrics }: Run, json: boolean): Promise<void> {
   const heldOut = (at: number): { accuracy: number | undefined; overlong: number | undefined } => {
+    // A resume with another rollout.val_kwargs.n goes on under another name.
     const value = (concept: ConceptId): number | undefined =>
-      seriesFor(metrics.series, concept)?.value.at(at);
+      [...metrics.series]
+        .filter(([name]) => conceptOf(name) === concept)
+        .flatMap(([, series]) => series.value)
+        .at(at);
     return { accuracy: value('held-out-accuracy'), overlong: value('held-out-overlong') };
   };
   const [before, after, steps] = [heldOut(0), heldOut(-1), metrics.times.step.at(-1) ?? 0];

@@ -130,7 +130,10 @@ const algorithm = z.strictObject({
 const reward_model = z.strictObject({
   overlong_buffer: z
     .strictObject({
-      enable: z.boolean().default(true).describe('Penalises responses that end in the zone.'),
+      enable: z
+        .boolean()
+        .default(true)
+        .describe('Penalises responses that end in the zone. They count as overlong either way.'),
       len: count(MAX_RESPONSE_LENGTH)
         .default(6)
         .describe('The penalty zone: this many tokens before the length cap.'),

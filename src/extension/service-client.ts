@@ -8,7 +8,7 @@ interface Waiting {
   readonly reject: (error: Error) => void;
 }
 
-/** A search such as `/(a+)+b/` can hold the thread for ever, and every view with it. */
+/** A network file system that has gone away can hold the thread for ever, and every view with it. */
 const STUCK_MS = 30_000;
 
 /** Talks to the worker thread. It starts on first use, and again if it has died. */

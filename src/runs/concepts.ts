@@ -121,8 +121,7 @@ export function conceptOf(name: string): ConceptId | undefined {
   return CONCEPT_IDS.find((id) => CONCEPTS[id].names.test(name));
 }
 
-/** The first of a run's series that measures a concept. */
+/** Of a run's series that measure a concept, the one that began last. */
 export function seriesFor<T>(series: ReadonlyMap<string, T>, concept: ConceptId): T | undefined {
-  for (const [name, found] of series) if (CONCEPTS[concept].names.test(name)) return found;
-  return undefined;
+  return [...series].findLast(([name]) => CONCEPTS[concept].names.test(name))?.[1];
 }

@@ -78,6 +78,7 @@ export interface MicroBatch {
   readonly clip_ratio_high: number;
   readonly clip_ratio_c: number;
   readonly tis_imp_ratio_cap: number;
+  readonly entropy_coeff: number;
   readonly denominator: number;
   /** Multiplies the aggregated loss. An update's loss is the sum over its micro-batches. */
   readonly scale: number;
@@ -97,7 +98,7 @@ export interface Use {
 export interface LengthLimits {
   /** The most tokens that a response may have. */
   readonly cap?: number | undefined;
-  /** The most tokens that a response may have with no overlong penalty. */
+  /** The most tokens that a response may have before the penalty zone. */
   readonly penaltyAfter?: number | undefined;
 }
 

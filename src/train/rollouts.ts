@@ -32,10 +32,10 @@ export interface TrainingRollout extends ScoredSample {
   readonly unused: UnusedReason | null;
 }
 
+/** The zone is measured with the penalty off too, so that the two can be compared. */
 export function lengthLimits({ data, reward_model }: RunConfig): LengthLimits {
-  const { enable, len } = reward_model.overlong_buffer;
   const cap = data.max_response_length;
-  return { cap, penaltyAfter: enable ? cap - len : undefined };
+  return { cap, penaltyAfter: Math.max(cap - reward_model.overlong_buffer.len, 0) };
 }
 
 export interface GenerationRequest {

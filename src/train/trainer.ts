@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { defaultRunName } from '../config/naming';
 import { attemptNumbers } from '../runs/folder/attempt';
-import { RUN_FILE } from '../runs/folder/layout';
+import { RUN_FILE, VOCAB_FILE } from '../runs/folder/layout';
 import { AttemptWriter, reserveRunFolder } from '../runs/folder/writer';
 import { describeError, fileError } from '../runs/io/errors';
 import { openRun } from '../runs/open';
@@ -49,6 +49,9 @@ async function planAttempt(
   const checkpoint = lastCheckpointStep(folder);
   if (!resume && (isRun || number > 1 || checkpoint !== undefined)) {
     throw fileError(folder, 'this folder already holds a run. Choose another, or add --resume');
+  }
+  if (!isRun && number === 1 && existsSync(join(folder, VOCAB_FILE))) {
+    throw fileError(folder, `a run would replace the ${VOCAB_FILE} here. Choose an empty folder`);
   }
   const status = isRun ? (await openRun(folder)).info.status : undefined;
   if (status === 'running') throw fileError(folder, 'this run is still going');

@@ -95,6 +95,7 @@ function runUpdate(
       ...place,
       ...settings,
       loss: 'vanilla',
+      entropy_coeff: actor.entropy_coeff,
       loss_agg_mode: aggregation.mode,
       denominator: aggregation.denominator,
       scale: 1,

@@ -47,6 +47,7 @@ describe('the filter', () => {
     ['reward<', 'needs a number'],
     ['"open', 'never closed'],
     ['/(/', 'Invalid regular expression'],
+    ['/(((.*)*)*)*z/', 'took over 2 s'],
   ])('%s is refused', async (query, message) => {
     const step = await stepWith(ROLLOUTS);
     expect(() => batchView(step, { ...ALL, query })).toThrow(message);

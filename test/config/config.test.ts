@@ -125,3 +125,11 @@ test('every key has hover text, and the docs give its default', () => {
     expect(docs).toContain(`| \`${key}\` | \`${JSON.stringify(value)}\` |`);
   }
 });
+
+test('a short name that --set has accepted stays unambiguous', () => {
+  const names = configKeys().flatMap(({ path, kind }) =>
+    kind === 'section' ? [] : path.split('.').slice(-1),
+  );
+  // A key that adds to this list breaks scripts, unless parseOverride learns to prefer the older key.
+  expect(names.filter((name, i) => names.indexOf(name) !== i).sort()).toEqual(['enable', 'n']);
+});

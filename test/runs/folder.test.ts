@@ -32,7 +32,7 @@ describe('metrics', () => {
     writer.writeMetrics(1, { c: -Infinity, b: 2 });
     appendFileSync(
       inAttempt(run, 'metrics.jsonl'),
-      '{"step": 2, "data": {"a": NaN, "NaN b": -Infinity}}\n',
+      '{"step": 2, "data": {"a": NaN, "NaN b": -Infinity, "note": "x"}}\n',
     );
     expect(Object.fromEntries((await openRun(run)).metrics.series)).toEqual({
       a: { step: [1, 2], value: [NaN, NaN] },

@@ -22,6 +22,7 @@ export const MICRO_BATCH = {
   clip_ratio_high: 0.28,
   clip_ratio_c: 3,
   tis_imp_ratio_cap: -1,
+  entropy_coeff: 0,
   denominator: 10,
   scale: 1,
 };

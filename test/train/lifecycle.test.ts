@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stopRun } from '../../src/runs/folder/stop';
 import { cli, cliJson, scratch, startCli, trainArgs } from '../support/cli';
-import { loggedRecords, trainerPid, until } from '../support/files';
+import { loggedRecords, put, trainerPid, until } from '../support/files';
 
 const ENDLESS = 100_000;
 const reaches = (run, step) => until(() => loggedRecords(run).length > step);
@@ -127,4 +127,34 @@ test('a run that diverges fails with the setting to change, and keeps its steps'
   const { status, series } = await cliJson(['metrics', run]);
   expect(status).toBe('failed');
   expect(series['actor/grad_norm']).toEqual({ step: [1], value: ['NaN'] });
+});
+
+test("a folder with someone else's vocab.json is refused", async () => {
+  const folder = scratch();
+  const vocabulary = put(join(folder, 'vocab.json'), 'mine');
+  expect(await cli(trainArgs(folder, 1))).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('vocab.json'),
+  });
+  expect(readFileSync(vocabulary, 'utf8')).toBe('mine');
+});
+
+test('a trainer ends when another has taken over its run', async () => {
+  const run = scratch();
+  const trainer = startCli(trainArgs(run, ENDLESS));
+  await reaches(run, 0);
+  put(join(run, 'attempts', '2', 'attempt.json'), { first_step: 0 });
+  expect(await trainer.ended).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('has taken over'),
+  });
+});
+
+test('with the penalty off, long responses still count as overlong', async () => {
+  const run = scratch();
+  await cliJson(trainArgs(run, 1, { 'overlong_buffer.enable': false }));
+  const { rollouts } = await cliJson(['rollouts', run, '--where', 'length>10']);
+  expect(rollouts.length).toBeGreaterThan(0);
+  for (const rollout of rollouts)
+    expect(rollout).toMatchObject({ overlong: true, overlong_reward: 0 });
 });

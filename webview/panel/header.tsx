@@ -30,8 +30,7 @@ export function Header({ run }: { readonly run: RunSummary }): VNode {
         {run.status === 'running' && (
           <Button
             icon="debug-stop"
-            label="Stop"
-            disabled={run.stopping}
+            label={run.stopping ? 'End Now…' : 'Stop'}
             onClick={() => {
               act('stopRun');
             }}

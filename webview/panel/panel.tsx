@@ -42,12 +42,8 @@ function Glance({ overview, step }: RunProps): VNode {
         const info = series.find((candidate) => candidate.concept === concept);
         const reading = info && readings.get(info.name);
         return (
-          reading && (
-            <span
-              key={concept}
-              class="nowrap"
-              title={`${info.name} at step ${reading.step}\n${info.about ?? ''}`}
-            >
+          reading?.step === step && (
+            <span key={concept} class="nowrap" title={`${info?.name ?? ''}\n${info?.about ?? ''}`}>
               <span class="muted">{label}</span> {format(reading.value)}
             </span>
           )

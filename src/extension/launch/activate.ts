@@ -26,6 +26,20 @@ async function reportFailure(folder: string, cause: string): Promise<void> {
   }
 }
 
+/** Taken for a run that has not finished a step yet. */
+const UNKNOWN_STEP_SECONDS = 300;
+
+async function confirmForcedStop(): Promise<boolean> {
+  const detail =
+    'It is finishing its step. Resuming would repeat the steps since its last checkpoint.';
+  const choice = await vscode.window.showWarningMessage(
+    'End the trainer now?',
+    { modal: true, detail },
+    'End Now',
+  );
+  return choice !== undefined;
+}
+
 /** The commands that start and stop trainers. */
 export function activateLaunching(
   context: vscode.ExtensionContext,
@@ -86,7 +100,10 @@ export function activateLaunching(
       only: { test: (run) => run.status === 'running', none: 'No run is going.' },
     });
     if (!folder) return;
-    await Promise.all([stopRun(folder), catalog.refresh()]);
+    const { stopping, stepSeconds = UNKNOWN_STEP_SECONDS } = catalog.get(folder)?.summary ?? {};
+    if (stopping && !(await confirmForcedStop())) return;
+    const patienceMs = stopping ? 0 : 1000 * (20 + 3 * stepSeconds);
+    await Promise.all([stopRun(folder, patienceMs), catalog.refresh()]);
     await catalog.refresh();
   });
 

@@ -115,7 +115,12 @@ export class RunCatalog implements vscode.Disposable {
         launched.filter((path) => !running.has(path)).map((path) => this.launches.retire(path)),
       );
     } catch (error) {
-      found = [...this.entries.keys()].map((path) => ({ path, error: describeError(error) }));
+      // The reader starts afresh at the next poll. Until then, what was last known stands.
+      const unknown = [...this.held].filter((path) => !this.entries.has(path));
+      found = [
+        ...this.entries.values(),
+        ...unknown.map((path) => ({ path, error: describeError(error) })),
+      ];
     }
 
     const before = this.entries;

@@ -36,6 +36,7 @@ export const MICRO_BATCH_COLUMNS = {
     'clip_ratio_high',
     'clip_ratio_c',
     'tis_imp_ratio_cap',
+    'entropy_coeff',
     'denominator',
     'scale',
   ],

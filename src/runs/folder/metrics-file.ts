@@ -70,7 +70,6 @@ export class MetricsFile {
     for (const [name, logged] of Object.entries(record.data)) {
       const value = asNumber(logged);
       if (value !== undefined) values.push([name, value]);
-      else if (logged !== null) return `has a value for "${name}" that is not a number`;
     }
     this.metrics.add(record.step, asNumber(record.time) ?? NaN, values);
     return undefined;

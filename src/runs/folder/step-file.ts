@@ -21,6 +21,7 @@ import {
   TEXT_COLUMNS,
   textOffsets,
 } from './columns';
+import { FORMAT_VERSION } from './layout';
 
 const MAX_ROLLOUTS = 2 ** 20;
 const MAX_RESPONSE_TOKENS = 2 ** 22;
@@ -53,6 +54,8 @@ export class StepFile {
       const value = Number(this.file.metadata[key] ?? NaN);
       return Number.isSafeInteger(value) && value >= 0 ? value : undefined;
     };
+    if ((header('version') ?? 0) > FORMAT_VERSION)
+      this.fail('it has a newer format. Update Rollscope to read it');
     this.writers = header('writers') ?? 1;
     this.limits = { cap: header('max_response_length'), penaltyAfter: header('overlong_after') };
     this.count = this.file.length(textOffsets('rollout/group')) - 1;

@@ -39,9 +39,11 @@ export interface AttemptStart {
 export class AttemptWriter {
   readonly folder: string;
   private readonly attempt: Attempt;
+  private readonly successor: string;
 
   constructor({ folder: run, name, vocabulary, number, attempt }: AttemptStart) {
     this.folder = layout.attemptFolder(run, number);
+    this.successor = layout.attemptFolder(run, number + 1);
     this.attempt = { ...attempt, start_time: nowInSeconds() };
     atPath(run, () => mkdirSync(join(run, layout.ATTEMPTS_FOLDER), { recursive: true }));
     try {
@@ -64,6 +66,9 @@ export class AttemptWriter {
   }
 
   writeStep(record: StepRecord): void {
+    // From a machine whose clock is off, this trainer can look dead, and be resumed.
+    if (existsSync(this.successor))
+      throw fileError(this.successor, 'another trainer has taken over this run');
     const name = layout.stepFileName(record.step, record.split, record.writer?.index ?? 0);
     writeAtomically(join(this.folder, layout.STEPS_FOLDER, name), encodeStep(record));
   }

@@ -2,7 +2,7 @@
 // tfjs-node's addon is two C++ files that need only Node-API's headers, which ship with Rollscope.
 // Compiling them directly needs no Node, npm, Python or make on the machine.
 
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { atPath, describeError, InputError } from '../../runs/io/errors';
 import { listFolder } from '../../runs/io/files';
@@ -45,8 +45,8 @@ function missingFromPrefix(prefix: string): string[] {
 async function compile(compiler: string, prefix: string, options: SetupOptions): Promise<string> {
   options.report('Compiling the addon…');
   const sources = options.installation.addonSources;
-  const addon = join(nativeFolder(), ADDON_NAME);
-  const unfinished = `${addon}.${process.pid}`;
+  // A name of its own leaves the addon that works, and any trainer that has it mapped, untouched.
+  const addon = join(nativeFolder(), `${Date.now()}-${process.pid}-${ADDON_NAME}`);
   const lib = join(prefix, 'lib');
   await runProgram(compiler, [
     ...['-shared', '-fPIC', '-O2', '-std=c++17', '-w'],
@@ -55,10 +55,8 @@ async function compile(compiler: string, prefix: string, options: SetupOptions):
     ...[join(sources, 'tfjs_backend.cc'), join(sources, 'tfjs_binding.cc')],
     ...['-L', lib, '-ltensorflow', '-ltensorflow_framework', '-Xlinker', '-rpath', '-Xlinker', lib],
     ...(process.platform === 'darwin' ? ['-undefined', 'dynamic_lookup'] : []),
-    ...['-o', unfinished],
+    ...['-o', addon],
   ]);
-  // A running trainer has the old addon mapped, so that file is replaced and never written into.
-  renameSync(unfinished, addon);
   return addon;
 }
 

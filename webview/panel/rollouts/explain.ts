@@ -23,11 +23,13 @@ export function explainPass(
   token: number,
   advantage: number,
 ): { sentence: string; setting?: string } {
-  const { clip_ratio_low, clip_ratio_high, clip_ratio_c } = pass.settings;
+  const { clip_ratio_low, clip_ratio_high, clip_ratio_c, entropy_coeff } = pass.settings;
   const state = CLIP_STATES[pass.clip[token]];
   const weight = pass.gradientWeight[token];
   const sign = advantage > 0 ? 'positive' : advantage < 0 ? 'negative' : String(advantage);
-  const effect = weight > 0 ? 'was pushed up' : weight < 0 ? 'was pushed down' : 'gave no gradient';
+  const nothing =
+    entropy_coeff === 0 ? 'gave no gradient' : "gave no gradient but the entropy bonus's";
+  const effect = weight > 0 ? 'was pushed up' : weight < 0 ? 'was pushed down' : nothing;
   if (state === 'none') {
     return {
       sentence: `Ratio ${formatNumber(pass.ratio[token])} is not clipped and the advantage is ${sign}, so this token ${effect}.`,
