@@ -43,6 +43,7 @@ const NODE: BuildOptions = {
 const WEBVIEW: BuildOptions = {
   entryPoints: {
     'webview/panel': 'webview/panel/main.tsx',
+    'webview/compare': 'webview/compare/main.tsx',
     'webview/dashboard': 'webview/dashboard/main.tsx',
   },
   platform: 'browser',

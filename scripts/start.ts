@@ -34,6 +34,7 @@ async function serveInBrowser(codeServer: Command): Promise<void> {
     home: join(cacheFolder(), 'editor'),
     settings: {
       'workbench.startupEditor': 'none',
+      'workbench.secondarySideBar.defaultVisibility': 'hidden',
       'chat.disableAIFeatures': true,
       'window.autoDetectColorScheme': true,
     },

@@ -3,6 +3,7 @@
 
 import type { BatchRequest, BatchView } from './analysis/batch-view';
 import type { ClippingView } from './analysis/clipping';
+import type { ComparedLine, ComparedSeries, ComparedSettings } from './analysis/comparison';
 import type { Curve, CurveOptions, Reading } from './analysis/curves';
 import type { Overview, RunSummary } from './analysis/overview';
 import type { PassChoice } from './analysis/passes';
@@ -13,6 +14,8 @@ import type { SettingRow } from './analysis/setting-rows';
 export type { BatchMap } from './analysis/batch-map';
 export type { BatchView, GroupView } from './analysis/batch-view';
 export type { ClippedToken, ClippingView, RatioPoint } from './analysis/clipping';
+export type { ComparedSeries, ComparedSetting } from './analysis/comparison';
+export type { Distribution, Distributions } from './analysis/distributions';
 export type { Curve, CurveOptions, Reading } from './analysis/curves';
 export type { Overview, RunSummary, SeriesInfo } from './analysis/overview';
 export type { Pass, PassChoice } from './analysis/passes';
@@ -20,9 +23,11 @@ export type { RolloutView, TokenView } from './analysis/rollout-view';
 export type { GroupOrder, TokenPlace } from './analysis/selection';
 export type { SettingRow } from './analysis/setting-rows';
 export type { SignalInfo } from './analysis/signals';
-export type { ConceptId, Unit } from './runs/concepts';
+export type { Unit } from './runs/concept-table';
+export type { ConceptId } from './runs/concepts';
+export type { Framework } from './runs/frameworks';
 export type { RunStatus } from './runs/run';
-export type { LengthLimits, UnusedReason } from './runs/step';
+export type { LengthLimits, Message, UnusedReason } from './runs/step';
 
 /** A run, or why it cannot be read. */
 export type RunEntry =
@@ -39,7 +44,7 @@ interface StepAddress {
 
 type None = Record<string, never>;
 
-/** Questions about the webview's run, which the service answers. Null means that there is no such thing. */
+/** Questions about the webview's run, or the runs that it compares, which the service answers. Null means that there is no such thing. */
 export interface RunQueries {
   overview: (params: None) => Overview;
   curves: (
@@ -58,9 +63,26 @@ export interface RunQueries {
   ) => TokenPlace | null;
   clipping: (params: StepAddress & { readonly pass: PassChoice }) => ClippingView | null;
   settings: (params: None) => SettingRow[];
+
+  comparedSeries: (params: None) => ComparedSeries[];
+  comparedCurves: (
+    params: CurveOptions & { readonly lines: readonly ComparedLine[] },
+  ) => [line: ComparedLine, curve: Curve][];
+  comparedReadings: (params: {
+    readonly lines: readonly ComparedLine[];
+    readonly step: number;
+  }) => [line: ComparedLine, reading: Reading][];
+  comparedSettings: (params: None) => ComparedSettings;
 }
 
-export type RunAction = 'stopRun' | 'resumeRun' | 'openRun' | 'showRunLog' | 'setUpNativeEngine';
+export type RunAction =
+  | 'stopRun'
+  | 'resumeRun'
+  | 'openRun'
+  | 'showRunLog'
+  | 'setUpNativeEngine'
+  | 'compareRuns'
+  | 'exportRun';
 
 /** What a webview asks the extension to do. */
 export interface HostRequests {
@@ -68,6 +90,8 @@ export interface HostRequests {
   ready: (params: { readonly cursor?: Cursor | undefined }) => null;
   setCursor: (params: { readonly cursor: Cursor }) => null;
   act: (params: { readonly action: RunAction }) => null;
+  /** Opens one of the compared runs, at a step if one is given. */
+  openCompared: (params: { readonly run: number; readonly step?: number }) => null;
   /** Opens the run's config file, at a dotted key if one is given. */
   revealSetting: (params: { readonly key?: string }) => null;
 }
@@ -88,12 +112,12 @@ export type Reply =
   | { readonly type: 'error'; readonly id: number; readonly message: string };
 
 export type HostEvent =
-  | { readonly type: 'run'; readonly entry: RunEntry }
+  | { readonly type: 'runs'; readonly entries: readonly RunEntry[] }
   | { readonly type: 'cursor'; readonly cursor: Cursor }
   | { readonly type: 'replay' };
 
-/** What a run panel keeps over a window reload, besides its own view's state. */
+/** What a panel keeps over a window reload, besides its own view's state. */
 export interface SavedPanel {
-  readonly path: string;
+  readonly paths: readonly string[];
   readonly cursor: Cursor;
 }

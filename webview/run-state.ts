@@ -4,7 +4,9 @@ import { computed, signal } from '@preact/signals';
 import type { Cursor, RunEntry } from '../src/protocol';
 import { onHostEvent, request } from './host';
 
-export const entry = signal<RunEntry | undefined>(undefined);
+/** Several, where runs are compared. */
+export const entries = signal<readonly RunEntry[]>([]);
+export const entry = computed(() => entries.value.at(0));
 export const cursor = signal<Cursor>('latest');
 export const runPath = computed(() => entry.value?.path);
 
@@ -16,7 +18,7 @@ export function moveCursor(to: Cursor): void {
 
 export function connect(restored?: Cursor): void {
   onHostEvent((event) => {
-    if (event.type === 'run') entry.value = event.entry;
+    if (event.type === 'runs') entries.value = event.entries;
     if (event.type === 'cursor') cursor.value = event.cursor;
   });
   if (restored !== undefined) cursor.value = restored;

@@ -7,6 +7,14 @@ export function seriesOf(overview: Overview, concepts: readonly ConceptId[]): Se
   );
 }
 
+/** Whether a text has every word of a filter, in any letter case. */
+export function matchesWords(text: string, filter: string): boolean {
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.toLowerCase().includes(word));
+}
+
 export const namesOf = (series: readonly SeriesInfo[]): string[] => series.map(({ name }) => name);
 
 /** The steps across a chart. A live run leaves room for those to come. */

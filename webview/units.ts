@@ -4,6 +4,7 @@ import { formatNumber, formatShare } from '../src/shared/format';
 const SUFFIXES: Readonly<Record<Unit, string>> = {
   share: '',
   tokens: ' tokens',
+  characters: ' characters',
   nats: ' nats',
   rounds: '',
   seconds: ' s',

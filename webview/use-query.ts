@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Params, Result, RunQueries } from '../src/protocol';
 import { request } from './host';
-import { entry, runPath } from './run-state';
+import { entries, runPath } from './run-state';
 
 export interface Answer<T> {
   /** Undefined until the first answer. The last answer stays while the next is on its way. */
@@ -22,7 +22,13 @@ export function useQuery<M extends keyof RunQueries>(
   const path = runPath.value;
   const [answer, setAnswer] = useState<Answer<Result<M>> & { path?: string | undefined }>({});
   const line = useRef<{ busy: boolean; next?: (() => void) | undefined }>({ busy: false }).current;
-  const key = params && JSON.stringify([path, params, version ?? entry.value?.summary?.revision]);
+  const key =
+    params &&
+    JSON.stringify([
+      path,
+      params,
+      version ?? entries.value.map(({ summary }) => summary?.revision),
+    ]);
 
   useEffect(() => {
     if (!params) return undefined;

@@ -1,6 +1,8 @@
 import { clamp, mean } from '../rl/statistics';
-import type { LengthLimits, Rollout, Step, UnusedReason } from '../runs/step';
+import { stringifyJson } from '../runs/io/json';
+import type { LengthLimits, Message, Rollout, Step, UnusedReason } from '../runs/step';
 import { batchMap, type BatchMap } from './batch-map';
+import { distributionsOf, type Distributions } from './distributions';
 import { clippedTokens, passCount, type PassChoice } from './passes';
 import { rolloutView, type RolloutView } from './rollout-view';
 import { selectGroups, type Group, type Selection } from './selection';
@@ -22,7 +24,9 @@ export interface BatchRequest extends Selection {
 
 export interface GroupView {
   readonly id: string;
-  readonly prompt: string | undefined;
+  /** A prompt that is no conversation is one turn, with no role. */
+  readonly prompt: readonly Message[];
+  readonly dataSource: string | undefined;
   readonly truth: string | undefined;
   readonly size: number;
   readonly right: number | undefined;
@@ -45,9 +49,13 @@ export interface BatchView {
   /** Absent for a step with no token signals. */
   readonly colouring?:
     { readonly signal: SignalInfo; readonly reach: number; readonly map: BatchMap } | undefined;
-  /** Rollouts in the whole step, but for `shown`, which passed the filter. */
+  /** In place of the map, for a step with no token signals. */
+  readonly distributions?: Distributions | undefined;
+  readonly derived: Step['derived'];
+  /** Rollouts in the whole step, but for `shown`, which passed the filter. A fact that the step lacks has no count. */
   readonly counts: Readonly<
-    Record<'all' | 'shown' | 'used' | 'overlong' | 'wrong' | 'clipped', number>
+    Record<'all' | 'shown', number> &
+      Partial<Record<'used' | 'overlong' | 'wrong' | 'clipped', number>>
   >;
   readonly page: number;
   readonly pages: number;
@@ -74,14 +82,21 @@ function runsOf<T>(items: readonly T[], weight: (item: T) => number, limit: numb
 
 const shownIn = (groups: readonly Group[]): Rollout[] => groups.flatMap((group) => group.shown);
 
+/** The question is as often at the end of a prompt as at its start. */
+function shortened(text: string): string {
+  const half = PROMPT_CHARACTERS / 2;
+  return text.length > PROMPT_CHARACTERS ? `${text.slice(0, half)}\n⋯\n${text.slice(-half)}` : text;
+}
+
 function groupView(step: Step, { members, shown }: Group, pass: PassChoice): GroupView {
   const [first] = members;
-  const { prompt, ground_truth: truth } = step.text(first.index);
-  const cut = prompt !== undefined && prompt.length > PROMPT_CHARACTERS;
+  const { prompt, prompt_turns, data_source, ground_truth: truth } = step.text(first.index);
+  const turns = prompt_turns ?? (prompt === undefined ? [] : [{ role: '', content: prompt }]);
   return {
     id: first.group,
-    prompt: cut ? `${prompt.slice(0, PROMPT_CHARACTERS)}…` : prompt,
-    truth: typeof truth === 'string' || truth === undefined ? truth : JSON.stringify(truth),
+    prompt: turns.map(({ role, content }) => ({ role, content: shortened(content) })),
+    dataSource: step.derived && data_source,
+    truth: typeof truth === 'string' || truth === undefined ? truth : stringifyJson(truth),
     size: members.length,
     right: first.correct === undefined ? undefined : members.filter((r) => r.correct).length,
     meanReward: first.reward === undefined ? undefined : mean(members.map((r) => r.reward ?? NaN)),
@@ -112,7 +127,10 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
   const { available, missing } = signalsOf(step);
   const signal = available.find(({ id }) => id === request.signal) ?? available.at(0);
   const map = signal && batchMap(step, shownIn(mapped?.flat() ?? []), signal, pass);
-  const count = (test: (rollout: Rollout) => unknown): number => step.rollouts.filter(test).length;
+  const count = (fact: keyof Rollout, wanted: unknown): number | undefined =>
+    step.rollouts.some((r) => r[fact] !== undefined)
+      ? step.rollouts.filter((r) => r[fact] === wanted).length
+      : undefined;
 
   return {
     step: step.step,
@@ -122,16 +140,22 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
     passCount: passCount(step),
     pass,
     signals: available.map(signalInfo),
-    missingSignals: missing,
+    // The reasons are those of Rollscope's own trainer.
+    missingSignals: step.derived ? [] : missing,
     colouring: signal &&
       map && { signal: signalInfo(signal), reach: scaleReach(signal, map.values), map },
+    distributions: signal ? undefined : distributionsOf(step),
+    derived: step.derived,
     counts: {
       all: step.rollouts.length,
       shown: shownIn(groups).length,
-      used: count((r) => r.unused === null),
-      overlong: count((r) => r.overlong),
-      wrong: count((r) => r.correct === false),
-      clipped: count((r) => clipped(r.index).length),
+      used: count('unused', null),
+      overlong: count('overlong', true),
+      wrong: count('correct', false),
+      clipped:
+        passCount(step) > 0
+          ? step.rollouts.filter((r) => clipped(r.index).length > 0).length
+          : undefined,
     },
     page,
     pages: pages.length,

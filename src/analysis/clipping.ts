@@ -2,10 +2,11 @@ import { CLIP, CLIP_STATES, type ClipSettings, type ClipState } from '../rl/loss
 import { clamp } from '../rl/statistics';
 import type { Step } from '../runs/step';
 import { usablePass } from './batch-view';
-import { passCount, tokenData, type PassChoice } from './passes';
+import { passCount, tokenData, type Pass, type PassChoice } from './passes';
 import type { TokenPlace } from './selection';
 
-const BINS = 60;
+const BINS = 80;
+const FARTHEST = 4;
 /** The most points drawn of clipped tokens, and of the others. */
 const MAX_POINTS = 2000;
 const TOP_TOKENS = 10;
@@ -35,10 +36,11 @@ export interface ClippingView {
   /** Those of the step's last update. */
   readonly settings: ClipSettings;
   readonly counts: Readonly<ByState<number>>;
-  /** The first and last bins also take every ratio beyond them. */
+  /** The last bin also takes the `beyond` ratios that lie past it. */
   readonly histogram: {
     readonly from: number;
     readonly binWidth: number;
+    readonly beyond: number;
     readonly bins: ByState<number[]>;
   };
   readonly points: readonly RatioPoint[];
@@ -63,13 +65,29 @@ class EvenSample<T> {
   }
 }
 
-/** Reaches about twice as far as the bounds, in bins of a round width. */
-function histogramRange(settings: ClipSettings): { from: number; binWidth: number } {
-  const below = Math.min(2.5 * settings.clip_ratio_low, 1);
-  const span = Math.max(below + Math.min(2.5 * settings.clip_ratio_high, 4), 1e-4);
+/** Covers the bounds and every ratio up to `FARTHEST`, in bins of a round width. */
+function histogramRange(
+  settings: ClipSettings,
+  passes: Iterable<Pass>,
+): { from: number; binWidth: number } {
+  let [low, high] = [
+    Math.max(1 - 1.5 * settings.clip_ratio_low, 0),
+    1 + 1.5 * settings.clip_ratio_high,
+  ];
+  for (const { ratio } of passes) {
+    for (const value of ratio)
+      if (!Number.isNaN(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+  }
+  const span = Math.max(Math.min(high, FARTHEST) - low, 1e-4);
   const magnitude = 10 ** Math.floor(Math.log10(span / BINS));
-  const binWidth = ([1, 2, 5].find((n) => n * magnitude * BINS >= span - 1e-9) ?? 10) * magnitude;
-  return { from: 1 - Math.ceil(below / binWidth - 1e-9) * binWidth, binWidth };
+  const binWidth =
+    ([1, 2, 2.5, 5].find((n) => n * magnitude * (BINS - 1) > span) ?? 10) * magnitude;
+  return { from: 1 - Math.ceil((1 - low) / binWidth - 1e-9) * binWidth, binWidth };
+}
+
+function* passesIn(step: Step, choice: PassChoice): Generator<Pass> {
+  for (const { index, useCount } of step.rollouts)
+    if (useCount > 0) yield* tokenData(step, index, choice)?.passes ?? [];
 }
 
 /** Undefined for a step that trained on nothing. */
@@ -77,9 +95,10 @@ export function clippingView(step: Step, choice: PassChoice): ClippingView | und
   const settings = step.microBatches.at(-1);
   if (!settings) return undefined;
   const pass = usablePass(step, choice);
-  const { from, binWidth } = histogramRange(settings);
+  const { from, binWidth } = histogramRange(settings, passesIn(step, pass));
   const bins = byState(() => new Array<number>(BINS).fill(0));
   const counts = byState(() => 0);
+  let beyond = 0;
   const [free, held] = [new EvenSample<RatioPoint>(), new EvenSample<RatioPoint>()];
   const byToken = new Map<number, { counts: ByState<number>; first?: TokenPlace }>();
   const spell = (id: number): { text: string; special: boolean } => {
@@ -96,6 +115,7 @@ export function clippingView(step: Step, choice: PassChoice): ClippingView | und
         if (mask?.[token] === 0 || Number.isNaN(ratio[token])) return;
         const state = CLIP_STATES[clip[token]];
         counts[state]++;
+        if (ratio[token] >= from + BINS * binWidth) beyond++;
         bins[state][clamp(Math.floor((ratio[token] - from) / binWidth), 0, BINS - 1)]++;
 
         const tally = byToken.get(id) ?? { counts: byState(() => 0) };
@@ -128,7 +148,7 @@ export function clippingView(step: Step, choice: PassChoice): ClippingView | und
     pass,
     settings,
     counts,
-    histogram: { from, binWidth, bins },
+    histogram: { from, binWidth, bins, beyond },
     points: [...free.items, ...held.items],
     mostClipped,
   };

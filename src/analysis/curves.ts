@@ -15,6 +15,8 @@ export interface Curve {
   readonly value: Float64Array;
   /** The moving average of the whole series, at those points. */
   readonly smoothed: Float64Array | undefined;
+  /** The stretches that later attempts replaced. */
+  readonly superseded: readonly Curve[];
 }
 
 /** Bias-corrected, so that it starts at the first value. It passes over what is not finite. */
@@ -48,7 +50,12 @@ function thin(values: readonly number[], from: number, to: number, buckets: numb
   return [...kept].sort((a, b) => a - b);
 }
 
-export function curveOf(series: Series, { range, buckets, smoothing }: CurveOptions): Curve {
+export function curveOf(
+  series: Series,
+  options: CurveOptions,
+  superseded: readonly Series[] = [],
+): Curve {
+  const { range, buckets, smoothing } = options;
   // One point beyond each end carries the line to the chart's edge.
   const from = range ? Math.max(lowerBound(series.step, range[0]) - 1, 0) : 0;
   const to = Math.min(range ? lowerBound(series.step, range[1]) + 1 : Infinity, series.step.length);
@@ -59,6 +66,7 @@ export function curveOf(series: Series, { range, buckets, smoothing }: CurveOpti
     step: pick(series.step),
     value: pick(series.value),
     smoothed: smoothing > 0 ? pick(movingAverage(series.value, smoothing)) : undefined,
+    superseded: superseded.map((stretch) => curveOf(stretch, { ...options, smoothing: 0 })),
   };
 }
 

@@ -1,12 +1,6 @@
 import { mean } from '../rl/statistics';
-import {
-  CONCEPT_IDS,
-  conceptOf,
-  CONCEPTS,
-  seriesFor,
-  type Concept,
-  type ConceptId,
-} from '../runs/concepts';
+import { CONCEPTS, DERIVED, type Concept } from '../runs/concept-table';
+import { cautionFor, meaningsIn, seriesFor, type ConceptId } from '../runs/concepts';
 import type { Run, RunInfo } from '../runs/run';
 
 /** The steps whose pace sets the time left. */
@@ -23,10 +17,17 @@ export interface RunSummary extends Omit<RunInfo, 'config'> {
   readonly secondsLeft: number | undefined;
 }
 
+function stepsOf(run: Run): Float64Array {
+  return Float64Array.from(
+    new Set([run.metrics.times.step, ...run.rolloutSteps().values()].flat()),
+  ).sort();
+}
+
 export function summarise(run: Run): RunSummary {
   const { config, ...info } = run.info;
-  const lastStep = run.metrics.times.step.at(-1);
-  const recent = seriesFor(run.metrics.series, 'step-time')?.value.slice(-PACE_STEPS);
+  const imported = info.framework !== 'rollscope';
+  const lastStep = run.metrics.times.step.at(-1) ?? (imported ? stepsOf(run).at(-1) : undefined);
+  const recent = seriesFor(run, 'step-time')?.value.slice(-PACE_STEPS);
   const stepSeconds = recent && mean(recent);
   const stepsLeft =
     info.status === 'running' && info.totalSteps
@@ -35,18 +36,25 @@ export function summarise(run: Run): RunSummary {
   return {
     ...info,
     revision: run.revision,
-    resumable: config !== undefined && info.status !== 'running' && info.status !== 'finished',
+    resumable:
+      !imported && config !== undefined && info.status !== 'running' && info.status !== 'finished',
     lastStep,
+    reward: seriesFor(run, 'reward')?.value.at(-1),
     stepSeconds,
-    reward: seriesFor(run.metrics.series, 'reward')?.value.at(-1),
     secondsLeft: stepSeconds && stepsLeft && stepSeconds * stepsLeft,
   };
 }
 
-export interface SeriesInfo extends Partial<Omit<Concept, 'names'>> {
+export interface SeriesInfo extends Partial<Pick<Concept, 'title' | 'unit' | 'about'>> {
   /** As logged. */
   readonly name: string;
   readonly concept?: ConceptId;
+  /** The dataset or the reward function, where a concept has a series for each. */
+  readonly of?: string | undefined;
+  /** Why it is easily misread. */
+  readonly caution?: string | undefined;
+  /** Rollscope worked it out. */
+  readonly derived: boolean;
 }
 
 /** What a run has. */
@@ -54,29 +62,53 @@ export interface Overview {
   /** Every step that has metrics or rollouts, rising. */
   readonly steps: Float64Array;
   readonly rolloutSteps: readonly { readonly split: string; readonly steps: Float64Array }[];
-  /** Those with a known meaning first, in the order in which they matter. */
+  /** In the order in which they matter. */
   readonly series: readonly SeriesInfo[];
 }
 
-function seriesInfo(name: string): SeriesInfo {
-  const concept = conceptOf(name);
-  if (!concept) return { name };
-  const { title, unit, about }: Concept = CONCEPTS[concept];
-  return { name, concept, title, unit, about };
+/** A concept's further series come after the first of every concept. */
+const SERIES_A_CONCEPT = 3;
+
+export function describeSeries(run: Run): SeriesInfo[] {
+  const meanings = meaningsIn(run);
+  const plain = (name: string): SeriesInfo => ({
+    name,
+    caution: cautionFor(name, run.info.framework),
+    derived: name.startsWith(DERIVED),
+  });
+  const counts = new Map<ConceptId, number>();
+  for (const { concept } of meanings.values()) counts.set(concept, (counts.get(concept) ?? 0) + 1);
+
+  const known = [...meanings].map(([name, { concept, of }]): SeriesInfo => {
+    const { title, unit, about }: Concept = CONCEPTS[concept];
+    // verl logs a scorer's plain score as `acc`, whatever its range.
+    const notShare =
+      unit === 'share' &&
+      run.metrics.series.get(name)?.value.some((value) => value < 0 || value > 1);
+    const heading = notShare ? title.replace('accuracy', 'score') : title;
+    const several = of !== undefined && (concept === 'reward-part' || counts.get(concept) !== 1);
+    return {
+      ...plain(name),
+      concept,
+      of,
+      title: several ? `${heading}: ${of}` : heading,
+      unit: notShare ? undefined : unit,
+      about,
+    };
+  });
+  const late = (series: SeriesInfo): boolean =>
+    known.filter(({ concept }) => concept === series.concept).indexOf(series) >= SERIES_A_CONCEPT;
+  const rest = [...run.metrics.series.keys()].filter((name) => !meanings.has(name)).sort();
+  return [...known.filter((series) => !late(series)), ...known.filter(late), ...rest.map(plain)];
 }
 
 export function overviewOf(run: Run): Overview {
-  const splits = [...run.rolloutSteps()];
-  const rank = ({ concept }: SeriesInfo): number =>
-    concept ? CONCEPT_IDS.indexOf(concept) : CONCEPT_IDS.length;
   return {
-    steps: Float64Array.from(
-      new Set([...run.metrics.times.step, ...splits.flatMap(([, steps]) => steps)]),
-    ).sort(),
-    rolloutSteps: splits.map(([split, steps]) => ({ split, steps: Float64Array.from(steps) })),
-    series: [...run.metrics.series.keys()]
-      .sort()
-      .map(seriesInfo)
-      .sort((a, b) => rank(a) - rank(b)),
+    steps: stepsOf(run),
+    rolloutSteps: [...run.rolloutSteps()].map(([split, steps]) => ({
+      split,
+      steps: Float64Array.from(steps),
+    })),
+    series: describeSeries(run),
   };
 }

@@ -8,6 +8,8 @@ import { createContext, Script } from 'node:vm';
 import { InputError } from '../runs/io/errors';
 import type { Rollout, RolloutText } from '../runs/step';
 
+export class QueryError extends InputError {}
+
 /** Text and clip states cost a read, so they are asked for only when a term needs them. */
 export interface Candidate {
   readonly rollout: Rollout;
@@ -29,7 +31,7 @@ const FLAGS = new Map<string, Filter>([
   ['clipped', ({ isClipped }) => isClipped()],
 ]);
 
-const FIELDS = ['reward', 'score', 'overlong_reward', 'advantage', 'length'] as const;
+const FIELDS = ['reward', 'score', 'overlong_reward', 'advantage', 'length', 'characters'] as const;
 
 const COMPARISONS: Readonly<Record<string, (a: number, b: number) => boolean>> = {
   '<': (a, b) => a < b,
@@ -67,14 +69,20 @@ function containing(phrase: string): Filter {
 function comparison(name: string, operator: string, text: string): Filter {
   const field = FIELDS.find((known) => known === name.toLowerCase());
   if (!field) {
-    throw new InputError(
+    throw new QueryError(
       `Cannot compare "${name}". Compare ${FIELDS.join(', ')}, or put text in double quotes.`,
     );
   }
   const bound = text === '' ? NaN : Number(text.replace('−', '-'));
-  if (Number.isNaN(bound)) throw new InputError(`"${name}${operator}" needs a number after it.`);
-  return ({ rollout }) =>
-    rollout[field] !== undefined && COMPARISONS[operator](rollout[field], bound);
+  if (Number.isNaN(bound)) throw new QueryError(`"${name}${operator}" needs a number after it.`);
+  return ({ rollout }) => {
+    if (field === 'length' && rollout.characters !== undefined) {
+      throw new QueryError(
+        `This log has no token counts. Use characters${operator}${text} instead.`,
+      );
+    }
+    return rollout[field] !== undefined && COMPARISONS[operator](rollout[field], bound);
+  };
 }
 
 const timer = { script: new Script('work()'), context: createContext() };
@@ -86,7 +94,7 @@ function withinTime(work: () => boolean, pattern: string): boolean {
       timeout: PATTERN_LIMIT_MS,
     }) as boolean;
   } catch {
-    throw new InputError(
+    throw new QueryError(
       `/${pattern}/ took over ${PATTERN_LIMIT_MS / 1000} s on one text. Simplify it.`,
     );
   }
@@ -97,13 +105,13 @@ function matching(pattern: string, flags: string | undefined): Filter {
     const expression = new RegExp(pattern, flags);
     return inText((text) => withinTime(() => expression.test(text), pattern));
   } catch (error) {
-    throw new InputError(`${(error as SyntaxError).message}.`);
+    throw new QueryError(`${(error as SyntaxError).message}.`);
   }
 }
 
 function termFilter(term: Partial<Record<string, string>>): Filter {
   if (term.phrase !== undefined) {
-    if (!term.closed) throw new InputError('A double quote is never closed.');
+    if (!term.closed) throw new QueryError('A double quote is never closed.');
     return containing(term.phrase);
   }
   if (term.pattern) return matching(term.pattern, term.flags);
@@ -114,7 +122,7 @@ function termFilter(term: Partial<Record<string, string>>): Filter {
 
 export function parseQuery(query: string): Filter {
   if (query.length > MAX_QUERY_LENGTH) {
-    throw new InputError(`The query is over the limit of ${MAX_QUERY_LENGTH} characters.`);
+    throw new QueryError(`The query is over the limit of ${MAX_QUERY_LENGTH} characters.`);
   }
   const filters = Array.from(query.matchAll(TERM), ({ groups = {} }): Filter => {
     const filter = termFilter(groups);

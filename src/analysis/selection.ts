@@ -16,7 +16,8 @@ const ORDERS = {
   trained: ({ members }) => Number(members.every((rollout) => rollout.unused)),
   'reward-low': rewardOf,
   'reward-high': (group) => -rewardOf(group),
-  longest: ({ shown }) => -shown.reduce((most, rollout) => Math.max(most, rollout.length ?? 0), 0),
+  longest: ({ shown }) =>
+    -shown.reduce((most, rollout) => Math.max(most, rollout.length ?? rollout.characters ?? 0), 0),
   clipped: ({ shown }, clipped) => -shown.reduce((total, r) => total + clipped(r.index).length, 0),
 } satisfies Record<string, (group: Group, clipped: ClippedTokens) => number>;
 

@@ -2,6 +2,7 @@ import { configKeys } from '../config/keys';
 import { presetNamed } from '../config/presets';
 import { resolveConfig } from '../config/resolve';
 import { flattenSettings, settingAt, type Settings } from '../config/settings';
+import type { Framework } from '../runs/frameworks';
 
 export interface SettingRow {
   /** Dotted. */
@@ -13,8 +14,9 @@ export interface SettingRow {
   readonly description: string | undefined;
 }
 
-export function settingRows(config: Settings): SettingRow[] {
-  const preset = presetNamed(config.preset) && resolveConfig({ preset: config.preset }).config;
+export function settingRows(config: Settings, framework: Framework): SettingRow[] {
+  const known = framework === 'rollscope' ? presetNamed(config.preset) : undefined;
+  const preset = known && resolveConfig({ preset: config.preset }).config;
   return flattenSettings(config).map(([key, setting]) => {
     const value = JSON.stringify(setting);
     const usual = preset && settingAt(preset, key);

@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { version } from '../../package.json';
 import { BACKENDS, PRESET_NAMES } from '../config/schema';
 import { errorCode, InputError } from '../runs/io/errors';
+import { EXPORT_DATA } from '../service/export';
 import { setUpNativeEngine } from '../train/engine/native-setup';
 import { installationAt } from '../train/installation';
+import { exportCommand } from './export';
 import { metricsCommand } from './metrics';
 import { printError } from './output';
 import { rolloutsCommand } from './rollouts';
@@ -51,19 +53,36 @@ program
 program
   .command('metrics')
   .description("print a run's curves")
-  .argument('<path>', 'a run folder')
+  .argument('<path>', 'a run folder, or any log file or folder')
   .addOption(json())
   .action(metricsCommand);
 
 program
   .command('rollouts')
   .description("print a run's training rollouts")
-  .argument('<path>', 'a run folder')
+  .argument('<path>', 'a run folder, or any log file or folder')
   .option('--step <n>', 'only this step', wholeNumber)
-  .option('--where <query>', 'only those that match, such as "reward<0 overlong"')
+  .option('--split <name>', 'train (the default), or a held-out split such as eval')
+  .option(
+    '--where <query>',
+    'only those that match, such as "reward<0 overlong" (repeatable)',
+    (query, earlier: string | undefined) => `${earlier ?? ''} ${query}`,
+  )
   .option('--tokens', "add each token's numbers")
   .addOption(json())
   .action(rolloutsCommand);
+
+program
+  .command('export')
+  .description("write a run's rollouts or curves as a table")
+  .argument('<path>', 'a run folder, or any log file or folder')
+  .requiredOption('--to <file>', 'a .parquet, .jsonl or .csv file')
+  .addOption(
+    new Option('--data <what>', 'default: rollouts, if the run has any').choices(EXPORT_DATA),
+  )
+  .option('--force', 'replace the file if it exists')
+  .addOption(json())
+  .action(exportCommand);
 
 program
   .command('setup-native')

@@ -6,17 +6,18 @@ import { printable, printError, table, write, type OutputOptions } from './outpu
 
 export async function metricsCommand(path: string, { json }: OutputOptions): Promise<void> {
   const run = await openRun(path);
+  await run.deriveCurves?.(Infinity);
   run.info.notices.forEach(printError);
   if (json) {
     await write(`${stringifyJson(metricsDocument(run))}\n`);
     return;
   }
 
-  const { name, status, error } = run.info;
+  const { name, format, status, error } = run.info;
   const steps = run.metrics.times.step;
   const span = steps.length > 0 ? `steps ${steps[0]} to ${steps[steps.length - 1]}` : 'no steps';
   await write(
-    `${printable(name)}: ${status}, ${span}, ${formatCount(run.metrics.records, 'record')}\n`,
+    `${printable(name)}: ${status === 'unknown' ? format : status}, ${span}, ${formatCount(run.metrics.records, 'record')}\n`,
   );
   if (error) await write(`${printable(error)}\n`);
   const rows = [...run.metrics.series]

@@ -1,5 +1,5 @@
 import { formatDuration, formatShare, formatSigned } from '../shared/format';
-import { seriesFor, type ConceptId } from '../runs/concepts';
+import { conceptOf, type ConceptId } from '../runs/concepts';
 
 const BAR_WIDTH = 20;
 
@@ -18,7 +18,9 @@ export class Progress {
       concept: ConceptId,
       format: (value: number) => string,
     ): string[] => {
-      const value = seriesFor(this.latest, concept);
+      const value = [...this.latest].find(
+        ([name]) => conceptOf(name, 'rollscope') === concept,
+      )?.[1];
       return value === undefined ? [] : [`${label} ${format(value)}`];
     };
     const pace = (performance.now() - this.start) / 1000 / ++this.done;

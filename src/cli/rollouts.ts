@@ -1,4 +1,4 @@
-import { parseQuery } from '../analysis/query';
+import { parseQuery, QueryError } from '../analysis/query';
 import { fileError, InputError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
 import { openRun } from '../runs/open';
@@ -9,6 +9,7 @@ import { printable, printError, table, write, type OutputOptions } from './outpu
 
 interface RolloutsOptions extends OutputOptions {
   readonly step?: number;
+  readonly split?: string;
   readonly where?: string;
   readonly tokens?: boolean;
 }
@@ -45,6 +46,7 @@ function describe(rollout: RolloutDocument, previous: RolloutDocument | undefine
     reward !== undefined && `reward ${formatSigned(reward)}`,
     advantage !== undefined && `advantage ${formatSigned(advantage)}`,
     length !== undefined && formatCount(length, 'token'),
+    rollout.characters !== undefined && formatCount(rollout.characters, 'character'),
     rollout.overlong && 'overlong',
     rollout.truncated && 'truncated',
     unused_reason && `unused (${unused_reason})`,
@@ -57,13 +59,39 @@ function describe(rollout: RolloutDocument, previous: RolloutDocument | undefine
   ].join('');
 }
 
-function stepsToRead(run: Run, path: string, wanted: number | undefined): readonly number[] {
-  const steps = run.rolloutSteps().get(TRAIN_SPLIT) ?? [];
+/** A run that has only held-out rollouts gives those. */
+function splitToRead(run: Run, path: string, wanted: string | undefined): string {
+  const splits = [...run.rolloutSteps().keys()];
+  if (wanted === undefined)
+    return splits.length === 1 && run.info.sources ? splits[0] : TRAIN_SPLIT;
+  const found =
+    splits.find((split) => split === wanted) ??
+    splits.find((split) => split.startsWith(`${wanted}-`));
+  if (found === undefined)
+    throw fileError(
+      path,
+      `it has no split "${wanted}". It has ${splits.join(' and ') || 'no rollouts'}`,
+    );
+  return found;
+}
+
+function stepsToRead(
+  run: Run,
+  path: string,
+  split: string,
+  wanted: number | undefined,
+): readonly number[] {
+  const steps = run.rolloutSteps().get(split) ?? [];
   if (wanted === undefined) return steps;
   if (steps.includes(wanted)) return [wanted];
   const held =
-    steps.length > 0 ? `It has steps ${steps[0]} to ${steps[steps.length - 1]}` : 'It has none yet';
-  throw fileError(path, `step ${wanted} has no training rollouts. ${held}`);
+    steps.length > 0
+      ? `It has ${formatCount(steps.length, 'step')}, from ${steps[0]} to ${steps[steps.length - 1]}`
+      : 'It has none';
+  throw fileError(
+    path,
+    `step ${wanted} has no ${split === TRAIN_SPLIT ? 'training' : split} rollouts. ${held}`,
+  );
 }
 
 export async function rolloutsCommand(path: string, options: RolloutsOptions): Promise<void> {
@@ -73,9 +101,10 @@ export async function rolloutsCommand(path: string, options: RolloutsOptions): P
   const opening = '{"rollouts":[';
   let previous: RolloutDocument | undefined;
 
-  for (const number of stepsToRead(run, path, options.step)) {
+  const split = splitToRead(run, path, options.split);
+  for (const number of stepsToRead(run, path, split, options.step)) {
     try {
-      const step = await run.readStep(number, TRAIN_SPLIT);
+      const step = await run.readStep(number, split);
       if (!step) continue;
       for (const notice of step.notices) notices.add(notice);
       for (const rollout of rolloutDocuments(step, filter, options.tokens ?? false)) {
@@ -87,7 +116,12 @@ export async function rolloutsCommand(path: string, options: RolloutsOptions): P
       }
     } catch (error) {
       // A damaged step costs that step, unless it is all that was asked for.
-      if (!(error instanceof InputError) || (options.step !== undefined && !previous)) throw error;
+      if (
+        !(error instanceof InputError) ||
+        error instanceof QueryError ||
+        (options.step !== undefined && !previous)
+      )
+        throw error;
       notices.add(`${error.message}. The rest of step ${number} was skipped.`);
     }
   }

@@ -47,7 +47,7 @@ async function report({ info, metrics }: Run, json: boolean): Promise<void> {
     // A resume with another rollout.val_kwargs.n goes on under another name.
     const value = (concept: ConceptId): number | undefined =>
       [...metrics.series]
-        .filter(([name]) => conceptOf(name) === concept)
+        .filter(([name]) => conceptOf(name, 'rollscope') === concept)
         .flatMap(([, series]) => series.value)
         .at(at);
     return { accuracy: value('held-out-accuracy'), overlong: value('held-out-overlong') };

@@ -33,6 +33,9 @@ function print(settings: Settings, prefix: string, indent: string): string {
 /** The text of a new config file, with the preset's own values. */
 export function configTemplate(preset: RunConfig['preset']): string {
   const { config = {} } = resolveConfig({ preset });
-  const shown = mergeSettings(...SHOWN.map((path) => singleSetting(path, settingAt(config, path))));
+  // A clip bound that is null is written as the number that stands in for it.
+  const valueOf = (path: string): unknown =>
+    settingAt(config, path) ?? settingAt(config, path.replace(/_(low|high)$/, ''));
+  const shown = mergeSettings(...SHOWN.map((path) => singleSetting(path, valueOf(path))));
   return `${print(shown, '', '')}\n`;
 }

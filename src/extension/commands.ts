@@ -22,11 +22,11 @@ export function showError(error: unknown): void {
 export function registerCommand(
   context: vscode.ExtensionContext,
   name: string,
-  run: (argument: unknown) => unknown,
+  run: (...args: unknown[]) => unknown,
 ): void {
-  const guarded = async (argument: unknown): Promise<void> => {
+  const guarded = async (...args: unknown[]): Promise<void> => {
     try {
-      await run(argument);
+      await run(...args);
     } catch (error) {
       showError(error);
     }

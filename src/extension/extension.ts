@@ -13,6 +13,6 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const panels = activateWebviews(context, catalog, service);
   const checker = activateConfigEditing(context);
-  activateRuns(context, catalog, panels);
+  activateRuns(context, catalog, panels, service);
   activateLaunching(context, catalog, panels, checker);
 }

@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import type * as vscode from 'vscode';
-import type { Params, Reply, RunEntry, RunQueries } from '../protocol';
-import type { ServiceCall } from '../service/service';
+import type { Reply } from '../protocol';
+import type { RunService, ServiceCall, ServiceMethod } from '../service/service';
 
 interface Waiting {
   readonly resolve: (result: unknown) => void;
@@ -20,32 +20,29 @@ export class ServiceClient implements vscode.Disposable {
 
   constructor(private readonly script: string) {}
 
-  poll(folders: readonly string[], paths: readonly string[]): Promise<RunEntry[]> {
-    return this.call({ id: this.nextId++, kind: 'poll', folders, paths }) as Promise<RunEntry[]>;
-  }
-
-  query<M extends keyof RunQueries>(path: string, method: M, params: Params<M>): Promise<unknown> {
-    return this.call({ id: this.nextId++, kind: 'query', path, method, params });
+  call<M extends ServiceMethod>(
+    method: M,
+    ...args: Parameters<RunService[M]>
+  ): ReturnType<RunService[M]> {
+    const call: ServiceCall = { id: this.nextId++, method, args };
+    return new Promise<unknown>((resolve, reject) => {
+      this.waiting.set(call.id, { resolve, reject });
+      (this.worker ??= this.start()).postMessage(call);
+      if (this.waiting.size === 1) this.watch();
+    }) as ReturnType<RunService[M]>;
   }
 
   dispose(): void {
     this.abandon(new Error('Rollscope is shutting down.'));
   }
 
-  private call(call: ServiceCall): Promise<unknown> {
-    return new Promise((resolve, reject) => {
-      this.waiting.set(call.id, { resolve, reject });
-      (this.worker ??= this.start()).postMessage(call);
-      if (this.waiting.size === 1) this.watch();
-    });
-  }
-
   private start(): Worker {
     const worker = new Worker(this.script);
-    worker.on('message', (reply: Reply) => {
-      const waiting = this.waiting.get(reply.id);
-      this.waiting.delete(reply.id);
+    worker.on('message', (reply: Reply | null) => {
+      const waiting = this.waiting.get(reply?.id ?? -1);
+      this.waiting.delete(reply?.id ?? -1);
       this.watch();
+      if (!reply) return;
       if (reply.type === 'result') waiting?.resolve(reply.result);
       else waiting?.reject(new Error(reply.message));
     });

@@ -1,127 +1,121 @@
 // What a logged name means. Views and rules work on concepts, never on one framework's names.
 
-export type Unit = 'share' | 'tokens' | 'nats' | 'rounds' | 'seconds';
-
-export interface Concept {
-  readonly title: string;
-  readonly unit?: Unit;
-  /** One sentence on what is measured. */
-  readonly about: string;
-  readonly names: RegExp;
-}
-
-/** In the order in which they matter. */
-export const CONCEPTS = {
-  reward: {
-    title: 'Reward',
-    about: 'Mean over all sampled rollouts, before dynamic sampling, with the overlong penalty.',
-    names: /^critic\/score\/mean$/,
-  },
-  'held-out-accuracy': {
-    title: 'Held-out accuracy',
-    unit: 'share',
-    about: 'Sampled responses to prompts that are never trained on.',
-    names: /^val-core\/.+\/acc\/mean@\d+$/,
-  },
-  length: {
-    title: 'Response length',
-    unit: 'tokens',
-    about: 'Mean over all sampled rollouts, the end token included.',
-    names: /^response_length\/mean$/,
-  },
-  overlong: {
-    title: 'Overlong',
-    unit: 'share',
-    about: 'Rollouts that end inside the penalty zone.',
-    names: /^reward\/overlong$/,
-  },
-  entropy: {
-    title: 'Entropy',
-    unit: 'nats',
-    about: 'Mean over the sampled tokens, before the update.',
-    names: /^actor\/entropy$/,
-  },
-  'clip-fraction': {
-    title: 'Clip fraction',
-    unit: 'share',
-    about: 'Tokens held by the upper or lower bound, as a mean over the updates.',
-    names: /^actor\/pg_clipfrac$/,
-  },
-  'kl-old': {
-    title: 'KL to old policy',
-    unit: 'nats',
-    about: 'Mean of old minus new log-prob. It can be negative.',
-    names: /^actor\/ppo_kl$/,
-  },
-  'gradient-norm': {
-    title: 'Gradient norm',
-    about: 'Before clipping, as a mean over the updates.',
-    names: /^actor\/grad_norm$/,
-  },
-  loss: {
-    title: 'Policy loss',
-    about: 'Mean over the updates.',
-    names: /^actor\/pg_loss$/,
-  },
-  'sampling-rounds': {
-    title: 'Sampling rounds',
-    unit: 'rounds',
-    about: 'Batches that dynamic sampling drew to fill the step.',
-    names: /^train\/num_gen_batches$/,
-  },
-  accuracy: {
-    title: 'Training accuracy',
-    unit: 'share',
-    about: 'Right answers among all sampled rollouts.',
-    names: /^reward\/acc$/,
-  },
-  truncated: {
-    title: 'Truncated',
-    unit: 'share',
-    about: 'Rollouts cut at the length cap. This is not PPO clipping.',
-    names: /^response_length\/clip_ratio$/,
-  },
-  'held-out-overlong': {
-    title: 'Held-out overlong',
-    unit: 'share',
-    about: 'Held-out responses that end inside the penalty zone.',
-    names: /^val-aux\/.+\/overlong\/mean@\d+$/,
-  },
-  'clip-high': {
-    title: 'Clipped high',
-    unit: 'share',
-    about: 'Positive advantage, and a ratio above the upper bound.',
-    names: /^actor\/clipfrac_high$/,
-  },
-  'clip-low': {
-    title: 'Clipped low',
-    unit: 'share',
-    about: 'Negative advantage, and a ratio below the lower bound.',
-    names: /^actor\/clipfrac_low$/,
-  },
-  'clip-dual': {
-    title: 'Dual clip',
-    unit: 'share',
-    about: 'Negative advantage, and a ratio above the dual clip. This is not the lower bound.',
-    names: /^actor\/pg_clipfrac_lower$/,
-  },
-  'step-time': {
-    title: 'Step time',
-    unit: 'seconds',
-    about: 'Wall time of a step.',
-    names: /^timing_s\/step$/,
-  },
-} as const satisfies Record<string, Concept>;
+import { CONCEPTS, DERIVED, FALSE_FRIENDS, type Concept } from './concept-table';
+import { bareName, type Framework } from './frameworks';
+import type { Series } from './metrics';
+import type { Run } from './run';
 
 export type ConceptId = keyof typeof CONCEPTS;
 
 export const CONCEPT_IDS = Object.keys(CONCEPTS) as ConceptId[];
 
-export function conceptOf(name: string): ConceptId | undefined {
-  return CONCEPT_IDS.find((id) => CONCEPTS[id].names.test(name));
+const WILDCARDS: Readonly<Partial<Record<string, string>>> = {
+  '*': '(.+)',
+  '+': '([^/]+)',
+  '#': String.raw`\d+`,
+};
+
+function toRegExp(pattern: string): RegExp {
+  return new RegExp(
+    `^${pattern.replace(/[^\w/@-]/g, (character) => WILDCARDS[character] ?? `\\${character}`)}$`,
+    'i',
+  );
 }
 
-/** Of a run's series that measure a concept, the one that began last. */
-export function seriesFor<T>(series: ReadonlyMap<string, T>, concept: ConceptId): T | undefined {
-  return [...series].findLast(([name]) => CONCEPTS[concept].names.test(name))?.[1];
+interface Rule {
+  readonly concept: ConceptId;
+  readonly pattern: RegExp;
+}
+
+const rules = new Map<Framework, Rule[]>();
+
+/** By concept, and within one by preference. */
+function rulesOf(framework: Framework): Rule[] {
+  const known =
+    rules.get(framework) ??
+    CONCEPT_IDS.flatMap((concept) => {
+      const { names }: Concept = CONCEPTS[concept];
+      const borrowed =
+        framework === 'rollscope'
+          ? names.verl
+          : names.other?.filter((name) => name.startsWith(DERIVED));
+      return [...(names[framework] ?? []), ...(borrowed ?? [])].map((name) => ({
+        concept,
+        pattern: toRegExp(name),
+      }));
+    });
+  rules.set(framework, known);
+  return known;
+}
+
+export interface Meaning {
+  readonly concept: ConceptId;
+  /** The dataset or the reward function, where a concept has a series for each. */
+  readonly of: string | undefined;
+  /** Lower is preferred. */
+  readonly rank: number;
+}
+
+function meaningOf(name: string, framework: Framework): Meaning | undefined {
+  const bare = bareName(name);
+  const rank = rulesOf(framework).findIndex(({ pattern }) => pattern.test(bare));
+  if (rank < 0) return undefined;
+  const { concept, pattern } = rulesOf(framework)[rank];
+  return { concept, of: pattern.exec(bare)?.at(1), rank };
+}
+
+export const conceptOf = (name: string, framework: Framework): ConceptId | undefined =>
+  meaningOf(name, framework)?.concept;
+
+/** Why a series is easily misread, if it is. */
+export function cautionFor(name: string, framework: Framework): string | undefined {
+  const concept = conceptOf(name, framework);
+  if (concept) return (CONCEPTS[concept] as Concept).cautions?.[framework];
+  return Object.entries(FALSE_FRIENDS[framework] ?? {}).find(([pattern]) =>
+    toRegExp(pattern).test(bareName(name)),
+  )?.[1];
+}
+
+type Curves = Pick<Run, 'metrics' | 'revision'> & {
+  readonly info: { readonly framework: Framework };
+};
+
+const cache = new WeakMap<Curves, { revision: number; meanings: ReadonlyMap<string, Meaning> }>();
+
+/**
+ * The series that stand for concepts, by name, in the order in which they matter. Of two that measure
+ * one thing, such as `loss` and `train/loss`, it is the one that reaches further.
+ */
+export function meaningsIn(run: Curves): ReadonlyMap<string, Meaning> {
+  const cached = cache.get(run);
+  if (cached?.revision === run.revision) return cached.meanings;
+  const candidates = [...run.metrics.series].flatMap(([name, { step }]) => {
+    const meaning = meaningOf(name, run.info.framework);
+    return meaning ? [{ name, meaning, last: step[step.length - 1], points: step.length }] : [];
+  });
+  const order = ({ meaning }: (typeof candidates)[number]): number =>
+    CONCEPT_IDS.indexOf(meaning.concept);
+  candidates.sort(
+    (a, b) =>
+      order(a) - order(b) ||
+      b.last - a.last ||
+      a.meaning.rank - b.meaning.rank ||
+      b.points - a.points,
+  );
+
+  const taken = new Set<string>();
+  const meanings = new Map<string, Meaning>();
+  for (const { name, meaning } of candidates) {
+    // A chart export has a column for each run.
+    const key = [meaning.concept, meaning.of, /^.* - /.exec(name)].join();
+    if (!taken.has(key)) meanings.set(name, meaning);
+    taken.add(key);
+  }
+  cache.set(run, { revision: run.revision, meanings });
+  return meanings;
+}
+
+export function seriesFor(run: Curves, concept: ConceptId): Series | undefined {
+  const [name] = [...meaningsIn(run)].find(([, meaning]) => meaning.concept === concept) ?? [];
+  return name === undefined ? undefined : run.metrics.series.get(name);
 }

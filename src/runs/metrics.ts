@@ -4,7 +4,11 @@ export interface Series {
   readonly value: number[];
 }
 
+export type Values = readonly (readonly [name: string, value: number])[];
+
 export const MAX_SERIES = 20_000;
+/** The most superseded stretches kept of one series. */
+const MAX_STRETCHES = 50;
 
 /** The first index whose entry is `target` or more. */
 export function lowerBound(sorted: ArrayLike<number>, target: number): number {
@@ -19,16 +23,40 @@ export function lowerBound(sorted: ArrayLike<number>, target: number): number {
 }
 
 function put(series: Series, step: number, value: number): void {
+  if (step > (series.step.at(-1) ?? -1)) {
+    series.step.push(step);
+    series.value.push(value);
+    return;
+  }
   const at = lowerBound(series.step, step);
   const replaced = Number(series.step[at] === step);
   series.step.splice(at, replaced, step);
   series.value.splice(at, replaced, value);
 }
 
-function cutFrom(series: Series, step: number): number[] {
+function cutFrom(series: Series, step: number): Series {
   const at = lowerBound(series.step, step);
-  series.value.splice(at);
-  return series.step.splice(at);
+  return { step: series.step.splice(at), value: series.value.splice(at) };
+}
+
+/** A new series with the points of both. Where both have a step, `over` wins, unless `keep` says no. */
+function merged(
+  under: Series | undefined,
+  over: Series,
+  keep = (_: number): boolean => true,
+): Series {
+  const { step = [], value = [] } = under ?? {};
+  const result: Series = { step: [], value: [] };
+  for (let i = 0, j = 0; i < step.length || j < over.step.length;) {
+    const at = Math.min(step.at(i) ?? Infinity, over.step.at(j) ?? Infinity);
+    result.step.push(at);
+    result.value.push(
+      over.step[j] === at && (step[i] !== at || keep(over.value[j])) ? over.value[j] : value[i],
+    );
+    if (step[i] === at) i++;
+    if (over.step[j] === at) j++;
+  }
+  return result;
 }
 
 export function valueAt(series: Series | undefined, step: number): number | undefined {
@@ -39,39 +67,67 @@ export function valueAt(series: Series | undefined, step: number): number | unde
 /** A run's curves, by their logged names. */
 export class Metrics {
   readonly series = new Map<string, Series>();
+  /** The stretches of each series that later attempts replaced. */
+  readonly superseded = new Map<string, Series[]>();
+  /** The step at which each attempt after the first began. */
+  readonly restarts: number[] = [];
   /** Every logged step, with its time in seconds since 1970, or NaN. */
-  readonly times: Series = { step: [], value: [] };
+  times: Series = { step: [], value: [] };
   /** Records read, superseded ones included. */
   records = 0;
   /** Whether a name was left out for being past `MAX_SERIES`. */
   overflowed = false;
-  private readonly superseded = new Set<number>();
+  private readonly repeated = new Set<number>();
 
   /** Records of one step merge, and a later value wins. */
-  add(step: number, time: number, values: Iterable<readonly [string, number]>): void {
+  add(step: number, time: number, values: Values): void {
     this.records++;
     put(this.times, step, time);
     for (const [name, value] of values) {
-      if (!this.series.has(name) && this.series.size < MAX_SERIES) {
-        this.series.set(name, { step: [], value: [] });
-      }
-      const series = this.series.get(name);
+      let series = this.series.get(name);
+      if (!series && this.series.size < MAX_SERIES)
+        this.series.set(name, (series = { step: [], value: [] }));
       if (series) put(series, step, value);
       else this.overflowed = true;
     }
   }
 
-  /** A later attempt starts at `step`: forgets that step and all after it. */
+  /** A later attempt starts at `step`: sets aside that step and all after it. */
   supersedeFrom(step: number): void {
-    for (const dropped of cutFrom(this.times, step)) this.superseded.add(dropped);
+    if (this.records > 0) this.restarts.push(step);
+    for (const dropped of cutFrom(this.times, step).step) this.repeated.add(dropped);
     for (const [name, series] of this.series) {
-      cutFrom(series, step);
+      const stretch = cutFrom(series, step);
+      if (stretch.step.length > 0) this.setAside(name, [stretch]);
       if (series.step.length === 0) this.series.delete(name);
     }
   }
 
+  markRepeated(step: number): void {
+    this.repeated.add(step);
+  }
+
   /** The steps that more than one attempt logged. */
   repeatedSteps(): number[] {
-    return this.times.step.filter((step) => this.superseded.has(step));
+    return this.times.step.filter((step) => this.repeated.has(step));
+  }
+
+  /** Copies in all of `other`, whose values win. */
+  absorb(other: Metrics): void {
+    for (const [name, series] of other.series)
+      this.series.set(name, merged(this.series.get(name), series));
+    for (const [name, stretches] of other.superseded) this.setAside(name, stretches);
+    for (const step of other.repeated) this.repeated.add(step);
+    this.restarts.push(...other.restarts.filter((step) => !this.restarts.includes(step)));
+    this.times = merged(this.times, other.times, Number.isFinite);
+    this.records += other.records;
+    this.overflowed ||= other.overflowed;
+  }
+
+  private setAside(name: string, stretches: readonly Series[]): void {
+    this.superseded.set(
+      name,
+      [...(this.superseded.get(name) ?? []), ...stretches].slice(-MAX_STRETCHES),
+    );
   }
 }

@@ -1,43 +1,117 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { RUN_FILE } from './folder/layout';
-import { FolderRun } from './folder/reader';
-import { atPath, fileError } from './io/errors';
+import { FolderRun, isRunFolder } from './folder/reader';
+import { LOOKED_FOR } from './formats';
+import { atPath, fileError, InputError } from './io/errors';
 import { listFolder } from './io/files';
+import { addressOf, parseAddress } from './logs/address';
+import type { Family } from './logs/grouping';
+import { ImportedRun } from './logs/imported-run';
+import { LogSearch, type Findings } from './logs/search';
 import type { Run } from './run';
 
 /** A step file lies this far below its run folder: attempts/1/steps/FILE. */
 const DEEPEST_FILE = 4;
+const RUNS_NAMED = 20;
 
-const isRunFolder = (path: string): boolean => existsSync(join(path, RUN_FILE));
+export class SeveralRuns extends InputError {
+  constructor(
+    folder: string,
+    readonly paths: readonly string[],
+  ) {
+    const more = paths.length > RUNS_NAMED ? `, and ${paths.length - RUNS_NAMED} more` : '';
+    super(
+      `${folder}: this folder holds ${paths.length} runs. Name one: ${paths.slice(0, RUNS_NAMED).join(', ')}${more}`,
+    );
+  }
+}
 
-/** The run folders directly inside a folder. */
+/** Rollscope's own run folders directly inside a folder. */
 export function runsIn(folder: string): string[] {
   return listFolder(folder)
     .map((name) => join(folder, name))
     .filter(isRunFolder);
 }
 
-/** The run folder that a path is, or is a part of. */
-export function locateRun(path: string): string {
-  atPath(path, () => statSync(path));
-  const start = resolve(path);
-  if (isRunFolder(start)) return start;
-  for (let part = start, depth = 0; depth < DEEPEST_FILE; part = dirname(part), depth++) {
+/** Rollscope's own run folder that a path is, or is a part of. */
+function ownRunAt(path: string): string | undefined {
+  if (isRunFolder(path)) return path;
+  for (let part = path, depth = 0; depth < DEEPEST_FILE; part = dirname(part), depth++) {
     const ours = /[\\/](attempts|checkpoints|run\.json|vocab\.json)$/.test(part);
     if (ours && isRunFolder(dirname(part))) return dirname(part);
   }
-  const inside = runsIn(start);
-  throw fileError(
-    path,
-    inside.length > 0
-      ? `this folder holds runs, and is not one itself. Name one, such as ${inside[0]}`
-      : `not a Rollscope run: there is no ${RUN_FILE}`,
-  );
+  return undefined;
 }
 
-export async function openRun(path: string): Promise<Run> {
-  const run = new FolderRun(locateRun(path));
+async function openFolderRun(folder: string): Promise<Run> {
+  const run = new FolderRun(folder);
   await run.refresh();
   return run;
+}
+
+/** `family` is what a search of `folder` found. The run stays with those files, whatever else comes. */
+export function runInFolder(
+  address: string,
+  folder: string,
+  family: Family,
+  search: LogSearch,
+): ImportedRun {
+  // Held, so that the other runs' files are not read afresh each time.
+  let findings: Findings | undefined;
+  return new ImportedRun(address, family, async (known) => {
+    findings = await search.search(folder, true);
+    const paths = new Set(known.map(({ path }) => path));
+    const same = findings.families.find((files) => files.some(({ path }) => paths.has(path)));
+    const now =
+      same ??
+      (findings.families.length === 1 && address === folder ? findings.families[0] : undefined);
+    if (!now) throw fileError(address, 'its files are gone');
+    return now;
+  });
+}
+
+export function runOfFile(family: Family): ImportedRun {
+  const [file] = family;
+  return new ImportedRun(file.path, family, async () => {
+    await file.refresh();
+    if (file.size < 0) throw fileError(file.path, 'no such file or folder');
+    return family;
+  });
+}
+
+/** Opens any file or folder. A file is read alone, and a folder's files are joined. */
+export async function openRun(given: string, search = new LogSearch()): Promise<Run> {
+  const path = resolve(given);
+  const { folder = path, member } = parseAddress(path) ?? {};
+  const stats = atPath(given, () => statSync(folder));
+  const own = ownRunAt(path);
+  if (own !== undefined) return openFolderRun(own);
+
+  if (!stats.isDirectory()) {
+    if (!stats.isFile())
+      throw fileError(given, 'this is not a regular file. Save the log to one first');
+    const file = await search.open(path);
+    if (file.log ?? file.failure) return runOfFile([file]);
+    throw fileError(
+      given,
+      stats.size === 0 ? 'the file is empty' : `not a training log. ${LOOKED_FOR}`,
+    );
+  }
+
+  const findings = await search.search(folder, true);
+  const { families, folders } = findings;
+  const chosen =
+    member === undefined
+      ? families
+      : families.filter((files) => files.some((file) => file.path === member));
+  const others = member === undefined ? folders : [];
+  if (chosen.length + others.length > 1) {
+    throw new SeveralRuns(given, [
+      ...others,
+      ...chosen.map((family) => addressOf(family, findings, folder)),
+    ]);
+  }
+  if (others.length === 1) return openFolderRun(others[0]);
+  if (chosen.length === 1) return runInFolder(path, folder, chosen[0], search);
+  throw fileError(given, `there is no training log here. ${LOOKED_FOR}`);
 }

@@ -1,13 +1,24 @@
 // What every source of data becomes. Views ask a Run what it has, and show that.
 
+import type { Framework } from './frameworks';
 import type { Metrics } from './metrics';
 import type { Step } from './step';
 
-export type RunStatus = 'running' | 'finished' | 'stopped' | 'failed' | 'interrupted';
+/** Another trainer's log is `unknown` until it says how it ended. */
+export type RunStatus = 'running' | 'finished' | 'stopped' | 'failed' | 'interrupted' | 'unknown';
+
+/** A file, or the files of one format in one folder. */
+export interface LogSource {
+  readonly path: string;
+  readonly format: string;
+  readonly files: number;
+}
 
 export interface RunInfo {
   readonly path: string;
   readonly format: string;
+  /** Whose names the series have. */
+  readonly framework: Framework;
   readonly name: string;
   readonly status: RunStatus;
   /** A stop has been asked for, and the trainer has not ended yet. */
@@ -28,11 +39,19 @@ export interface RunInfo {
   /** The first step of each start or resume. */
   readonly attemptStarts: readonly number[];
   readonly logPath?: string | undefined;
+  /** For another trainer's run: the files that it was read from. */
+  readonly sources?: readonly LogSource[] | undefined;
+  /** Seconds since 1970. Where records carry no time, that of their file's last change. */
+  readonly lastRecordTime?: number | undefined;
+  /** New records have been seen to arrive lately. */
+  readonly growing?: boolean | undefined;
   /** What was damaged or skipped in reading. */
   readonly notices: readonly string[];
 }
 
 export const TRAIN_SPLIT = 'train';
+/** Another trainer's held-out rollouts, which have no name of their own. */
+export const EVAL_SPLIT = 'eval';
 
 export interface Run {
   readonly info: RunInfo;
@@ -41,6 +60,8 @@ export interface Run {
   readonly revision: number;
   /** Reads what was written since the last call. */
   refresh(): Promise<void>;
+  /** For a run that logged no reward curve: takes curves from its rollouts, for about this long. */
+  deriveCurves?(budgetMs: number): Promise<void>;
   /** For each split (`train` or `eval-NAME`), the steps that have rollouts, in order. */
   rolloutSteps(): ReadonlyMap<string, readonly number[]>;
   readStep(step: number, split: string): Promise<Step | undefined>;

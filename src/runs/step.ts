@@ -22,6 +22,8 @@ export interface RolloutFacts {
   readonly reward?: number;
   readonly reward_parts?: Readonly<Record<string, number>>;
   readonly advantage?: number;
+  /** What the reference model's response got. */
+  readonly ref_reward?: number;
   readonly correct?: boolean;
   /** Inside the penalty zone. */
   readonly overlong?: boolean;
@@ -36,8 +38,15 @@ export interface Rollout extends RolloutFacts {
   readonly index: number;
   /** In tokens, the end token included. */
   readonly length?: number;
+  /** Of the response, in code points, where its tokens were not logged. */
+  readonly characters?: number;
   /** How many times it was trained on, as far as that was recorded. */
   readonly useCount: number;
+}
+
+export interface Message {
+  readonly role: string;
+  readonly content: string;
 }
 
 export interface RolloutText {
@@ -49,6 +58,11 @@ export interface RolloutText {
   readonly data_source?: string;
   readonly ground_truth?: unknown;
   readonly extra_info?: unknown;
+  /** The prompt and the response as a conversation, where they are one. */
+  readonly prompt_turns?: readonly Message[];
+  readonly response_turns?: readonly Message[];
+  /** What the reference model answered to the prompt. */
+  readonly ref_response?: string;
 }
 
 export interface Turn {
@@ -58,6 +72,7 @@ export interface Turn {
 }
 
 export interface RolloutTokens {
+  /** Negative where only the tokens' text was logged. */
   readonly ids: Int32Array;
   readonly mask?: Uint8Array | undefined;
   /** By name: `reward`, `advantage`, `old_log_prob`, `entropy` and others. Each is [tokens]. */
@@ -118,6 +133,8 @@ export interface Step {
   readonly microBatches: readonly MicroBatch[];
   /** The names in `RolloutTokens.signals`. */
   readonly signalNames: readonly string[];
+  /** What the log did not hold, and how it was worked out. */
+  readonly derived?: Readonly<Partial<Record<'group' | 'reward', string>>>;
   /** Missing or damaged parts. */
   readonly notices: readonly string[];
   text(rollout: number): RolloutText;

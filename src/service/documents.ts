@@ -4,6 +4,7 @@ import { clippedTokens, tokenData } from '../analysis/passes';
 import type { Filter } from '../analysis/query';
 import { filterRollouts } from '../analysis/selection';
 import { CLIP_STATES, type ClipState } from '../rl/losses/policy-loss';
+import { DERIVED } from '../runs/concept-table';
 import type { Series } from '../runs/metrics';
 import type { Run, RunStatus } from '../runs/run';
 import type { Rollout, RolloutText, Step, UnusedReason } from '../runs/step';
@@ -14,16 +15,22 @@ export interface MetricsDocument {
   readonly records: number;
   readonly repeated_steps: readonly number[];
   readonly series: Readonly<Record<string, Series>>;
+  readonly derived_series: Readonly<Record<string, Series>>;
   readonly notices: readonly string[];
 }
 
 export function metricsDocument({ info, metrics }: Run): MetricsDocument {
+  const named = (derived: boolean): Record<string, Series> =>
+    Object.fromEntries(
+      [...metrics.series].filter(([name]) => name.startsWith(DERIVED) === derived),
+    );
   return {
     format: info.format,
     status: info.status,
     records: metrics.records,
     repeated_steps: metrics.repeatedSteps(),
-    series: Object.fromEntries(metrics.series),
+    series: named(false),
+    derived_series: named(true),
     notices: info.notices,
   };
 }
@@ -33,6 +40,8 @@ interface TokensDocument {
   readonly reward: number[] | undefined;
   readonly advantage: number[] | undefined;
   readonly old_log_prob: number[] | undefined;
+  readonly ref_log_prob: number[] | undefined;
+  readonly value: number[] | undefined;
   readonly passes: readonly {
     epoch: number;
     minibatch: number;
@@ -42,10 +51,11 @@ interface TokensDocument {
 }
 
 export interface RolloutDocument
-  extends
-    Omit<Rollout, 'index' | 'useCount' | 'unused' | 'reward_parts'>,
-    Pick<RolloutText, 'prompt' | 'response' | 'ground_truth'> {
+  extends Omit<Rollout, 'index' | 'useCount' | 'unused'>, Omit<RolloutText, 'prompt_id'> {
   readonly step: number;
+  readonly split: string;
+  /** The fields that the log did not hold. */
+  readonly derived: readonly string[] | undefined;
   readonly used: boolean | undefined;
   readonly unused_reason: UnusedReason | undefined;
   readonly tokens: TokensDocument | undefined;
@@ -63,6 +73,8 @@ function tokensDocument(step: Step, rollout: number): TokensDocument | undefined
     reward: list('reward'),
     advantage: list('advantage'),
     old_log_prob: list('old_log_prob'),
+    ref_log_prob: list('ref_log_prob'),
+    value: list('value'),
     passes: data.passes.map(({ settings, logProb, clip }) => ({
       epoch: settings.epoch,
       minibatch: settings.update,
@@ -78,10 +90,12 @@ export function* rolloutDocuments(
   filter: Filter,
   withTokens: boolean,
 ): Generator<RolloutDocument> {
+  const derived = Object.entries(step.derived ?? {}).flatMap(([field, how]) => (how ? field : []));
   for (const rollout of filterRollouts(step, filter, clippedTokens(step, 'all'))) {
-    const { prompt, response, ground_truth } = step.text(rollout.index);
+    const { prompt, response, ground_truth, ...text } = step.text(rollout.index);
     yield {
       step: step.step,
+      split: step.split,
       group: rollout.group,
       prompt,
       response,
@@ -89,13 +103,22 @@ export function* rolloutDocuments(
       correct: rollout.correct,
       reward: rollout.reward,
       score: rollout.score,
+      reward_parts: rollout.reward_parts,
       advantage: rollout.advantage,
       length: rollout.length,
+      characters: rollout.characters,
       overlong: rollout.overlong,
       overlong_reward: rollout.overlong_reward,
       truncated: rollout.truncated,
       used: rollout.unused === undefined ? undefined : rollout.unused === null,
       unused_reason: rollout.unused ?? undefined,
+      data_source: text.data_source,
+      extra_info: text.extra_info,
+      prompt_turns: text.prompt_turns,
+      response_turns: text.response_turns,
+      ref_response: text.ref_response,
+      ref_reward: rollout.ref_reward,
+      derived: derived.length > 0 ? derived : undefined,
       tokens: withTokens ? tokensDocument(step, rollout.index) : undefined,
     };
   }

@@ -1,110 +1,124 @@
-import { batchView, usablePass } from '../analysis/batch-view';
-import { clippingView } from '../analysis/clipping';
-import { curveOf, readingAt } from '../analysis/curves';
-import { overviewOf, summarise } from '../analysis/overview';
-import { rolloutView } from '../analysis/rollout-view';
-import { nextClippedToken } from '../analysis/selection';
-import { settingRows } from '../analysis/setting-rows';
+import { summarise } from '../analysis/overview';
 import type { Params, Result, RunEntry, RunQueries } from '../protocol';
+import { isRunFolder } from '../runs/folder/reader';
 import { describeError } from '../runs/io/errors';
-import type { Series } from '../runs/metrics';
-import { openRun, runsIn } from '../runs/open';
+import { LogSearch } from '../runs/logs/search';
+import { openRun, runsIn, SeveralRuns } from '../runs/open';
 import type { Run } from '../runs/run';
-import type { Step } from '../runs/step';
+import { ANSWERS } from './answers';
+import { exportRun, type ExportRequest } from './export';
+import { WorkspaceSearch } from './workspace-search';
 
-type Answers = {
-  [M in keyof RunQueries]: (run: Run, params: Params<M>) => Result<M> | Promise<Result<M>>;
-};
+/** Each poll spends about this long on the curves that an open run derives from its rollouts. */
+const DERIVING_MS = 200;
+/** A run of many files waits this many times as long as its last refresh took. */
+const REST_FACTOR = 4;
 
-function perSeries<T>(
-  run: Run,
-  names: readonly string[],
-  of: (series: Series) => T | undefined,
-): [string, T][] {
-  return names.flatMap((name): [string, T][] => {
-    const series = run.metrics.series.get(name);
-    const value = series && of(series);
-    return value === undefined ? [] : [[name, value]];
-  });
+export interface PollRequest {
+  /** Folders of Rollscope's own runs. */
+  readonly folders: readonly string[];
+  /** Runs that are open, wherever they are. */
+  readonly paths: readonly string[];
+  /** Folders to search for any trainer's runs. */
+  readonly roots: readonly string[];
 }
 
-function onStep<P extends { step: number; split: string }, T>(
-  answer: (step: Step, params: P) => T | undefined,
-): (run: Run, params: P) => Promise<T | null> {
-  return async (run, params) => {
-    const step = await run.readStep(params.step, params.split);
-    return (step && answer(step, params)) ?? null;
-  };
+export interface PollResult {
+  readonly entries: readonly RunEntry[];
+  /** The first search of the roots is still going. */
+  readonly searching: boolean;
+  /** The roots that are too large to be searched to the end. */
+  readonly incomplete: readonly string[];
 }
 
-const ANSWERS: Answers = {
-  overview: overviewOf,
-  curves: (run, params) => perSeries(run, params.names, (series) => curveOf(series, params)),
-  readings: (run, { names, step }) => perSeries(run, names, (series) => readingAt(series, step)),
-  batch: onStep((step, params) => batchView(step, params)),
-  rollout: onStep((step, { index, pass }) =>
-    index in step.rollouts ? rolloutView(step, index, usablePass(step, pass), Infinity) : undefined,
-  ),
-  nextClipped: onStep((step, params) =>
-    nextClippedToken(step, { ...params, pass: usablePass(step, params.pass) }, params.from),
-  ),
-  clipping: onStep((step, { pass }) => clippingView(step, pass)),
-  settings: (run) => settingRows(run.info.config ?? {}),
-};
-
-/** Keeps runs open, and answers questions about them. */
+/** Keeps runs open, and answers questions about them. Its methods are what the extension can call. */
 export class RunService {
-  private readonly runs = new Map<string, Run>();
+  private readonly runs = new Map<string, { run: Promise<Run>; restUntil: number }>();
+  private readonly logs = new LogSearch();
+  private readonly search = new WorkspaceSearch(this.logs);
 
-  /** Brings up to date the runs inside `folders` and those at `paths`, and lets go of all others. */
-  async poll(folders: readonly string[], paths: readonly string[]): Promise<RunEntry[]> {
-    const entries: RunEntry[] = [];
-    const wanted = new Set(paths);
+  /** Brings the runs up to date, and lets go of all others. */
+  async poll({ folders, paths, roots }: PollRequest): Promise<PollResult> {
+    const searching = !this.search.keepUp(roots);
+    const entries = new Map(this.search.unreadable.map((entry) => [entry.path, entry]));
+    const followed = new Set([
+      ...paths,
+      ...this.search.folders.filter((folder) => roots.length > 0 && isRunFolder(folder)),
+    ]);
     for (const folder of folders) {
       try {
-        for (const path of runsIn(folder)) wanted.add(path);
+        for (const path of runsIn(folder)) followed.add(path);
       } catch (error) {
-        entries.push({ path: folder, error: describeError(error) });
+        entries.set(folder, { path: folder, error: describeError(error) });
       }
     }
-    for (const path of this.runs.keys()) if (!wanted.has(path)) this.runs.delete(path);
-    for (const path of wanted) {
-      try {
-        await this.runs.get(path)?.refresh();
-        entries.push({ path, summary: summarise(await this.open(path)) });
-      } catch (error) {
-        this.runs.delete(path);
-        entries.push({ path, error: describeError(error) });
-      }
+    for (const path of this.runs.keys()) if (!followed.has(path)) this.runs.delete(path);
+    for (const [path, run] of this.search.imported)
+      entries.set(path, { path, summary: summarise(run) });
+    for (const path of followed) entries.set(path, await this.follow(path));
+    return { entries: [...entries.values()], searching, incomplete: this.search.incomplete };
+  }
+
+  /** The run that a path is, or the runs that it holds. */
+  async locate(path: string): Promise<readonly string[]> {
+    try {
+      return [(await this.open(path)).info.path];
+    } catch (error) {
+      if (error instanceof SeveralRuns) return error.paths;
+      throw error;
     }
-    return entries;
   }
 
   async query<M extends keyof RunQueries>(
-    path: string,
+    paths: readonly string[],
     method: M,
     params: Params<M>,
   ): Promise<Result<M>> {
-    return ANSWERS[method](await this.open(path), params);
+    return ANSWERS[method](await Promise.all(paths.map((path) => this.open(path))), params);
   }
 
-  private async open(path: string): Promise<Run> {
-    const run = this.runs.get(path) ?? (await openRun(path));
-    this.runs.set(path, run);
+  async hasRollouts(path: string): Promise<boolean> {
+    return (await this.open(path)).rolloutSteps().size > 0;
+  }
+
+  async export(path: string, request: ExportRequest): ReturnType<typeof exportRun> {
+    return exportRun(await this.open(path), request);
+  }
+
+  private async follow(path: string): Promise<RunEntry> {
+    try {
+      const held = this.runs.get(path);
+      const run = await this.open(path);
+      const start = performance.now();
+      if (held && start > held.restUntil) {
+        await run.refresh();
+        if (run.info.framework !== 'rollscope')
+          held.restUntil =
+            performance.now() + Math.min(REST_FACTOR * (performance.now() - start), 10_000);
+      }
+      await run.deriveCurves?.(DERIVING_MS);
+      return { path, summary: summarise(run) };
+    } catch (error) {
+      this.runs.delete(path);
+      return { path, error: describeError(error) };
+    }
+  }
+
+  private open(path: string): Promise<Run> {
+    const known = this.runs.get(path);
+    if (known) return known.run;
+    const found = this.search.imported.get(path);
+    const run = found ? found.refresh().then(() => found) : openRun(path, this.logs);
+    this.runs.set(path, { run, restUntil: 0 });
+    run.catch(() => this.runs.delete(path));
     return run;
   }
 }
 
-export type ServiceCall = { readonly id: number } & (
-  | {
-      readonly kind: 'poll';
-      readonly folders: readonly string[];
-      readonly paths: readonly string[];
-    }
-  | {
-      readonly kind: 'query';
-      readonly path: string;
-      readonly method: keyof RunQueries;
-      readonly params: Params<keyof RunQueries>;
-    }
-);
+export type ServiceMethod = keyof RunService;
+
+export interface ServiceCall {
+  readonly id: number;
+  readonly method: ServiceMethod;
+  readonly args: readonly unknown[];
+}

@@ -5,16 +5,19 @@ import type { Reply } from '../protocol';
 import { describeError } from '../runs/io/errors';
 import { RunService, type ServiceCall } from './service';
 
+const PULSE_MS = 5000;
 const service = new RunService();
 
-async function answer(call: ServiceCall): Promise<Reply> {
+async function answer({ id, method, args }: ServiceCall): Promise<Reply> {
+  // A long read is no fault, so long as the thread can still say that it is there.
+  const pulse = setInterval(() => parentPort?.postMessage(null), PULSE_MS);
   try {
-    const result = await (call.kind === 'poll'
-      ? service.poll(call.folders, call.paths)
-      : service.query(call.path, call.method, call.params));
-    return { type: 'result', id: call.id, result };
+    const result = await (service[method] as (...args: unknown[]) => Promise<unknown>)(...args);
+    return { type: 'result', id, result };
   } catch (error) {
-    return { type: 'error', id: call.id, message: describeError(error) };
+    return { type: 'error', id, message: describeError(error) };
+  } finally {
+    clearInterval(pulse);
   }
 }
 

@@ -47,3 +47,17 @@ export function formatProgress(run: {
 export function formatEngine(engine: string): string {
   return engine === 'wasm' ? 'WebAssembly' : engine;
 }
+
+const AGES: readonly [unit: string, seconds: number][] = [
+  ['y', 365 * 86_400],
+  ['d', 86_400],
+  ['h', 3600],
+  ['min', 60],
+];
+
+/** `3 min ago`, for a time in seconds since 1970. Another machine's clock may put it in the future. */
+export function formatAge(time: number, now: number): string {
+  const seconds = Math.max(now - time, 0);
+  const [unit, size] = AGES.find(([, length]) => seconds >= 2 * length) ?? ['s', 1];
+  return `${Math.floor(seconds / size)} ${unit} ago`;
+}

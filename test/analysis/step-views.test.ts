@@ -73,7 +73,8 @@ test('a token is clipped only where its advantage pushes it past the bound, and 
   expect(counts).toEqual({ none: 25, high: 1, low: 1, dual: 1 });
   const bin = histogram.bins.high.indexOf(1);
   expect(histogram.from + (bin + 0.5) * histogram.binWidth).toBeCloseTo(1.5, 1);
-  expect(histogram.bins.dual.at(-1)).toBe(1);
+  expect(histogram.from + histogram.bins.dual.indexOf(1) * histogram.binWidth).toBeCloseTo(4, 0);
+  expect(histogram.beyond).toBe(0);
 });
 
 test('a masked token is never clipped or counted', async () => {

@@ -107,7 +107,7 @@ test.each([
 
 test('a new config is the preset, written out', () => {
   expect(new ConfigDocument(configTemplate('dapo')).check().config).toEqual(
-    resolveConfig({ preset: 'dapo' }).config,
+    resolveConfig({ preset: 'dapo', actor: { clip_ratio_low: 0.2 } }).config,
   );
 });
 

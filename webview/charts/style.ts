@@ -19,6 +19,22 @@ interface AxisSettings {
   readonly max?: number | undefined;
 }
 
+/** Round numbers, spread about evenly along a logarithmic axis. */
+function logTicks(min: number, max: number, most: number): number[] {
+  const [low, high] = [Math.log10(min), Math.log10(max)];
+  const places = Array.from(
+    { length: most },
+    (_, i) => 10 ** (low + ((high - low) * i) / (most - 1)),
+  );
+  const rounded = (value: number): number => {
+    if (high - low >= 2) return Number(`1e${Math.round(Math.log10(value))}`);
+    return Number(
+      value.toPrecision(Math.max(1, Math.min(1 + Math.ceil(-Math.log10((high - low) * 1.5)), 12))),
+    );
+  };
+  return [...new Set(places.map(rounded))].filter((value) => value >= min && value <= max);
+}
+
 /** A quiet axis in the theme's colours. */
 export function axis(theme: Theme, settings: AxisSettings): ScaleOptions<'linear'> {
   const { format, title, ticks = 5, grid = true, log, wholeNumbers, width, min, max } = settings;
@@ -31,8 +47,7 @@ export function axis(theme: Theme, settings: AxisSettings): ScaleOptions<'linear
       if (width !== undefined) scale.width = width;
     },
     afterBuildTicks(scale) {
-      const decades = scale.ticks.filter(({ value }) => Number.isInteger(Math.log10(value)));
-      if (log && decades.length >= 2) scale.ticks = decades;
+      if (log) scale.ticks = logTicks(scale.min, scale.max, ticks).map((value) => ({ value }));
     },
     title: {
       display: title !== undefined,

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { ConceptId, Overview, RunSummary } from '../../src/protocol';
+import { SeriesMarks } from '../components/series-marks';
 import { Sparkline } from '../components/sparkline';
 import { Empty, Failure, Loading, Pending } from '../components/states';
 import { Status } from '../components/status';
@@ -10,13 +11,14 @@ import { namesOf, seriesOf, stepRange } from '../series';
 import { formatReading } from '../units';
 import { useQuery } from '../use-query';
 
-const SHOWN: readonly ConceptId[] = [
-  'reward',
-  'held-out-accuracy',
-  'length',
-  'overlong',
-  'entropy',
-  'clip-fraction',
+/** For each row, the first of these that the run has. */
+const ROWS: readonly (readonly ConceptId[])[] = [
+  ['reward', 'reward-after-kl', 'preference-accuracy'],
+  ['held-out-accuracy', 'held-out-reward', 'reference-reward'],
+  ['length', 'characters', 'margin'],
+  ['overlong', 'truncated'],
+  ['entropy', 'kl-reference'],
+  ['clip-fraction', 'gradient-norm'],
 ];
 
 function Figures({
@@ -26,7 +28,8 @@ function Figures({
   readonly run: RunSummary;
   readonly overview: Overview;
 }): VNode {
-  const series = seriesOf(overview, SHOWN);
+  const known = ROWS.flatMap((concepts) => seriesOf(overview, concepts).slice(0, 1));
+  const series = known.length > 0 ? known : overview.series.slice(0, ROWS.length);
   const names = namesOf(series);
   const step = stepAt(overview.steps, cursor.value);
   const answer = useQuery('curves', { names, buckets: 100, smoothing: 0 });
@@ -58,12 +61,14 @@ function Figures({
           </Link>
         )}
       </p>
-      {series.map(({ name, title, unit, about }) => {
+      {series.map((info) => {
+        const { name, title = name, unit, about } = info;
         const reading = readings.get(name);
         return (
           <figure key={name} title={`${name}\n${about ?? ''}`}>
             <figcaption class="row">
               <span class="grow ellipsis">{title}</span>
+              <SeriesMarks series={info} />
               {reading && reading.step !== step && (
                 <span class="muted small nowrap">step {reading.step}</span>
               )}

@@ -1,9 +1,13 @@
 import type { VNode } from 'preact';
 import type { RunSummary, SettingRow } from '../../src/protocol';
 import { formatEngine } from '../../src/shared/format';
+import { formatName } from '../../src/shared/status';
 import { Empty, Pending } from '../components/states';
 import { Link } from '../controls/plain';
+import { SearchField } from '../controls/toolkit';
 import { act, request } from '../host';
+import { keep } from '../kept';
+import { matchesWords } from '../series';
 import { useQuery } from '../use-query';
 import type { RunProps } from './state';
 
@@ -26,7 +30,18 @@ function Facts({ run }: { readonly run: RunSummary }): VNode {
     </>
   );
   const facts = Object.entries({
-    Folder: run.path,
+    [run.sources ? 'Path' : 'Folder']: run.path,
+    'Read from': run.sources?.map(({ path, format, files }) => (
+      <div key={path + format}>
+        {path.startsWith(run.path) && path !== run.path
+          ? path.slice(run.path.length + 1)
+          : path.split(/[\\/]/).at(-1)}{' '}
+        <span class="muted">
+          {formatName(format)}
+          {files > 1 && `, ${files} files`}
+        </span>
+      </div>
+    )),
     'Config file': run.configPath ? (
       <Link
         onClick={() => {
@@ -36,7 +51,7 @@ function Facts({ run }: { readonly run: RunSummary }): VNode {
         {run.configPath}
       </Link>
     ) : (
-      'None: it was started from a preset.'
+      !run.sources && 'None: it was started from a preset.'
     ),
     Started: run.startTime !== undefined && new Date(run.startTime * 1000).toLocaleString(),
     'Resumed at': run.attemptStarts
@@ -77,20 +92,34 @@ function Setting({ row, linked }: { readonly row: SettingRow; readonly linked: b
         <span class="mono">{row.value}</span>
         {row.presetValue !== undefined && <span class="muted"> (preset: {row.presetValue})</span>}
       </span>
-      <span class="muted about">{row.description}</span>
+      {row.description && <span class="muted about">{row.description}</span>}
     </div>
   );
 }
 
-export function ConfigTab({ run }: RunProps): VNode {
-  const answer = useQuery('settings', {}, run.attemptStarts.join());
+const filter = keep('settingFilter', '');
+
+export function ConfigTab({ run }: Pick<RunProps, 'run'>): VNode {
+  const answer = useQuery('settings', {}, run.sources ? undefined : run.attemptStarts.join());
   if (!answer.data) return <Pending answer={answer} />;
-  const rows = answer.data;
+  const all = answer.data;
+  const rows = all.filter(({ key, value }) => matchesWords(`${key} ${value}`, filter.value));
   const sectionOf = ({ key }: SettingRow): string => key.slice(0, Math.max(key.indexOf('.'), 0));
   return (
-    <div class="scroll config">
+    <div class={run.sources ? 'scroll config plain' : 'scroll config'}>
       <Facts run={run} />
-      {rows.length === 0 && <Empty>This run recorded no settings.</Empty>}
+      {all.length === 0 ? (
+        <Empty>This run recorded no settings.</Empty>
+      ) : (
+        <div class="row setting-filter">
+          <SearchField
+            label="Filter settings"
+            placeholder={`Filter ${all.length} settings`}
+            value={filter.value}
+            onInput={(text) => (filter.value = text)}
+          />
+        </div>
+      )}
       {[...new Set(rows.map(sectionOf))].map((section) => (
         <section key={section}>
           <h2>{section === '' ? 'Settings' : section}</h2>

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { RunSummary } from '../../src/protocol';
 import { formatEngine } from '../../src/shared/format';
+import { runKind } from '../../src/shared/status';
 import { Notice } from '../components/states';
 import { Status } from '../components/status';
 import { Button, IconButton } from '../controls/toolkit';
@@ -9,15 +10,17 @@ import { act } from '../host';
 export function Header({ run }: { readonly run: RunSummary }): VNode {
   return (
     <header>
-      <div class="row title">
+      <div class="row wrap title">
         <h1 class="ellipsis" title={run.path}>
           {run.name}
         </h1>
-        {run.algorithm && <span class="badge">{run.algorithm.toUpperCase()}</span>}
+        {runKind(run) && <span class="badge">{runKind(run)}</span>}
         <Status run={run} />
         <span class="muted grow ellipsis" title={run.engineNote ?? 'The engine that trained it'}>
           {run.engine && formatEngine(run.engine)}
         </span>
+        <IconButton icon="diff-multiple" label="Compare Runs" onClick={() => act('compareRuns')} />
+        <IconButton icon="export" label="Export Run" onClick={() => act('exportRun')} />
         {run.logPath && (
           <IconButton
             icon="output"
@@ -55,9 +58,11 @@ export function Header({ run }: { readonly run: RunSummary }): VNode {
           {run.resumable && ' Resume goes on from the last checkpoint.'}
         </Notice>
       )}
-      {run.notices.map((notice) => (
-        <Notice key={notice}>{notice}</Notice>
-      ))}
+      <div class="notices">
+        {run.notices.map((notice) => (
+          <Notice key={notice}>{notice}</Notice>
+        ))}
+      </div>
     </header>
   );
 }

@@ -1,10 +1,12 @@
 import { render } from 'preact';
 import '../base.css';
+import '../page.css';
 import { onHostEvent } from '../host';
+import { saved, saveStateOnChange } from '../kept';
 import { connect, moveCursor } from '../run-state';
 import { Panel } from './panel';
 import './panel.css';
-import { playing, saved, saveStateOnChange } from './state';
+import { playing } from './state';
 
 onHostEvent(({ type }) => {
   if (type !== 'replay') return;

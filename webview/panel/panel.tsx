@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import type { ConceptId, Overview, RunSummary } from '../../src/protocol';
 import { formatShare, formatSigned } from '../../src/shared/format';
-import { Empty, Failure, Loading, Pending } from '../components/states';
+import { Failure, Loading, Notice, Pending } from '../components/states';
 import { Tabs } from '../controls/plain';
 import { cursor, entry, stepAt } from '../run-state';
 import { namesOf, seriesOf } from '../series';
 import { useQuery } from '../use-query';
 import { ClippingTab } from './clipping/clipping-tab';
 import { ConfigTab } from './config-tab';
-import { CurvesTab } from './curves/curves-tab';
+import { CurvesTab } from './curves-tab';
 import { Header } from './header';
 import { RolloutsTab } from './rollouts/rollouts-tab';
-import { tab, TABS, type RunProps, type Tab } from './state';
+import { split, tab, TABS, TRAIN, type RunProps, type Tab } from './state';
 import { Timeline } from './timeline';
 
 const VIEWS: Readonly<Record<Tab, (props: RunProps) => VNode>> = {
@@ -25,7 +25,7 @@ const GLANCE: readonly { concept: ConceptId; label: string; format: (value: numb
   [
     { concept: 'reward', label: 'reward', format: formatSigned },
     { concept: 'overlong', label: 'overlong', format: formatShare },
-    { concept: 'clip-fraction', label: 'clipped', format: formatShare },
+    { concept: 'clip-fraction', label: 'clip fraction', format: formatShare },
   ];
 
 /** The step's headline figures, in view on every tab. */
@@ -37,7 +37,8 @@ function Glance({ overview, step }: RunProps): VNode {
   const { data = [] } = useQuery('readings', { names: namesOf(series), step });
   const readings = new Map(data);
   return (
-    <p class="row glance" data-testid="glance">
+    <p class="row wrap glance" data-testid="glance">
+      {split.value !== TRAIN && <span class="muted">In training:</span>}
       {GLANCE.map(({ concept, label, format }) => {
         const info = series.find((candidate) => candidate.concept === concept);
         const reading = info && readings.get(info.name);
@@ -56,22 +57,32 @@ function Glance({ overview, step }: RunProps): VNode {
 function Body({ run, overview }: { readonly run: RunSummary; readonly overview: Overview }): VNode {
   const step = stepAt(overview.steps, cursor.value);
   if (step === undefined) {
-    return run.status === 'running' ? (
-      <Loading>Waiting for the first step…</Loading>
-    ) : (
-      <Empty>This run ended before its first step.</Empty>
+    if (run.status === 'running') return <Loading>Waiting for the first step…</Loading>;
+    return (
+      <div class="tab-body">
+        <Notice>
+          {run.status === 'unknown'
+            ? 'This log has no steps yet.'
+            : 'This run ended before its first step.'}
+        </Notice>
+        <ConfigTab run={run} />
+      </div>
     );
   }
   const props = { run, overview, step };
-  const View = VIEWS[tab.value];
+  // Another trainer's logged curves are what its user knows.
+  const current =
+    tab.value ??
+    (run.sources && overview.series.some(({ derived }) => !derived) ? 'Curves' : 'Rollouts');
+  const View = VIEWS[current];
   return (
     <>
       <Timeline {...props} />
       <nav class="row wrap tab-bar">
-        <Tabs tabs={TABS} current={tab.value} onChange={(chosen) => (tab.value = chosen)} />
+        <Tabs tabs={TABS} current={current} onChange={(chosen) => (tab.value = chosen)} />
         <Glance {...props} />
       </nav>
-      <div class="tab-body" role="tabpanel" aria-label={tab.value}>
+      <div class="tab-body" role="tabpanel" aria-label={current}>
         <View {...props} />
       </div>
     </>

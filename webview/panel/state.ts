@@ -1,16 +1,9 @@
 // What the panel is showing, besides the run and the cursor.
 
-import { batch, effect, signal, type Signal } from '@preact/signals';
-import type {
-  GroupOrder,
-  Overview,
-  PassChoice,
-  RunSummary,
-  SavedPanel,
-  TokenPlace,
-} from '../../src/protocol';
-import { vscode } from '../host';
-import { cursor, moveCursor, runPath } from '../run-state';
+import { batch, signal } from '@preact/signals';
+import type { GroupOrder, Overview, PassChoice, RunSummary, TokenPlace } from '../../src/protocol';
+import { keep } from '../kept';
+import { moveCursor } from '../run-state';
 
 export const TABS = ['Curves', 'Rollouts', 'Clipping', 'Config'] as const;
 export type Tab = (typeof TABS)[number];
@@ -24,27 +17,10 @@ export interface RunProps {
   readonly step: number;
 }
 
-export const saved = (vscode.getState() ?? {}) as Partial<SavedPanel> & Record<string, unknown>;
-const kept = new Map<string, Signal<unknown>>();
-
-/** A signal that survives hiding the panel and reloading the window. */
-function keep<T>(name: string, initial: T): Signal<T> {
-  const state = signal((saved[name] ?? initial) as T);
-  kept.set(name, state);
-  return state;
-}
-
-export const tab = keep<Tab>('tab', 'Rollouts');
+/** Null until the user chooses one. */
+export const tab = keep<Tab | null>('tab', null);
 export const playing = signal(false);
 export const speed = keep('speed', 1);
-
-export const seriesFilter = keep('seriesFilter', '');
-export const showAllSeries = keep('showAllSeries', false);
-export const smoothing = keep('smoothing', 0);
-export const logScale = keep('logScale', false);
-export const zoomRange = keep<readonly [number, number] | null>('zoomRange', null);
-/** The step under the pointer, in any chart. */
-export const hoverStep = signal<number | undefined>(undefined);
 
 export const split = keep('split', TRAIN);
 export const colourBy = keep<string | undefined>('colourBy', undefined);
@@ -102,9 +78,7 @@ export function openRollouts(step: number, name: string, place?: TokenPlace): vo
   });
 }
 
-export function saveStateOnChange(): void {
-  effect(() => {
-    const view = Object.fromEntries([...kept].map(([name, state]) => [name, state.value]));
-    vscode.setState({ ...view, path: runPath.value ?? saved.path, cursor: cursor.value });
-  });
+export function setQuery(text: string): void {
+  listPosition.value = null;
+  query.value = text;
 }

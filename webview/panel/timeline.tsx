@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect } from 'preact/hooks';
 import { clamp } from '../../src/rl/statistics';
+import { shownStatus } from '../../src/shared/status';
 import { Icon } from '../components/icon';
 import { Sparkline } from '../components/sparkline';
 import { Chip } from '../controls/plain';
@@ -14,7 +15,7 @@ const SPEEDS = [0.5, 1, 2, 4, 8];
 const STEP_MS = 600;
 
 /** Controls that have their own use for the arrow keys, or for the space bar. */
-const TAKES_ARROWS = 'input:not(.scrubber), vscode-text-field, vscode-dropdown';
+export const TAKES_ARROWS = 'input:not(.scrubber), vscode-text-field, vscode-dropdown';
 const TAKES_SPACE = `${TAKES_ARROWS}, button, summary, vscode-button, vscode-checkbox`;
 
 type Transport = Readonly<Record<'first' | 'back' | 'toggle' | 'forward' | 'last', () => void>>;
@@ -54,11 +55,11 @@ function useKeys(transport: Transport): void {
 
 export function Timeline({ run, overview, step }: RunProps): VNode {
   const { steps } = overview;
-  const live = run.status === 'running';
+  const live = shownStatus(run) === 'running';
   const [from, to] = stepRange(run, overview);
   const atEnd = step === steps.at(-1);
   const reward = useQuery('curves', {
-    names: namesOf(seriesOf(overview, ['reward'])),
+    names: namesOf(seriesOf(overview, ['reward', 'reward-after-kl', 'margin']).slice(0, 1)),
     buckets: 300,
     smoothing: 0,
   });

@@ -6,6 +6,7 @@ import * as vscode from 'vscode';
 import { CONFIG_SUFFIX } from '../../config/document';
 import { configTemplate } from '../../config/template';
 import { fileError } from '../../runs/io/errors';
+import { codeColumn } from '../columns';
 import { registerCommand } from '../commands';
 import { ConfigChecker } from './checker';
 
@@ -60,7 +61,7 @@ export function activateConfigEditing(context: vscode.ExtensionContext): ConfigC
     });
     await vscode.window.showTextDocument(vscode.Uri.file(path), {
       preview: false,
-      viewColumn: vscode.ViewColumn.One,
+      viewColumn: codeColumn(),
     });
   });
   return checker;

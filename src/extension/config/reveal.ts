@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { ConfigDocument } from '../../config/document';
+import { codeColumn } from '../columns';
 import { inert } from '../commands';
 import { rangeOf } from './checker';
 
@@ -14,7 +15,7 @@ export async function revealSetting(path: string, key: string | undefined): Prom
   const spans = parts.map((_, dropped) => config.spanOf(parts.slice(0, parts.length - dropped)));
   const span = spans.find(Boolean);
   await vscode.window.showTextDocument(document, {
-    viewColumn: vscode.ViewColumn.One,
+    viewColumn: codeColumn(),
     selection: span && rangeOf(document, span),
   });
   if (key !== undefined && !spans[0]) {

@@ -1,8 +1,12 @@
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { registerCommand } from '../commands';
+import { codeColumn } from '../columns';
+import { pathArgument, registerCommand } from '../commands';
+import type { ServiceClient } from '../service-client';
 import type { RunPanels } from '../webviews/run-panels';
 import type { RunCatalog } from './catalog';
-import { chooseRun } from './pick';
+import { exportRun } from './export';
+import { chooseRun, chooseRuns } from './pick';
 import { createStatusBar } from './status-bar';
 import { RunsTree } from './tree';
 
@@ -11,10 +15,17 @@ export function activateRuns(
   context: vscode.ExtensionContext,
   catalog: RunCatalog,
   panels: RunPanels,
+  service: ServiceClient,
 ): void {
   const tree = new RunsTree(catalog);
-  const view = vscode.window.createTreeView('rollscope.runs', { treeDataProvider: tree });
-  let hasRuns = false;
+  const view = vscode.window.createTreeView('rollscope.runs', {
+    treeDataProvider: tree,
+    canSelectMany: true,
+  });
+  let shownState = 'unknown';
+  const searchIfVisible = (): void => {
+    if (view.visible) void catalog.search();
+  };
   context.subscriptions.push(
     tree,
     view,
@@ -22,12 +33,19 @@ export function activateRuns(
     view.onDidChangeSelection(({ selection }) => {
       if (selection.length > 0) catalog.select(selection[0]);
     }),
+    view.onDidChangeVisibility(searchIfVisible),
     catalog.onDidChange(() => {
-      if (hasRuns === catalog.list().length > 0) return;
-      hasRuns = !hasRuns;
-      void vscode.commands.executeCommand('setContext', 'rollscope.hasRuns', hasRuns);
+      const large = catalog.incomplete.map((folder) => basename(folder)).join(', ');
+      view.message = large
+        ? `Only a part of ${large} was searched. Open Run reaches the rest.`
+        : undefined;
+      const state =
+        catalog.list().length > 0 ? 'some' : catalog.searchState === 'done' ? 'none' : 'unknown';
+      if (state !== shownState)
+        void vscode.commands.executeCommand('setContext', 'rollscope.runs', (shownState = state));
     }),
   );
+  searchIfVisible();
 
   registerCommand(context, 'openRun', async (argument) => {
     const path = await chooseRun(catalog, argument, { placeHolder: 'Open which run?' });
@@ -37,6 +55,24 @@ export function activateRuns(
   registerCommand(context, 'replayRun', async (argument) => {
     const path = await chooseRun(catalog, argument, { placeHolder: 'Replay which run?' });
     if (path) panels.open(path).replay();
+  });
+
+  // A menu passes what was clicked, and then all that is selected.
+  registerCommand(context, 'compareRuns', async (first, selected) => {
+    const paths = await chooseRuns(catalog, [selected ?? first].flat());
+    if (paths) panels.open(...paths);
+  });
+
+  registerCommand(context, 'exportRun', async (argument) => {
+    const path = await chooseRun(catalog, argument, { placeHolder: 'Export which run?' });
+    if (path)
+      await exportRun(service, catalog.get(path)?.summary ?? { path, name: basename(path) });
+  });
+
+  registerCommand(context, 'forgetRun', async (argument) => {
+    const added = catalog.added.holding(pathArgument(argument) ?? '');
+    if (added !== undefined) await catalog.added.remove(added);
+    await catalog.search();
   });
 
   registerCommand(context, 'openExampleRun', () =>
@@ -52,7 +88,7 @@ export function activateRuns(
     const log = catalog.get(path)?.summary?.logPath;
     if (!log) throw new Error(`${path}: this run has no log.`);
     await vscode.window.showTextDocument(vscode.Uri.file(log), {
-      viewColumn: vscode.ViewColumn.One,
+      viewColumn: codeColumn(),
     });
   });
 }

@@ -1,25 +1,35 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Cursor, RunEntry, RunSummary } from '../../protocol';
 import { RUN_FILE } from '../../runs/folder/layout';
 import { describeError } from '../../runs/io/errors';
+import { shownStatus } from '../../shared/status';
 import type { ServiceClient } from '../service-client';
+import { AddedPaths } from './added';
+import { timeOf } from './describe';
 import { LaunchRegistry, runsFolders } from './locations';
 
 /** Polling, because network file systems send no change events. */
 const LIVE_POLL_MS = 400;
 const IDLE_POLL_MS = 2000;
+const SEARCH_WAIT_MS = 15_000;
 
 /** The runs that this window knows, kept up to date, with the selected one and each one's cursor. */
 export class RunCatalog implements vscode.Disposable {
   readonly launches: LaunchRegistry;
+  readonly added: AddedPaths;
+  /** How the search for other trainers' runs stands. It does not begin until someone looks. */
+  searchState: 'idle' | 'searching' | 'done' = 'idle';
+  /** The folders that are too large to be searched to the end. */
+  incomplete: readonly string[] = [];
 
   private entries = new Map<string, RunEntry>();
   private selection: string | undefined;
   private readonly cursors = new Map<string, Cursor>();
   /** Runs that a panel has open, wherever they are. */
-  private readonly held = new Set<string>();
+  private readonly held: string[] = [];
   private timer: NodeJS.Timeout | undefined;
   private polling = Promise.resolve();
   private disposed = false;
@@ -33,13 +43,17 @@ export class RunCatalog implements vscode.Disposable {
     private readonly service: ServiceClient,
   ) {
     this.launches = new LaunchRegistry(context);
+    this.added = new AddedPaths(context.workspaceState);
     void this.refresh();
   }
 
   /** Live runs first, then the newest. */
   list(): RunEntry[] {
-    const live = (entry: RunEntry): number => Number(entry.summary?.status === 'running');
-    const start = (entry: RunEntry): number => entry.summary?.startTime ?? 0;
+    const live = ({ summary }: RunEntry): number =>
+      Number(summary !== undefined && shownStatus(summary) === 'running');
+    // Logs that grow side by side must not keep changing places.
+    const start = ({ summary }: RunEntry): number =>
+      summary?.growing ? 0 : (timeOf(summary) ?? 0);
     return [...this.entries.values()].sort((a, b) => live(b) - live(a) || start(b) - start(a));
   }
 
@@ -77,9 +91,30 @@ export class RunCatalog implements vscode.Disposable {
   }
 
   hold(path: string): vscode.Disposable {
-    this.held.add(path);
+    this.held.push(path);
     void this.refresh();
-    return new vscode.Disposable(() => this.held.delete(path));
+    return new vscode.Disposable(() => this.held.splice(this.held.indexOf(path), 1));
+  }
+
+  /** The run that a path is, or the runs that it holds. One from outside the workspace is remembered. */
+  async locate(path: string): Promise<readonly string[]> {
+    const paths = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Window, title: 'Reading the run' },
+      () => this.service.call('locate', path),
+    );
+    await this.added.add(paths.length === 1 ? paths[0] : path);
+    return paths;
+  }
+
+  /** Resolves once the workspace has been searched, or with what has been found after a while. */
+  async search(): Promise<void> {
+    const deadline = Date.now() + SEARCH_WAIT_MS;
+    if (this.searchState === 'idle') this.searchState = 'searching';
+    await this.refresh();
+    while (this.searchState === 'searching' && !this.disposed && Date.now() < deadline) {
+      await sleep(100);
+      await this.refresh();
+    }
   }
 
   /** Resolves once a poll that began after this call has ended. */
@@ -88,7 +123,9 @@ export class RunCatalog implements vscode.Disposable {
       clearTimeout(this.timer);
       if (this.disposed) return;
       await this.poll();
-      const live = this.summaries().some((run) => run.status === 'running');
+      const live =
+        this.searchState === 'searching' ||
+        this.summaries().some((run) => shownStatus(run) === 'running');
       this.timer = setTimeout(() => void this.refresh(), live ? LIVE_POLL_MS : IDLE_POLL_MS);
     });
     return this.polling;
@@ -101,13 +138,24 @@ export class RunCatalog implements vscode.Disposable {
   }
 
   private async poll(): Promise<void> {
-    let found: RunEntry[];
+    let found: readonly RunEntry[];
+    const stateBefore = this.searchState;
     try {
       const launched = await this.launches.list();
       const folders = runsFolders(this.context).filter((folder) => existsSync(folder));
-      const paths = [...this.held, ...launched.filter((path) => existsSync(join(path, RUN_FILE)))];
+      const started = launched.filter((path) => existsSync(join(path, RUN_FILE)));
+      const looking = this.searchState !== 'idle';
+      const paths = [...this.held, ...started, ...(looking ? this.added.present('files') : [])];
+      const workspace = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+      const roots = looking ? [...workspace, ...this.added.present('folders')] : [];
       // A window that has no runs never starts the worker thread.
-      found = folders.length + paths.length > 0 ? await this.service.poll(folders, paths) : [];
+      const result =
+        folders.length + paths.length + roots.length > 0
+          ? await this.service.call('poll', { folders, paths, roots })
+          : undefined;
+      found = result?.entries ?? [];
+      this.incomplete = result?.incomplete ?? [];
+      if (looking) this.searchState = result?.searching ? 'searching' : 'done';
       const running = new Set(
         found.filter((e) => e.summary?.status === 'running').map((e) => e.path),
       );
@@ -116,7 +164,7 @@ export class RunCatalog implements vscode.Disposable {
       );
     } catch (error) {
       // The reader starts afresh at the next poll. Until then, what was last known stands.
-      const unknown = [...this.held].filter((path) => !this.entries.has(path));
+      const unknown = this.held.filter((path) => !this.entries.has(path));
       found = [
         ...this.entries.values(),
         ...unknown.map((path) => ({ path, error: describeError(error) })),
@@ -133,6 +181,6 @@ export class RunCatalog implements vscode.Disposable {
     const same =
       before.size === found.length &&
       found.every((e) => before.get(e.path) === this.entries.get(e.path));
-    if (!same) this.changed.fire();
+    if (!same || this.searchState !== stateBefore) this.changed.fire();
   }
 }

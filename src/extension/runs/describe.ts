@@ -1,11 +1,6 @@
 import type { RunSummary } from '../../protocol';
-import { formatDuration, formatProgress, formatSigned } from '../../shared/format';
-import { statusWord } from '../../shared/status';
-
-/** `running 42/80` */
-export function describeState(run: RunSummary): string {
-  return `${statusWord(run)} ${formatProgress(run)}`;
-}
+import { formatDuration, formatSigned } from '../../shared/format';
+import { describeState, runKind } from '../../shared/status';
 
 /** `reward +0.61`, `38 s left` */
 export function describeFigures({ reward, secondsLeft }: RunSummary): string[] {
@@ -15,11 +10,24 @@ export function describeFigures({ reward, secondsLeft }: RunSummary): string[] {
   ];
 }
 
-/** The time alone for a run of today. */
-export function describeStart({ startTime }: RunSummary): string[] {
-  if (startTime === undefined) return [];
-  const start = new Date(startTime * 1000);
-  const today = start.toDateString() === new Date().toDateString();
-  const date = today ? {} : ({ month: 'short', day: 'numeric' } as const);
-  return [start.toLocaleString(undefined, { ...date, hour: '2-digit', minute: '2-digit' })];
+/** When one of our runs began, or when another trainer's last logged. */
+export const timeOf = (run: RunSummary | undefined): number | undefined =>
+  run?.lastRecordTime ?? run?.startTime;
+
+/** The time alone for today. */
+function describeTime(time: number): string {
+  const [then, now] = [new Date(time * 1000), new Date()];
+  if (then.getFullYear() !== now.getFullYear())
+    return then.toLocaleDateString(undefined, { dateStyle: 'medium' });
+  const date =
+    then.toDateString() === now.toDateString() ? {} : ({ month: 'short', day: 'numeric' } as const);
+  return then.toLocaleString(undefined, { ...date, hour: '2-digit', minute: '2-digit' });
+}
+
+/** `verl · step 97/210 · 11:02` */
+export function describeRun(run: RunSummary): string {
+  const time = timeOf(run);
+  return [run.sources && runKind(run), describeState(run), time !== undefined && describeTime(time)]
+    .filter(Boolean)
+    .join(' · ');
 }

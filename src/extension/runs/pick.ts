@@ -1,29 +1,66 @@
 import * as vscode from 'vscode';
 import type { RunSummary } from '../../protocol';
-import { locateRun } from '../../runs/open';
-import { STATUS_ICONS } from '../../shared/status';
+import { statusIcon } from '../../shared/status';
 import { iconless, pathArgument } from '../commands';
 import type { RunCatalog } from './catalog';
-import { describeStart, describeState } from './describe';
+import { describeRun } from './describe';
 
 export interface RunChoice {
   readonly placeHolder: string;
-  /** Which runs the command applies to, and what to say if there are none. Without it, any folder may be chosen. */
+  /** Which runs the command applies to, and what to say if there are none. Without it, any file or folder may be chosen. */
   readonly only?: { readonly test: (run: RunSummary) => boolean; readonly none: string };
 }
 
 interface RunItem extends vscode.QuickPickItem {
   readonly path?: string;
+  readonly browse?: 'file' | 'folder';
 }
 
-async function browse(): Promise<string | undefined> {
+/** Outside macOS, one dialog cannot take both. */
+const BROWSE_ITEMS: readonly RunItem[] = [
+  { label: '$(folder-opened) Choose a folder…', alwaysShow: true, browse: 'folder' },
+  { label: '$(file) Choose a log file…', alwaysShow: true, browse: 'file' },
+];
+
+function runItems(catalog: RunCatalog, runs: readonly RunSummary[]): RunItem[] {
+  const selectedFirst = runs.toSorted(
+    (a, b) => Number(b.path === catalog.selected) - Number(a.path === catalog.selected),
+  );
+  return selectedFirst.map((run) => ({
+    label: `$(${statusIcon(run)}) ${iconless(run.name)}`,
+    description: describeRun(run),
+    detail: iconless(vscode.workspace.asRelativePath(run.path)),
+    path: run.path,
+  }));
+}
+
+async function browse(kind: 'file' | 'folder'): Promise<string | undefined> {
   const chosen = await vscode.window.showOpenDialog({
-    canSelectFiles: false,
-    canSelectFolders: true,
+    canSelectFiles: kind === 'file',
+    canSelectFolders: kind === 'folder',
     openLabel: 'Open Run',
-    title: 'Choose a run folder',
+    title: kind === 'file' ? 'Choose a log file' : 'Choose a run folder, or a folder of runs',
   });
-  return chosen && locateRun(chosen[0].fsPath);
+  return chosen?.[0].fsPath;
+}
+
+const MATCHING = { matchOnDescription: true, matchOnDetail: true };
+
+/** The run that a path is. Of a folder of runs, the one that the user picks. */
+async function runAt(
+  catalog: RunCatalog,
+  path: string,
+  placeHolder: string,
+): Promise<string | undefined> {
+  const paths = await catalog.locate(path);
+  if (paths.length === 1) return paths[0];
+  const items = catalog.search().then(() =>
+    paths.flatMap((found) => {
+      const { summary } = catalog.get(found) ?? {};
+      return summary ? runItems(catalog, [summary]) : { label: iconless(found), path: found };
+    }),
+  );
+  return (await vscode.window.showQuickPick(items, { placeHolder, ...MATCHING }))?.path;
 }
 
 /** The run that a command was given, or else the one that the user picks. */
@@ -33,29 +70,58 @@ export async function chooseRun(
   { placeHolder, only }: RunChoice,
 ): Promise<string | undefined> {
   const given = pathArgument(argument);
-  if (given !== undefined) return catalog.get(given) ? given : locateRun(given);
+  if (given !== undefined) return catalog.get(given) ? given : runAt(catalog, given, placeHolder);
 
-  await catalog.refresh();
-  const runs = catalog.summaries().filter(only?.test ?? Boolean);
-  if (only && runs.length <= 1) {
+  if (only) {
+    await catalog.refresh();
+    const runs = catalog.summaries().filter(only.test);
     if (runs.length === 0) void vscode.window.showInformationMessage(only.none);
-    return runs.at(0)?.path;
+    if (runs.length <= 1) return runs.at(0)?.path;
+    return (
+      await vscode.window.showQuickPick(runItems(catalog, runs), { placeHolder, ...MATCHING })
+    )?.path;
   }
-  if (runs.length === 0) return browse();
+  const items = catalog
+    .search()
+    .then(() => [...runItems(catalog, catalog.summaries()), ...BROWSE_ITEMS]);
+  const picked = await vscode.window.showQuickPick(items, { placeHolder, ...MATCHING });
+  const browsed = picked?.browse && (await browse(picked.browse));
+  return browsed ? runAt(catalog, browsed, placeHolder) : picked?.path;
+}
 
-  const selectedFirst = runs.toSorted(
-    (a, b) => Number(b.path === catalog.selected) - Number(a.path === catalog.selected),
-  );
-  const items = selectedFirst.map((run): RunItem => ({
-    label: `$(${STATUS_ICONS[run.status]}) ${iconless(run.name)}`,
-    description: [describeState(run), ...describeStart(run)].join(' · '),
-    detail: iconless(vscode.workspace.asRelativePath(run.path)),
-    path: run.path,
-  }));
-  if (!only) items.push({ label: '$(folder-opened) Browse…', alwaysShow: true });
+/** The runs that a command was given, if they are several. Else the user picks, starting from any that was. */
+export async function chooseRuns(
+  catalog: RunCatalog,
+  given: readonly unknown[],
+): Promise<string[] | undefined> {
+  const paths = given.flatMap((argument) => pathArgument(argument) ?? []);
+  const runs = [
+    ...new Set(
+      (
+        await Promise.all(
+          paths.map((path) => (catalog.get(path) ? Promise.resolve([path]) : catalog.locate(path))),
+        )
+      ).flat(),
+    ),
+  ];
+  if (paths.length > 1 && runs.length > 1) return runs;
+
+  const items = catalog
+    .search()
+    .then(() =>
+      runItems(catalog, catalog.summaries()).map((item) => ({
+        ...item,
+        picked: runs.includes(item.path ?? ''),
+      })),
+    );
   const picked = await vscode.window.showQuickPick(items, {
-    placeHolder,
-    matchOnDescription: true,
+    placeHolder: 'Compare which runs?',
+    canPickMany: true,
+    ...MATCHING,
   });
-  return picked && (picked.path ?? browse());
+  if (picked && picked.length < 2)
+    throw new Error(
+      'Pick two runs or more to compare. Open Run adds runs from outside the workspace.',
+    );
+  return picked?.flatMap(({ path }) => path ?? []);
 }

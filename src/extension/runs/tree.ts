@@ -1,11 +1,11 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { RunStatus } from '../../protocol';
 import { formatEngine } from '../../shared/format';
-import { STATUS_ICONS } from '../../shared/status';
+import { describeState, formatName, shownStatus, statusIcon } from '../../shared/status';
 import { iconless } from '../commands';
 import type { RunCatalog } from './catalog';
-import { describeFigures, describeStart, describeState } from './describe';
+import { describeFigures, describeRun } from './describe';
 
 const STATUS_COLOURS: Readonly<Record<RunStatus, string>> = {
   running: 'charts.blue',
@@ -13,6 +13,7 @@ const STATUS_COLOURS: Readonly<Record<RunStatus, string>> = {
   stopped: 'icon.foreground',
   interrupted: 'list.warningForeground',
   failed: 'list.errorForeground',
+  unknown: 'icon.foreground',
 };
 
 /** Its elements are the runs' paths. */
@@ -39,23 +40,35 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
   getTreeItem(path: string): vscode.TreeItem {
     const { summary: run, error } = this.catalog.get(path) ?? {};
     const item = new vscode.TreeItem(iconless(run?.name ?? basename(path)));
-    const status = run?.status ?? 'failed';
+    const status = run ? shownStatus(run) : 'failed';
     item.id = path;
     item.iconPath = new vscode.ThemeIcon(
-      STATUS_ICONS[status],
+      statusIcon(run),
       new vscode.ThemeColor(STATUS_COLOURS[status]),
     );
     item.command = { title: 'Open Run', command: 'rollscope.openRun', arguments: [path] };
-    item.contextValue = run ? (run.resumable ? 'resumable' : run.status) : 'unreadable';
-    item.description = run
-      ? [describeState(run), ...describeStart(run)].join(' · ')
-      : 'cannot be read';
+    const traits = {
+      readable: run,
+      running: run?.status === 'running',
+      resumable: run?.resumable,
+      log: run?.logPath,
+      added: this.catalog.added.holding(path),
+    };
+    item.contextValue = Object.entries(traits)
+      .flatMap(([trait, has]) => (has ? trait : []))
+      .join();
+    const namesake =
+      run?.sources &&
+      this.catalog.summaries().some((other) => other.name === run.name && other !== run);
+    const place = namesake ? `${iconless(basename(dirname(path)))} · ` : '';
+    item.description = run ? place + describeRun(run) : 'cannot be read';
     // A plain string, so that nothing in it is taken as Markdown.
     const details = run
       ? [
           describeState(run),
           ...describeFigures(run),
           run.engine && `${formatEngine(run.engine)} engine`,
+          ...new Set(run.sources?.map(({ format }) => formatName(format))),
           run.error,
         ]
       : [error];

@@ -14,7 +14,9 @@ export function activateWebviews(
   const panels = new RunPanels(context.extensionUri, catalog, service);
   const dashboard: vscode.WebviewViewProvider = {
     resolveWebviewView(view) {
-      const bridge = new Bridge(view.webview, catalog, service, () => catalog.selected);
+      const bridge = new Bridge(view.webview, catalog, service, () =>
+        [catalog.selected ?? []].flat(),
+      );
       view.onDidChangeVisibility(() => {
         if (!view.visible) bridge.suspend();
       });

@@ -23,25 +23,27 @@ const ACTIONS: readonly RunAction[] = [
   'openRun',
   'showRunLog',
   'setUpNativeEngine',
+  'compareRuns',
+  'exportRun',
 ];
 
 type Handlers = { [M in keyof HostRequests]: (path: string, params: Params<M>) => void };
 
-/** Connects a webview to one run at a time: answers its requests, and tells it of changes. */
+/** Connects a webview to its run, or to the runs that it compares: answers its requests, and tells it of changes. */
 export class Bridge implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   /** Nothing is sent before the page first asks, or after the webview is gone. */
   private connected = false;
   private loaded = false;
   private replayWanted = false;
-  private sentEntry: RunEntry | undefined;
+  private sentEntries: readonly RunEntry[] = [];
   private sentCursor: Cursor | undefined;
 
   private readonly handlers: Handlers = {
     ready: (path, { cursor }) => {
       if (cursor !== undefined) this.catalog.restoreCursor(path, cursor);
       this.connected = this.loaded = true;
-      this.sentEntry = this.sentCursor = undefined;
+      [this.sentEntries, this.sentCursor] = [[], undefined];
       this.sendChanges();
     },
     setCursor: (path, { cursor }) => {
@@ -53,6 +55,11 @@ export class Bridge implements vscode.Disposable {
       if (ACTIONS.includes(action))
         void vscode.commands.executeCommand(`rollscope.${action}`, path);
     },
+    openCompared: (_, { run, step }) => {
+      const path = this.currentRuns()[run];
+      if (step !== undefined) this.catalog.setCursor(path, step);
+      void vscode.commands.executeCommand('rollscope.openRun', path);
+    },
     revealSetting: (path, { key }) => {
       const config = this.catalog.get(path)?.summary?.configPath;
       if (config !== undefined) revealSetting(config, key).catch(showError);
@@ -63,7 +70,7 @@ export class Bridge implements vscode.Disposable {
     private readonly webview: vscode.Webview,
     private readonly catalog: RunCatalog,
     private readonly service: ServiceClient,
-    private readonly currentRun: () => string | undefined,
+    private readonly currentRuns: () => readonly string[],
   ) {
     this.subscriptions = vscode.Disposable.from(
       webview.onDidReceiveMessage(
@@ -92,13 +99,14 @@ export class Bridge implements vscode.Disposable {
   }
 
   private sendChanges(): void {
-    const path = this.currentRun();
-    const entry = path === undefined ? undefined : this.catalog.get(path);
-    if (!this.connected || !entry) return;
-    const cursor = this.catalog.cursorOf(entry.path);
+    const paths = this.currentRuns();
+    const entries = paths.flatMap((path) => this.catalog.get(path) ?? []);
+    if (!this.connected || entries.length < Math.max(paths.length, 1)) return;
+    const cursor = this.catalog.cursorOf(paths[0]);
     if (cursor !== this.sentCursor) this.post({ type: 'cursor', cursor });
-    if (entry !== this.sentEntry) this.post({ type: 'run', entry });
-    [this.sentEntry, this.sentCursor] = [entry, cursor];
+    if (entries.some((entry, i) => entry !== this.sentEntries[i]))
+      this.post({ type: 'runs', entries });
+    [this.sentEntries, this.sentCursor] = [entries, cursor];
     if (this.replayWanted && this.loaded) {
       this.replayWanted = false;
       this.post({ type: 'replay' });
@@ -107,11 +115,17 @@ export class Bridge implements vscode.Disposable {
 
   private async answer({ id, method, params }: Request): Promise<void> {
     try {
-      const path = this.currentRun() ?? '';
+      const paths = this.currentRuns();
       let result: unknown = null;
       if (Object.hasOwn(this.handlers, method))
-        this.handle(path, method as keyof HostRequests, params as never);
-      else result = await this.service.query(path, method as keyof RunQueries, params as never);
+        this.handle(paths.at(0) ?? '', method as keyof HostRequests, params as never);
+      else
+        result = await this.service.call(
+          'query',
+          paths,
+          method as keyof RunQueries,
+          params as never,
+        );
       this.post({ type: 'result', id, result });
     } catch (error) {
       this.post({ type: 'error', id, message: describeError(error) });

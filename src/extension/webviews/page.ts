@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 export function loadPage(
   webview: vscode.Webview,
   extension: vscode.Uri,
-  page: 'panel' | 'dashboard',
+  page: 'panel' | 'dashboard' | 'compare',
 ): void {
   const folder = vscode.Uri.joinPath(extension, 'dist', 'webview');
   const asset = (ending: string): string =>

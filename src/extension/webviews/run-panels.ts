@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { SavedPanel } from '../../protocol';
+import { panelColumn } from '../columns';
 import type { RunCatalog } from '../runs/catalog';
 import type { ServiceClient } from '../service-client';
 import { Bridge } from './bridge';
@@ -8,7 +9,7 @@ import { loadPage } from './page';
 
 export const PANEL_TYPE = 'rollscope.run';
 
-/** A panel for each open run. */
+/** A panel for each open run, and for each set of runs that is being compared. */
 export class RunPanels implements vscode.WebviewPanelSerializer<Partial<SavedPanel> | undefined> {
   private readonly panels = new Map<string, { panel: vscode.WebviewPanel; bridge: Bridge }>();
 
@@ -18,60 +19,65 @@ export class RunPanels implements vscode.WebviewPanelSerializer<Partial<SavedPan
     private readonly service: ServiceClient,
   ) {}
 
-  open(path: string): Bridge {
-    this.catalog.select(path);
-    const existing = this.panels.get(path);
-    if (existing) {
-      existing.panel.reveal();
-      return existing.bridge;
-    }
-    // Runs share one column, beside the code if there is any.
-    const taken = [...this.panels.values()].at(0)?.panel.viewColumn;
-    const empty = vscode.window.tabGroups.activeTabGroup.tabs.length === 0;
-    const column = taken ?? (empty ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside);
-    return this.adopt(path, vscode.window.createWebviewPanel(PANEL_TYPE, basename(path), column));
+  /** Several paths are compared. */
+  open(...paths: string[]): Bridge {
+    const existing = this.panels.get(JSON.stringify(paths));
+    if (!existing)
+      return this.adopt(
+        paths,
+        vscode.window.createWebviewPanel(PANEL_TYPE, basename(paths[0]), panelColumn()),
+      );
+    if (paths.length === 1) this.catalog.select(paths[0]);
+    existing.panel.reveal();
+    return existing.bridge;
   }
 
   deserializeWebviewPanel(
     panel: vscode.WebviewPanel,
     state: Partial<SavedPanel> | undefined,
   ): Promise<void> {
-    const path = state?.path;
-    if (path === undefined || this.panels.has(path)) {
-      panel.dispose();
-      if (path !== undefined) this.open(path);
+    const paths = state?.paths ?? [];
+    if (paths.length > 0 && !this.panels.has(JSON.stringify(paths))) {
+      this.adopt(paths, panel);
     } else {
-      this.catalog.select(path);
-      this.adopt(path, panel);
+      panel.dispose();
+      if (paths.length > 0) this.open(...paths);
     }
     return Promise.resolve();
   }
 
-  private adopt(path: string, panel: vscode.WebviewPanel): Bridge {
+  private adopt(paths: readonly string[], panel: vscode.WebviewPanel): Bridge {
     const { catalog } = this;
-    const bridge = new Bridge(panel.webview, catalog, this.service, () => path);
+    const key = JSON.stringify(paths);
+    const single = paths.length === 1;
+    const bridge = new Bridge(panel.webview, catalog, this.service, () => paths);
     const showName = (): void => {
-      panel.title = catalog.get(path)?.summary?.name ?? panel.title;
+      const names = paths.map((path) => catalog.get(path)?.summary?.name ?? basename(path));
+      panel.title = paths.length > 2 ? `${paths.length} runs compared` : names.join(' ↔ ');
+    };
+    const select = (): void => {
+      if (single) catalog.select(paths[0]);
     };
     const subscriptions = vscode.Disposable.from(
       bridge,
-      catalog.hold(path),
+      ...paths.map((path) => catalog.hold(path)),
       catalog.onDidChange(showName),
       panel.onDidChangeViewState(() => {
         if (!panel.visible) bridge.suspend();
-        if (panel.active) catalog.select(path);
+        if (panel.active) select();
       }),
     );
     panel.onDidDispose(() => {
-      this.panels.delete(path);
+      this.panels.delete(key);
       subscriptions.dispose();
     });
     const icon = (theme: string): vscode.Uri =>
       vscode.Uri.joinPath(this.extension, 'media', 'icons', `tab-${theme}.svg`);
     panel.iconPath = { light: icon('light'), dark: icon('dark') };
     showName();
-    loadPage(panel.webview, this.extension, 'panel');
-    this.panels.set(path, { panel, bridge });
+    select();
+    loadPage(panel.webview, this.extension, single ? 'panel' : 'compare');
+    this.panels.set(key, { panel, bridge });
     return bridge;
   }
 }

@@ -13,6 +13,19 @@ import { MetricsFile } from './metrics-file';
 import { readStepFiles } from './step-reader';
 import { Vocabulary } from './vocabulary';
 
+/** Other programs write a run.json too. */
+export function isRunFolder(folder: string): boolean {
+  if (!existsSync(join(folder, layout.RUN_FILE))) return false;
+  try {
+    return (
+      existsSync(join(folder, layout.ATTEMPTS_FOLDER)) ||
+      readJsonObject(join(folder, layout.RUN_FILE)).format === layout.FORMAT
+    );
+  } catch {
+    return false;
+  }
+}
+
 /** The run's name. Throws unless this release can read the folder. */
 export function readRunFile(folder: string): string {
   const path = join(folder, layout.RUN_FILE);
@@ -57,6 +70,7 @@ export class FolderRun implements Run {
     this.info = {
       path: folder,
       format: layout.FORMAT,
+      framework: 'rollscope',
       name: basename(folder),
       status: 'interrupted',
       stopping: false,
@@ -65,11 +79,8 @@ export class FolderRun implements Run {
     };
   }
 
-  refresh(): Promise<void> {
-    return new Promise((resolve) => {
-      if (this.readChanges()) this.revision++;
-      resolve();
-    });
+  async refresh(): Promise<void> {
+    if (await this.readChanges()) this.revision++;
   }
 
   rolloutSteps(): ReadonlyMap<string, readonly number[]> {
@@ -88,7 +99,7 @@ export class FolderRun implements Run {
     });
   }
 
-  private readChanges(): boolean {
+  private async readChanges(): Promise<boolean> {
     const name = readRunFile(this.folder);
     const notices: string[] = [];
     let attempts = this.readAttempts(notices);
@@ -96,13 +107,13 @@ export class FolderRun implements Run {
     const seen = attempts.map((a) => [a.folder, a.first_step, a.start_time].join()).join();
     const restart = seen !== this.attemptsSeen || this.metricsFiles.some((f) => f.wasRewritten());
     this.attemptsSeen = seen;
-    if (restart) this.startOver(attempts);
+    if (restart) await this.startOver(attempts);
 
     // In this order, a trainer that ends meanwhile is not taken for a killed one, and a run that
     // reads as ended has all its steps.
     const alive = !attempts.at(-1)?.end && this.liveness?.isAlive() === true;
     if (!alive && !attempts.at(-1)?.end) attempts = this.readAttempts([]).slice(0, attempts.length);
-    const grew = this.metricsFiles.at(-1)?.readNew() ?? false;
+    const grew = (await this.metricsFiles.at(-1)?.readNew()) ?? false;
     const newSteps = this.indexSteps(attempts, restart || grew || alive);
 
     notices.push(
@@ -129,14 +140,15 @@ export class FolderRun implements Run {
     });
   }
 
-  private startOver(attempts: readonly FoundAttempt[]): void {
-    this.metrics = new Metrics();
-    this.metricsFiles = attempts.map(({ folder, first_step }) => {
-      this.metrics.supersedeFrom(first_step);
-      const file = new MetricsFile(join(folder, layout.METRICS_FILE), this.metrics);
-      file.readNew();
-      return file;
-    });
+  private async startOver(attempts: readonly FoundAttempt[]): Promise<void> {
+    const metrics = new Metrics();
+    const files: MetricsFile[] = [];
+    for (const { folder, first_step } of attempts) {
+      metrics.supersedeFrom(first_step);
+      files.push(new MetricsFile(join(folder, layout.METRICS_FILE), metrics));
+      await files.at(-1)?.readNew();
+    }
+    [this.metrics, this.metricsFiles] = [metrics, files];
     const last = attempts.at(-1);
     this.liveness = last && new Liveness(last.folder);
     this.vocabulary = undefined;
@@ -178,6 +190,7 @@ export class FolderRun implements Run {
     return {
       path: this.folder,
       format: layout.FORMAT,
+      framework: 'rollscope',
       name,
       status: last?.end?.status ?? (alive ? 'running' : 'interrupted'),
       stopping: alive && fileIfThere(layout.STOP_FILE) !== undefined,

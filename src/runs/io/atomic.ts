@@ -3,8 +3,11 @@ import { basename, dirname, join } from 'node:path';
 import { fileError } from './errors';
 import { stringifyJson } from './json';
 
+const temporaryFor = (path: string): string =>
+  join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+
 function publish(path: string, create: (temporary: string) => void): void {
-  const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+  const temporary = temporaryFor(path);
   try {
     create(temporary);
     renameSync(temporary, path);
@@ -18,6 +21,20 @@ function publish(path: string, create: (temporary: string) => void): void {
 export function writeAtomically(path: string, data: string | Uint8Array): void {
   publish(path, (temporary) => {
     writeFileSync(temporary, data);
+  });
+}
+
+/** The same, for a file that takes a while to write. */
+export async function writeAtomicallyWith(
+  path: string,
+  write: (temporary: string) => Promise<void>,
+): Promise<void> {
+  const outcome = await write(temporaryFor(path)).then(
+    () => undefined,
+    (error: unknown) => fileError(path, error),
+  );
+  publish(path, () => {
+    if (outcome) throw outcome;
   });
 }
 

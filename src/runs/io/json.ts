@@ -11,7 +11,11 @@ export function stringifyJson(value: unknown, indent?: number): string {
   return JSON.stringify(
     value,
     (_, item: unknown) =>
-      typeof item === 'number' && !Number.isFinite(item) ? String(item) : item,
+      typeof item === 'bigint'
+        ? Number(item)
+        : typeof item === 'number' && !Number.isFinite(item)
+          ? String(item)
+          : item,
     indent,
   );
 }

@@ -1,88 +1,124 @@
-import { statSync } from 'node:fs';
 import { TextDecoder } from 'node:util';
+import { ByteFollower, isGzip } from './byte-follower';
 import { atPath } from './errors';
 import { readRange } from './files';
-import { detectEncoding } from './text';
+import { decodeBytes, detectEncoding } from './text';
 
-export const MAX_LINE_LENGTH = 16 * 2 ** 20;
-const CHUNK_BYTES = 2 ** 20;
-const WITNESS_BYTES = 64;
+export const MAX_LINE_BYTES = 16 * 2 ** 20;
+export const TOO_LONG = `is over the limit of ${MAX_LINE_BYTES / 2 ** 20} MB`;
+const [LF, CR] = [10, 13];
 
-export interface LineSink {
-  line(text: string, number: number): void;
-  /** The line was over `MAX_LINE_LENGTH`, and is skipped. */
-  tooLong(number: number): void;
+export interface Line {
+  /** Undefined for a line that is over `MAX_LINE_BYTES`. */
+  readonly text: string | undefined;
+  /** From 1. */
+  readonly number: number;
+  /** Its place in the file's text, in bytes of UTF-8. */
+  readonly start: number;
+  readonly end: number;
 }
 
-/** Reads a growing text file, each byte once. */
+/** Returns false to read no more of the file. */
+export type LineSink = (line: Line) => unknown;
+
+/** Reads a growing text file by lines, each byte once. A line ends in LF, CRLF or CR. */
 export class LineFollower {
-  /** The text after the last line break: a line still being written, or one with no ending. */
-  unfinished = '';
-  private position = 0;
+  private readonly bytes: ByteFollower;
+  /** Null for UTF-8, which needs no decoding to find its lines. */
+  private utf16: TextDecoder | null | undefined;
+  private pieces: Buffer[] = [];
+  private length = 0;
   private lines = 0;
-  private skipping = false;
   private afterReturn = false;
-  private decoder: TextDecoder | undefined;
-  /** The last bytes read. If the file no longer has them there, it was rewritten. */
-  private witness: Uint8Array = new Uint8Array();
+  private stopped = false;
 
-  constructor(readonly path: string) {}
-
-  /** The number of the line that `unfinished` belongs to. */
-  get nextLine(): number {
-    return this.lines + 1;
+  /** `start` must be where a line of a plain UTF-8 file begins. */
+  constructor(
+    readonly path: string,
+    private start = 0,
+  ) {
+    this.bytes = new ByteFollower(path, start);
+    if (start > 0) this.utf16 = null;
   }
 
-  /** True once the file has been cut, replaced or removed. Start again with a new follower. */
   wasRewritten(): boolean {
-    if (this.position === 0) return false;
-    if (this.size() < this.position) return true;
-    const { length } = this.witness;
-    const now = atPath(this.path, () => readRange(this.path, this.position - length, length));
-    return Buffer.compare(now, this.witness) !== 0;
+    return this.bytes.wasRewritten();
+  }
+
+  /** What follows the last line break: a line still being written, or one with no ending. */
+  unfinished(): Line | undefined {
+    return this.length > 0 && !this.stopped ? this.current() : undefined;
   }
 
   /** Hands over the lines completed since the last call. Returns whether there were new bytes. */
-  readNew(sink: LineSink): boolean {
-    const size = this.size();
-    const start = this.position;
-    // Two bytes decide the encoding.
-    while (size >= 2 && this.position < size) {
-      const length = Math.min(CHUNK_BYTES, size - this.position);
-      const bytes = atPath(this.path, () => readRange(this.path, this.position, length));
-      if (bytes.length === 0) break;
-      this.decoder ??= new TextDecoder(detectEncoding(bytes));
-      this.position += bytes.length;
-      this.witness = Buffer.concat([this.witness, bytes.subarray(-WITNESS_BYTES)]).subarray(
-        -WITNESS_BYTES,
-      );
-      this.take(this.decoder.decode(bytes, { stream: true }), sink);
+  async readNew(sink: LineSink): Promise<boolean> {
+    let grew = false;
+    if (this.stopped) return grew;
+    for await (const chunk of this.bytes.readNew()) {
+      grew = true;
+      if (this.utf16 === undefined) {
+        const encoding = detectEncoding(chunk);
+        this.utf16 = encoding === 'utf-8' ? null : new TextDecoder(encoding);
+      }
+      const utf8 = this.utf16 ? Buffer.from(this.utf16.decode(chunk, { stream: true })) : chunk;
+      this.stopped = !this.split(utf8, sink);
+      if (this.stopped) break;
     }
-    return this.position > start;
+    return grew;
   }
 
-  private take(chunk: string, sink: LineSink): void {
-    if (chunk === '') return;
-    const text = this.afterReturn && chunk.startsWith('\n') ? chunk.slice(1) : chunk;
-    this.afterReturn = chunk.endsWith('\r');
-    text.split(/\r\n|\r|\n/).forEach((piece, i) => {
-      if (i > 0) {
-        this.lines++;
-        if (!this.skipping) sink.line(this.unfinished, this.lines);
-        this.unfinished = '';
-        this.skipping = false;
+  private split(chunk: Buffer, sink: LineSink): boolean {
+    const find = (byte: number, from: number): number => {
+      const found = chunk.indexOf(byte, from);
+      return found < 0 ? chunk.length : found;
+    };
+    for (let at = 0, feed = -1, carriage = -1; at < chunk.length; at++) {
+      const secondHalf = this.afterReturn && chunk[at] === LF;
+      this.afterReturn = false;
+      if (secondHalf) {
+        this.start++;
+        continue;
       }
-      if (this.skipping) return;
-      this.unfinished += piece;
-      if (this.unfinished.length > MAX_LINE_LENGTH) {
-        sink.tooLong(this.nextLine);
-        this.unfinished = '';
-        this.skipping = true;
-      }
-    });
+      if (feed < at) feed = find(LF, at);
+      if (carriage < at) carriage = find(CR, at);
+      const end = Math.min(feed, carriage);
+      this.length += end - at;
+      if (this.length > MAX_LINE_BYTES) this.pieces = [];
+      else this.pieces.push(chunk.subarray(at, end));
+      if (end === chunk.length) break;
+
+      const line = this.current();
+      this.lines++;
+      this.start = line.end + 1;
+      this.pieces = [];
+      this.length = 0;
+      this.afterReturn = end === carriage;
+      if (sink(line) === false) return false;
+      at = end;
+    }
+    return true;
   }
 
-  private size(): number {
-    return atPath(this.path, () => statSync(this.path, { throwIfNoEntry: false })?.size ?? 0);
+  private current(): Line {
+    const { pieces, start, length } = this;
+    const bytes = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
+    const text = length > MAX_LINE_BYTES ? undefined : decodeBytes(bytes);
+    return { text, number: this.lines + 1, start, end: start + length };
   }
+}
+
+/** Reads again the lines that begin from `start` up to `end`. Their numbers mean nothing. */
+export async function readLines(
+  path: string,
+  start: number,
+  end: number,
+  sink: LineSink,
+): Promise<void> {
+  const head = atPath(path, () => readRange(path, 0, 2));
+  const seekable = !isGzip(head) && detectEncoding(head) === 'utf-8';
+  const follower = new LineFollower(path, seekable ? start : 0);
+  const inRange: LineSink = (line) => line.start < end && (line.start < start || sink(line));
+  await follower.readNew(inRange);
+  const last = follower.unfinished();
+  if (last) inRange(last);
 }

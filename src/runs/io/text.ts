@@ -1,5 +1,8 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
-import { atPath } from './errors';
+import { gunzipSync } from 'node:zlib';
+import { isGzip } from './byte-follower';
+import { atPath, errorCode } from './errors';
 
 /** UTF-8, unless the first two bytes are a UTF-16 byte-order mark, or ASCII in UTF-16. */
 export function detectEncoding(head: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
@@ -9,17 +12,37 @@ export function detectEncoding(head: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16
   return 'utf-8';
 }
 
-/** A whole file, without its byte-order mark. What is not valid UTF-8 is taken as Windows-1252. */
+/** Node's own decoder takes these 32 bytes as control characters. */
+const WINDOWS_1252 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
+
+/** UTF-8 without its byte-order mark, or else Windows-1252. A few damaged bytes leave it UTF-8. */
+export function decodeBytes(bytes: Buffer): string {
+  const text = bytes.toString();
+  if (text.includes('\ufffd') && !isUtf8(bytes) && !/[\u0100-\ufffc]{2}/.test(text)) {
+    return bytes
+      .toString('latin1')
+      .replace(/[\x80-\x9f]/g, (c) => WINDOWS_1252[c.charCodeAt(0) - 0x80]);
+  }
+  return text.startsWith('\ufeff') ? text.slice(1) : text;
+}
+
+export function decodeText(bytes: Buffer): string {
+  const encoding = detectEncoding(bytes);
+  return encoding === 'utf-8' ? decodeBytes(bytes) : new TextDecoder(encoding).decode(bytes);
+}
+
+/** A whole file, unpacked if it is gzip. */
 export function readText(path: string, maxBytes: number): string {
+  const tooLarge = new Error(
+    `larger than the limit of ${maxBytes / 2 ** 20} MB for this kind of file`,
+  );
   return atPath(path, () => {
-    if (statSync(path).size > maxBytes) {
-      throw new Error(`larger than the limit of ${maxBytes / 2 ** 20} MB for this kind of file`);
-    }
+    if (statSync(path).size > maxBytes) throw tooLarge;
     const bytes = readFileSync(path);
     try {
-      return new TextDecoder(detectEncoding(bytes), { fatal: true }).decode(bytes);
-    } catch {
-      return new TextDecoder('windows-1252').decode(bytes);
+      return decodeText(isGzip(bytes) ? gunzipSync(bytes, { maxOutputLength: maxBytes }) : bytes);
+    } catch (error) {
+      throw errorCode(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge : error;
     }
   });
 }

@@ -144,6 +144,9 @@ export async function setUpNativeEngine(options: SetupOptions): Promise<void> {
     fromPackageInstaller(options),
   ];
 
+  // A working engine is not rebuilt from elsewhere because the named folder is wrong.
+  if (libtensorflow && (await alreadyWorks(installation))) routes.length = 1;
+
   const reasons: string[] = [];
   for (const route of routes) {
     if ('missing' in route) {
@@ -165,6 +168,6 @@ export async function setUpNativeEngine(options: SetupOptions): Promise<void> {
     }
   }
   throw new InputError(
-    `The native engine was not set up, so training uses WebAssembly. ${reasons.join(' ')}`,
+    `${routes.length === 1 ? 'The native engine stays as it was' : 'The native engine was not set up, so training uses WebAssembly'}. ${reasons.join(' ')}`,
   );
 }

@@ -1,7 +1,9 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { ClippingView } from '../../../src/protocol';
+import type { ClippingView, Overview, SeriesInfo } from '../../../src/protocol';
 import { formatCount, formatShare } from '../../../src/shared/format';
+import { hoverStep, zoomRange } from '../../charts/state';
+import { ResetZoom, StepChart } from '../../charts/step-chart';
 import { Empty, Pending } from '../../components/states';
 import { Link } from '../../controls/plain';
 import { namesOf, seriesOf, stepRange } from '../../series';
@@ -9,18 +11,28 @@ import { theme } from '../../theme';
 import { useQuery } from '../../use-query';
 import { batchVersion } from '../batches';
 import { CLIP_MARKS, HELD_STATES } from '../clip-marks';
-import { ResetZoom, StepChart } from '../curves/step-chart';
+
 import { PassSelect } from '../pass-select';
 import { loneText } from '../rollouts/token-text';
-import { hoverStep, openRollouts, pass, TRAIN, zoomRange, type RunProps } from '../state';
+import { holdCursor, openRollouts, pass, TRAIN, type RunProps } from '../state';
 import { RatioHistogram, RatioScatter } from './ratio-charts';
 
-const DASHES = { high: [], low: [5, 2], dual: [1, 2] } as const;
+const DASHES = { both: [], high: [], low: [5, 2], dual: [1, 2] } as const;
 
-function FractionsOverSteps({ run, overview, step }: RunProps): VNode {
-  const held = HELD_STATES.flatMap((state) =>
+/** A trainer that does not log the two bounds apart has them as one line. */
+function fractionsOf(overview: Overview): (SeriesInfo & { state: keyof typeof DASHES })[] {
+  const apart = HELD_STATES.flatMap((state) =>
     seriesOf(overview, [`clip-${state}`]).map((series) => ({ state, ...series })),
   );
+  const together = seriesOf(overview, ['clip-fraction']).map((series) => ({
+    state: 'both' as const,
+    ...series,
+  }));
+  return apart.some(({ state }) => state === 'high') ? apart : [...together, ...apart];
+}
+
+function FractionsOverSteps({ run, overview, step }: RunProps): VNode {
+  const held = fractionsOf(overview);
   const names = namesOf(held);
   const answer = useQuery('curves', {
     names,
@@ -34,7 +46,15 @@ function FractionsOverSteps({ run, overview, step }: RunProps): VNode {
     const curves = new Map(answer.data);
     return held.flatMap(({ state, name }) => {
       const curve = curves.get(name);
-      return curve ? [{ curve, colour: colours.clip[state], dash: [...DASHES[state]] }] : [];
+      return curve
+        ? [
+            {
+              curve,
+              colour: state === 'both' ? colours.line : colours.clip[state],
+              dash: [...DASHES[state]],
+            },
+          ]
+        : [];
     });
   }, [answer.data, colours]);
 
@@ -55,7 +75,8 @@ function FractionsOverSteps({ run, overview, step }: RunProps): VNode {
               title={`${name}\n${about ?? ''}`}
               data-testid={`fraction-${state}`}
             >
-              <span class={`line-key clip-${state}`} /> <span class="muted">{state}</span>{' '}
+              <span class={`line-key clip-${state}`} />{' '}
+              <span class="muted">{state === 'both' ? 'high or low' : state}</span>{' '}
               {reading ? formatShare(reading.value) : '–'}
             </span>
           );
@@ -69,7 +90,8 @@ function FractionsOverSteps({ run, overview, step }: RunProps): VNode {
           range={stepRange(run, overview)}
           log={false}
           step={step}
-          split={TRAIN}
+          onPick={holdCursor}
+          onOpen={(point) => openRollouts(point.step, TRAIN)}
         />
       ) : (
         <Pending answer={answer} />
@@ -171,13 +193,17 @@ export function ClippingTab(props: RunProps): VNode {
   );
   return (
     <div class="scroll clipping">
-      <FractionsOverSteps {...props} />
+      {fractionsOf(props.overview).length > 0 && <FractionsOverSteps {...props} />}
       {answer.data ? (
         <StepClipping view={answer.data} />
       ) : (
         <div class="wide">
           {answer.data === null ? (
-            <Empty>Step {props.step} recorded no updates, so it has no ratios to show.</Empty>
+            <Empty>
+              {props.run.sources
+                ? "This log does not hold each token's log-probs through the updates, so it has no ratios to show."
+                : `Step ${props.step} recorded no updates, so it has no ratios to show.`}
+            </Empty>
           ) : (
             <Pending answer={answer} />
           )}

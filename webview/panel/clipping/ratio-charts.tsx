@@ -50,17 +50,13 @@ function histogramConfig(
   view: ClippingView,
   colours: Theme,
 ): ChartConfiguration<'bar', { x: number; y: number }[]> {
-  const { from, binWidth, bins } = view.histogram;
+  const { from, binWidth, bins, beyond } = view.histogram;
   const last = bins.none.length - 1;
   const span = (bin: number): string => {
     const [start, end] = [from + bin * binWidth, from + (bin + 1) * binWidth].map((x) =>
       plain(Number(x.toFixed(9))),
     );
-    return bin === 0
-      ? `Ratio below ${end}`
-      : bin === last
-        ? `Ratio ${start} or more`
-        : `Ratio ${start} to ${end}`;
+    return bin === last && beyond > 0 ? `Ratio ${start} or more` : `Ratio ${start} to ${end}`;
   };
   // A logarithmic axis cannot stack, so each state's bar stands on the floor, behind the ones before it.
   const upTo = (state: number, bin: number): number =>
@@ -85,7 +81,7 @@ function histogramConfig(
         x: {
           ...axis(colours, {
             format: plain,
-            title: 'ratio',
+            title: beyond > 0 ? `ratio (the last bar holds ${beyond} beyond it)` : 'ratio',
             grid: false,
             ticks: 8,
             min: from,

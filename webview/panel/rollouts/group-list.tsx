@@ -6,20 +6,36 @@ import { Empty } from '../../components/states';
 import { UNUSED_LABELS } from './explain';
 import { hovered } from './hover';
 import { RolloutItem, type ListContext } from './rollout-item';
+import { visibleControls } from './token-text';
+import { Turns } from './turns';
+
+/** A longer prompt shows as one line, and whole on request. */
+const SHORT_PROMPT = 100;
 
 function Group({ group, ...context }: ListContext & { readonly group: GroupView }): VNode {
-  const { prompt, truth, right, size, meanReward, unused, rollouts } = group;
+  const { prompt, dataSource, truth, right, size, meanReward, unused, rollouts } = group;
+  const items = rollouts.map((rollout) => (
+    <RolloutItem key={rollout.index} rollout={rollout} {...context} />
+  ));
+  if (prompt.length === 0 && size === 1) return <>{items}</>;
+  const question =
+    (prompt.findLast(({ role }) => role === 'user') ?? prompt.at(-1))?.content ??
+    `Group ${group.id}`;
+  const short = prompt.length <= 1 && question.length <= SHORT_PROMPT && !question.includes('\n');
   return (
     <details class={unused ? 'group unused' : 'group'} open data-group={group.id}>
       <summary class="row wrap">
         <span class="codicon codicon-chevron-down twisty" aria-hidden="true" />
-        <span class="mono prompt">{prompt ?? `Group ${group.id}`}</span>
+        <span class={short ? 'mono prompt' : 'mono prompt ellipsis grow'}>
+          {visibleControls(question.slice(0, 400))}
+        </span>
         {truth !== undefined && (
-          <span class="ellipsis">
+          <span class="ellipsis truth" title={truth}>
             <span class="muted">truth</span> <span class="mono">{truth}</span>
           </span>
         )}
-        <span class="grow" />
+        {short && <span class="grow" />}
+        {dataSource && <span class="tag">{dataSource}</span>}
         {unused && <span class="tag">{UNUSED_LABELS[unused]}</span>}
         {rollouts.length < size && <span class="muted nowrap">{rollouts.length} shown</span>}
         {right !== undefined && (
@@ -27,13 +43,19 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
             {right} of {size} right
           </span>
         )}
-        {meanReward !== undefined && (
+        {meanReward !== undefined && size > 1 && (
           <span class="muted nowrap">mean {formatSigned(meanReward)}</span>
         )}
       </summary>
-      {rollouts.map((rollout) => (
-        <RolloutItem key={rollout.index} rollout={rollout} {...context} />
-      ))}
+      {!short && (
+        <details class="rollout whole-prompt">
+          <summary class="muted small">Whole prompt</summary>
+          <div class="response text">
+            <Turns turns={prompt} />
+          </div>
+        </details>
+      )}
+      {items}
     </details>
   );
 }

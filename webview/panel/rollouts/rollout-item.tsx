@@ -1,19 +1,21 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { BatchView, RolloutView } from '../../../src/protocol';
 import { clamp } from '../../../src/rl/statistics';
 import { formatCount, formatSigned } from '../../../src/shared/format';
-import { Icon } from '../../components/icon';
+
 import { Notice } from '../../components/states';
 import { Link } from '../../controls/plain';
 import { useQuery } from '../../use-query';
 import { goToToken, selectedToken, within } from '../state';
+import { TAKES_ARROWS } from '../timeline';
 import type { ColourScale } from './colours';
-import { UNUSED_LABELS } from './explain';
+import { Facts } from './facts';
 import { hovered } from './hover';
 import { Minimap } from './minimap';
 import { TokenCard } from './token-card';
 import { TokenFlow } from './token-flow';
+import { Turns } from './turns';
 
 /** What each group and rollout of the list is drawn with. */
 export interface ListContext {
@@ -21,66 +23,6 @@ export interface ListContext {
   readonly scale: ColourScale | undefined;
   /** Whether the run has a config file to lead to. */
   readonly linked: boolean;
-}
-
-/** `reward +0.67 = score +1.00, overlong −0.33   advantage +0.40   ⚑ overlong` */
-function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
-  const {
-    correct,
-    reward,
-    score,
-    overlong_reward: penalty = 0,
-    advantage,
-    length,
-    clippedCount,
-  } = rollout;
-  const named = Object.entries(rollout.reward_parts ?? {}).map(
-    ([name, value]) => `${name} ${formatSigned(value)}`,
-  );
-  const parts = [
-    ...(score === undefined
-      ? []
-      : [`score ${formatSigned(score)}${named.length > 0 ? ` (${named.join(', ')})` : ''}`]),
-    ...(score === undefined ? named : []),
-    ...(penalty === 0 ? [] : [`overlong ${formatSigned(penalty)}`]),
-  ];
-  return (
-    <div class="row wrap facts-line">
-      {correct !== undefined && (
-        <Icon
-          name={correct ? 'check' : 'close'}
-          class={correct ? 'good' : 'bad'}
-          label={correct ? 'Right' : 'Wrong'}
-        />
-      )}
-      {reward !== undefined && (
-        <span data-testid="reward">
-          <span class="muted">reward</span> {formatSigned(reward)}
-          {(reward !== score || named.length > 0) && parts.length > 0 && (
-            <span class="muted"> = {parts.join(', ')}</span>
-          )}
-        </span>
-      )}
-      {advantage !== undefined && (
-        <span class="nowrap" data-testid="advantage">
-          <span class="muted">advantage</span> {formatSigned(advantage)}
-        </span>
-      )}
-      {length !== undefined && <span class="muted nowrap">{formatCount(length, 'token')}</span>}
-      {rollout.overlong && (
-        <span class="nowrap" title="It ends inside the penalty zone">
-          <Icon name="flag" class="warning" /> overlong
-        </span>
-      )}
-      {rollout.truncated && (
-        <span class="nowrap" title="It was cut at the length cap">
-          <Icon name="screen-cut" class="warning" /> truncated
-        </span>
-      )}
-      {clippedCount > 0 && <span class="nowrap">{formatCount(clippedCount, 'token')} clipped</span>}
-      {rollout.unused === 'filtered' && <span class="tag">{UNUSED_LABELS.filtered}</span>}
-    </div>
-  );
 }
 
 function tokenUnder({ target }: MouseEvent): { token: number; element: HTMLElement } | undefined {
@@ -100,7 +42,9 @@ export function RolloutItem({
 
   const [opened, setOpened] = useState(false);
   const previewed = rollout.tokens?.ids.length ?? 0;
-  const wantsAll = previewed < length && (opened || (selected ?? 0) >= previewed);
+  const wantsAll = rollout.tokens
+    ? previewed < length && (opened || (selected ?? 0) >= previewed)
+    : opened;
   const whole = useQuery(
     'rollout',
     wantsAll ? { step: view.step, split: view.split, index, pass: view.pass } : undefined,
@@ -134,14 +78,29 @@ export function RolloutItem({
       />
     ) : undefined;
 
+  // Wherever the focus is, and ahead of the timeline, which would move a step.
+  useLayoutEffect(() => {
+    if (selected === undefined) return undefined;
+    const onKey = (event: KeyboardEvent): void => {
+      const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (
+        (event.target as Element).closest(`${TAKES_ARROWS}, .scrubber`) ||
+        event.altKey ||
+        event.ctrlKey ||
+        event.metaKey
+      )
+        return;
+      if (event.key === 'Escape') selectedToken.value = null;
+      else if (by !== undefined) select(selected + by);
+      else return;
+      event.preventDefault();
+    };
+    document.addEventListener('keydown', onKey, true);
+    return () => document.removeEventListener('keydown', onKey, true);
+  });
   const onKeyDown = (event: KeyboardEvent): void => {
-    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.key === 'Enter' && selected === undefined && event.target === event.currentTarget)
       select(0);
-    else if (event.key === 'Escape' && selected !== undefined) selectedToken.value = null;
-    else if (by !== undefined && selected !== undefined) select(selected + by);
-    else return;
-    event.preventDefault();
   };
   const onClick = (event: MouseEvent): void => {
     const token = tokenUnder(event)?.token;
@@ -179,19 +138,36 @@ export function RolloutItem({
           />
         </div>
       ) : (
-        <div class="response">{rollout.response}</div>
+        <div class={whole.data ? 'response text whole' : 'response text'}>
+          <Turns turns={(whole.data ?? rollout).turns ?? []} />
+        </div>
       )}
       {whole.error && <Notice error>{whole.error}</Notice>}
-      {shown < length && (
+      {(tokens ? shown < length : rollout.cut && !whole.data) && (
         <Link
           onClick={() => {
             setOpened(true);
           }}
         >
-          Show all {formatCount(length, 'token')}
+          Show all{' '}
+          {rollout.characters === undefined
+            ? formatCount(length, 'token')
+            : formatCount(rollout.characters, 'character')}
         </Link>
       )}
       {selected !== undefined && card(selected)}
+      {(rollout.ref_response ?? rollout.ref_reward) !== undefined && (
+        <div class="reference muted">
+          <span class="small nowrap">
+            reference {rollout.ref_reward !== undefined && formatSigned(rollout.ref_reward)}
+          </span>
+          <div class="response text">
+            {rollout.ref_response !== undefined && (
+              <Turns turns={[{ role: '', content: rollout.ref_response }]} />
+            )}
+          </div>
+        </div>
+      )}
     </article>
   );
 }

@@ -10,9 +10,11 @@ import { request } from '../../host';
 import { theme } from '../../theme';
 import { useQuery } from '../../use-query';
 import { batchFor, batchVersion } from '../batches';
+import { howToRecordRollouts } from '../recording';
 import * as state from '../state';
 import { BatchMapView } from './batch-map';
 import { colourScale } from './colours';
+import { DerivedNote, DistributionsView } from './distributions';
 import { GroupList } from './group-list';
 import { Hover } from './hover';
 import './rollouts.css';
@@ -43,21 +45,27 @@ function NextClipped({ view }: { readonly view: BatchView }): VNode {
   );
 }
 
-function ListBar({ view }: { readonly view: BatchView }): VNode {
+function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: number }): VNode {
   const { counts, page, pages, firstGroup, groups, groupCount, step, split } = view;
   const turn = (by: number) => (): void => {
     state.holdCursor(view);
     state.listPosition.value = { step, split, value: { page: page + by } };
   };
   const all = formatCount(counts.all, 'rollout');
-  const about = split === state.TRAIN ? `${counts.used} trained` : `held-out, step ${step}`;
+  const heldOut = split !== state.TRAIN;
+  const about = [
+    counts.shown < counts.all ? `${counts.shown} of ${all}` : all,
+    counts.shown === counts.all && counts.used !== undefined && `${counts.used} trained`,
+    heldOut && 'held-out',
+    (heldOut || step !== cursor) && `step ${step}`,
+  ];
   return (
-    <div class="row list-bar">
+    <div class="row wrap list-bar">
       <span class="grow ellipsis muted" data-testid="counts">
-        {counts.shown < counts.all ? `${counts.shown} of ${all}` : `${all}, ${about}`}
+        {about.filter(Boolean).join(', ')}
       </span>
-      {counts.clipped > 0 && <NextClipped view={view} />}
-      <OrderSelect />
+      {Boolean(counts.clipped) && <NextClipped view={view} />}
+      <OrderSelect view={view} />
       {pages > 1 && (
         <span class="row nowrap pager">
           <IconButton
@@ -82,7 +90,7 @@ function ListBar({ view }: { readonly view: BatchView }): VNode {
 }
 
 export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
-  const address = batchFor(overview, step, state.split.value);
+  const address = batchFor(overview, step, state.split.value, run.sources !== undefined);
   const answer = useQuery(
     'batch',
     address && {
@@ -103,6 +111,8 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
     [colouring, dark],
   );
 
+  if (run.sources && overview.rolloutSteps.length === 0)
+    return <Empty>{howToRecordRollouts(run.framework)}</Empty>;
   if (!address || answer.data === null) return <Empty>Step {step} has no rollouts on disk.</Empty>;
   return (
     <>
@@ -113,8 +123,10 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
       {view ? (
         <div class="batch">
           {colouring && scale && <BatchMapView view={view} map={colouring.map} scale={scale} />}
+          {view.distributions && <DistributionsView {...view.distributions} />}
           <div class="list">
-            <ListBar view={view} />
+            <ListBar view={view} cursor={step} />
+            <DerivedNote view={view} />
             <GroupList view={view} scale={scale} linked={run.configPath !== undefined} />
           </div>
         </div>

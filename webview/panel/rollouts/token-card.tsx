@@ -46,7 +46,8 @@ export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCard
       <div class="row wrap">
         <strong class="mono">{loneText(tokens.text[token], tokens.special.includes(token))}</strong>
         <span class="muted nowrap">
-          token {token + 1} of {rollout.length}, id {tokens.ids[token]}
+          token {token + 1} of {rollout.length}
+          {tokens.ids[token] >= 0 && `, id ${tokens.ids[token]}`}
         </span>
       </div>
       <div class="row wrap figures">

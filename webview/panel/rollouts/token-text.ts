@@ -6,14 +6,21 @@ const PICTURES = new Map([
   ['\r', '␍'],
 ]);
 
+const HIDDEN = /[\p{Cc}\u200b\u202a-\u202e\u2066-\u2069\ufeff]/gu;
+
+const codeOf = (character: string): string =>
+  `⟨U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}⟩`;
+
+/** Plain text keeps its line breaks and tabs as they are. */
+export const visibleControls = (text: string): string =>
+  text.replace(HIDDEN, (character) => (PICTURES.has(character) ? character : codeOf(character)));
+
 /** A token's text with nothing invisible in it, and nothing that reorders the text around it. */
 export function visibleText(text: string, special: boolean): string {
   if (special) return `⟨${text.replace(/^<\|?|\|?>$/g, '')}⟩`;
   const spaced = text.trim() === '' ? text.replaceAll(' ', '·') : text;
-  return spaced.replace(/[\p{Cc}\u200b\u202a-\u202e\u2066-\u2069\ufeff]/gu, (character) => {
-    const picture =
-      PICTURES.get(character) ??
-      `⟨U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}⟩`;
+  return spaced.replace(HIDDEN, (character) => {
+    const picture = PICTURES.get(character) ?? codeOf(character);
     return character === '\n' ? `${picture}\n` : picture;
   });
 }

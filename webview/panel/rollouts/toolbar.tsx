@@ -5,7 +5,7 @@ import { Icon } from '../../components/icon';
 import { Chip } from '../../controls/plain';
 import { SearchField, Select, type Choice } from '../../controls/toolkit';
 import { PassSelect } from '../pass-select';
-import { colourBy, listPosition, order, query, split, TRAIN } from '../state';
+import { colourBy, listPosition, order, query, setQuery, split, TRAIN } from '../state';
 import type { ColourScale } from './colours';
 
 const ORDERS: readonly Choice<GroupOrder>[] = [
@@ -20,7 +20,7 @@ const FLAGS = { overlong: 'Overlong', clipped: 'Clipped', wrong: 'Wrong' } as co
 
 const QUERY_HELP = `Every term must hold. A minus turns one round.
 Flags: overlong, truncated, clipped, right, wrong, used
-Numbers: reward<0, score, advantage, length>=12, overlong_reward
+Numbers: reward<0, score, advantage, length>=12, characters, overlong_reward
 Text: word, "a phrase", /a pattern/`;
 
 function Legend({ scale }: { readonly scale: ColourScale }): VNode {
@@ -35,11 +35,6 @@ function Legend({ scale }: { readonly scale: ColourScale }): VNode {
   );
 }
 
-function setQuery(text: string): void {
-  listPosition.value = null;
-  query.value = text;
-}
-
 /** A chip is a word of the query, so that what it does can be seen and typed. */
 function FlagChip({
   flag,
@@ -47,14 +42,19 @@ function FlagChip({
 }: {
   readonly flag: keyof typeof FLAGS;
   readonly count: number | undefined;
-}): VNode {
+}): VNode | null {
   const word = new RegExp(String.raw`(^|\s)${flag}(?=\s|$)`);
   const on = word.test(query.value);
   const toggled = on ? query.value.replace(word, '') : `${query.value} ${flag}`;
+  if (count === undefined && !on) return null;
   return (
     <Chip
       pressed={on}
-      title={`Show only ${flag} rollouts`}
+      title={
+        flag === 'clipped'
+          ? 'Show only the rollouts that have a clipped token'
+          : `Show only ${flag} rollouts`
+      }
       onClick={() => {
         setQuery(toggled.trim());
       }}
@@ -74,7 +74,7 @@ export function Toolbar({ overview, view, scale }: ToolbarProps): VNode {
   const splits = overview.rolloutSteps
     .map(({ split: value }) => ({
       value,
-      label: value === TRAIN ? 'Training' : `Held-out ${value.replace(/^eval-/, '')}`,
+      label: value === TRAIN ? 'Training' : `Held-out ${value.replace(/^eval-?/, '')}`.trim(),
     }))
     .sort((a, b) => Number(b.value === TRAIN) - Number(a.value === TRAIN));
   const signals = [
@@ -85,9 +85,17 @@ export function Toolbar({ overview, view, scale }: ToolbarProps): VNode {
       disabled: true,
     })) ?? []),
   ];
+  const splitSelect = splits.length > 1 && (
+    <Select
+      label="Rollouts"
+      choices={splits}
+      value={view?.split ?? split.value}
+      onChange={(name) => (split.value = name)}
+    />
+  );
   return (
-    <div class="rollouts-toolbar toolbar">
-      <div class="row wrap">
+    <div class={scale ? 'rollouts-toolbar toolbar' : 'toolbar'}>
+      <div class="row wrap" hidden={!scale}>
         {scale && (
           <>
             <span class="muted nowrap">Colour by</span>
@@ -102,19 +110,12 @@ export function Toolbar({ overview, view, scale }: ToolbarProps): VNode {
         )}
         <span class="grow" />
         {view && <PassSelect view={view} />}
-        {splits.length > 1 && (
-          <Select
-            label="Rollouts"
-            choices={splits}
-            value={view?.split ?? split.value}
-            onChange={(name) => (split.value = name)}
-          />
-        )}
+        {scale && splitSelect}
       </div>
       <div class="row wrap">
         <SearchField
           label="Filter rollouts"
-          placeholder="reward<0 length>9 wait"
+          placeholder={view?.distributions ? 'reward<0 "some text"' : 'reward<0 length>9 wait'}
           help={QUERY_HELP}
           value={query.value}
           onInput={setQuery}
@@ -122,12 +123,20 @@ export function Toolbar({ overview, view, scale }: ToolbarProps): VNode {
         {(['overlong', 'clipped', 'wrong'] as const).map((flag) => (
           <FlagChip key={flag} flag={flag} count={view?.counts[flag]} />
         ))}
+        {!scale && splitSelect}
       </div>
     </div>
   );
 }
 
-export function OrderSelect(): VNode {
+export function OrderSelect({ view: { counts } }: { readonly view: BatchView }): VNode {
+  const choices = ORDERS.flatMap((choice) => {
+    if (choice.value === 'trained' && counts.used === undefined)
+      return { ...choice, label: 'As logged' };
+    return choice.value === 'clipped' && counts.clipped === undefined && order.value !== 'clipped'
+      ? []
+      : choice;
+  });
   const choose = (chosen: GroupOrder): void => {
     listPosition.value = null;
     order.value = chosen;
@@ -135,7 +144,7 @@ export function OrderSelect(): VNode {
   return (
     <span class="row nowrap">
       <Icon name="sort-precedence" class="muted" />
-      <Select label="Order of groups" choices={ORDERS} value={order.value} onChange={choose} />
+      <Select label="Order of groups" choices={choices} value={order.value} onChange={choose} />
     </span>
   );
 }

@@ -1,15 +1,14 @@
 import type { Chart, ChartConfiguration, ChartDataset, ChartEvent, Plugin } from 'chart.js';
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef } from 'preact/hooks';
-import type { Curve, Unit } from '../../../src/protocol';
-import { formatNumber } from '../../../src/shared/format';
-import { ChartCanvas } from '../../charts/chart-canvas';
-import { axis, faded } from '../../charts/style';
-import { Chip } from '../../controls/plain';
-import { moveCursor } from '../../run-state';
-import { theme } from '../../theme';
-import { formatTick } from '../../units';
-import { hoverStep, openRollouts, playing, zoomRange } from '../state';
+import type { Curve, Unit } from '../../src/protocol';
+import { formatNumber } from '../../src/shared/format';
+import { ChartCanvas } from './chart-canvas';
+import { axis, faded } from './style';
+import { Chip } from '../controls/plain';
+import { theme } from '../theme';
+import { formatTick } from '../units';
+import { hoverStep, zoomRange } from './state';
 
 export interface Line {
   readonly curve: Curve;
@@ -25,9 +24,21 @@ interface StepChartProps {
   readonly range: readonly [number, number];
   readonly log: boolean;
   readonly step: number;
-  /** The rollouts that a double click opens. */
-  readonly split: string;
+  /** A click, and a double click. */
+  readonly onPick: (point: Point) => void;
+  readonly onOpen: (point: Point) => void;
 }
+
+interface Point {
+  readonly step: number;
+  /** An index into `lines`. */
+  readonly line: number;
+}
+
+export const fitsLogScale = (lines: readonly Line[]): boolean =>
+  lines
+    .flatMap(({ curve }) => [curve, ...curve.superseded])
+    .every(({ value }) => !value.some((y) => y <= 0));
 
 /** Points are drawn only where they are this few. */
 const SPARSE = 25;
@@ -50,10 +61,14 @@ function datasets({ curve, colour, dash }: Line): ChartDataset<'line'>[] {
     pointRadius: dots && values.length <= SPARSE ? 1.75 : 0,
     pointHoverRadius: dots && values.length <= SPARSE ? 1.75 : 0,
   });
-  if (!curve.smoothed) return [line(curve.value, colour, 1.5, true)];
+  const replaced = curve.superseded.flatMap((stretch) =>
+    datasets({ curve: stretch, colour: faded(colour, 0.4), dash: [3, 2] }),
+  );
+  if (!curve.smoothed) return [line(curve.value, colour, 1.5, true), ...replaced];
   return [
     line(curve.smoothed, colour, 1.75, false),
     line(curve.value, faded(colour, 0.3), 1, true),
+    ...replaced,
   ];
 }
 
@@ -86,27 +101,29 @@ function marks(current: () => StepChartProps): Plugin {
 }
 
 /** The drawn point nearest the pointer, so that a click on a thinned spike lands on the spike. */
-function stepUnder(event: ChartEvent, chart: Chart, lines: readonly Line[]): number | undefined {
+function pointUnder(event: ChartEvent, chart: Chart, lines: readonly Line[]): Point | undefined {
   const [x, y] = [event.x ?? 0, event.y ?? 0];
-  let best: { step: number; distance: number } | undefined;
-  for (const { curve } of lines) {
+  let best: (Point & { distance: number }) | undefined;
+  for (const [line, { curve }] of lines.entries()) {
     for (const [i, step] of curve.step.entries()) {
       const across = Math.abs(chart.scales.x.getPixelForValue(step) - x);
       const upright = Math.abs(chart.scales.y.getPixelForValue(curve.value[i]) - y);
       const distance = across + (Number.isFinite(upright) ? upright / 20 : 0);
-      if (!best || distance < best.distance) best = { step, distance };
+      if (!best || distance < best.distance) best = { step, line, distance };
     }
   }
-  return best?.step;
+  return best;
 }
 
 export function ResetZoom(): VNode | null {
   return zoomRange.value && <Chip onClick={() => (zoomRange.value = null)}>Reset zoom</Chip>;
 }
 
-/** Series over steps. A click moves the cursor, a double click opens the rollouts, a drag zooms. */
+/** Series over steps. A drag zooms all such charts. */
 export function StepChart(props: StepChartProps): VNode {
-  const { label, lines, unit, log, step } = props;
+  const { label, lines, unit, step } = props;
+  const log = props.log && fitsLogScale(lines);
+  const hovered = useRef<Point | undefined>(undefined);
   const chart = useRef<Chart | null>(null);
   const latest = useRef(props);
   latest.current = props;
@@ -139,11 +156,13 @@ export function StepChart(props: StepChartProps): VNode {
         },
         onHover(event, _, drawn) {
           // Chart.js replays the last event on an update, also after the pointer has left.
-          if (drawn.canvas.matches(':hover')) hoverStep.value = stepUnder(event, drawn, lines);
+          if (!drawn.canvas.matches(':hover')) return;
+          hovered.current = pointUnder(event, drawn, lines);
+          hoverStep.value = hovered.current?.step;
         },
         onClick(event, _, drawn) {
-          playing.value = false;
-          moveCursor(stepUnder(event, drawn, lines) ?? latest.current.step);
+          hovered.current = pointUnder(event, drawn, lines);
+          if (hovered.current) latest.current.onPick(hovered.current);
         },
         plugins: {
           tooltip: { enabled: false },
@@ -172,7 +191,7 @@ export function StepChart(props: StepChartProps): VNode {
       chartRef={chart}
       onLeave={() => (hoverStep.value = undefined)}
       onDoubleClick={() => {
-        openRollouts(hoverStep.value ?? step, props.split);
+        if (hovered.current) props.onOpen(hovered.current);
       }}
     />
   );

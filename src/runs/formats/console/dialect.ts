@@ -1,0 +1,25 @@
+import type { Log } from '../../logs/log';
+
+/** A console line, without its colour codes. */
+export interface ConsoleLine {
+  /** Ray's `(Actor pid=N)`, or empty. */
+  readonly source: string;
+  /** What follows that. */
+  readonly text: string;
+  readonly number: number;
+}
+
+/** What one trainer prints. */
+export interface Dialect {
+  /** Finds a log of this trainer among other text, without reading all of it. */
+  readonly marker: RegExp;
+  readonly open: (log: Log) => DialectReader;
+}
+
+export interface DialectReader {
+  /** Returns whether the line held a record. */
+  line(line: ConsoleLine): boolean;
+  /** For a last line with no ending. See `LineConsumer`. */
+  judge(line: ConsoleLine): 'whole' | 'torn' | undefined;
+  flush?(): void;
+}

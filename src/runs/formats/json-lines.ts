@@ -1,0 +1,82 @@
+// One JSON object a line: verl's file logger and dumps, RLLoggingBoard, and anyone's own.
+
+import { basename } from 'node:path';
+import { conceptOf } from '../concepts';
+import { Faults } from '../io/faults';
+import { isObject, parseJson } from '../io/json';
+import { readLines, TOO_LONG } from '../io/line-follower';
+import type { Log, Row } from '../logs/log';
+import { plainName } from '../tables/columns';
+import { Table, type Reread } from '../tables/table';
+import type { Format } from './format';
+import { followLines } from './lines';
+
+const isBlank = (text: string): boolean => /^\s*(#|\/\/|$)/.test(text);
+
+function parseRow(text: string): Row | undefined {
+  try {
+    const row = parseJson(text.trim().replace(/,$/, ''));
+    return isObject(row) ? row : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** verl's file logger nests the values under `data`, and writes NaN and the infinities as null. */
+function unwrap(row: Row, log: Log): Row {
+  const keys = Object.keys(row);
+  const key = keys.length <= 3 ? keys.find((name) => plainName(name) === 'data') : undefined;
+  const { [key ?? '']: data, ...rest } = row;
+  if (!isObject(data)) return row;
+  log.format = 'verl-file';
+  // verl names the file for the experiment.
+  log.name ??= /^(?!metrics\.)(.+)\.jsonl/.exec(basename(log.path))?.[1];
+  for (const [name, value] of Object.entries(data)) {
+    if (value === null && (log.metrics.series.has(name) || conceptOf(name, 'verl')))
+      data[name] = NaN;
+  }
+  return { ...data, ...rest };
+}
+
+function rereader(path: string): Reread {
+  return async (start, end) => {
+    const rows: Row[] = [];
+    const faults = new Faults();
+    await readLines(path, start, end, ({ text, number }) => {
+      const row = text === undefined ? undefined : parseRow(text);
+      if (row) rows.push(row);
+      else if (text === undefined) faults.add(`line ${number} ${TOO_LONG}`);
+      else if (!isBlank(text)) faults.add(`line ${number} is not a JSON object`);
+    });
+    return { rows, notices: faults.notices(path) };
+  };
+}
+
+export const jsonLines: Format = {
+  id: 'jsonl',
+  description: 'JSON Lines',
+  mayBe({ text }) {
+    const lines = text
+      .split(/[\r\n]+/, 40)
+      .filter((line) => !isBlank(line))
+      .slice(0, 10);
+    return (
+      lines.length > 0 && lines.filter((line) => /^\s*\{\s*"/.test(line)).length >= lines.length / 2
+    );
+  },
+  open(log) {
+    const table = new Table(log, rereader(log.path));
+    return followLines(log, {
+      line({ text, number, start, end }) {
+        if (isBlank(text)) return true;
+        const row = parseRow(text);
+        const label = `line ${number}`;
+        return row
+          ? table.add(unwrap(row, log), { start, end, label })
+          : table.skip(`${label} is not a JSON object`);
+      },
+      judge: ({ text }) => (isBlank(text) ? undefined : parseRow(text) ? 'whole' : 'torn'),
+      flush: () => void table.flush(),
+    });
+  },
+};

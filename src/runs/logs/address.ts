@@ -1,0 +1,55 @@
+// What another trainer's run is opened by, and what it is called.
+
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import type { Family } from './grouping';
+import { homeOf } from './kinship';
+import type { Findings } from './search';
+
+/** `FOLDER#FILE` is the run, among several in that folder, that the file is a part of. */
+const SEPARATOR = '#';
+
+/** Names that every run has. */
+const GENERIC =
+  /^(train(ing)?|metrics|output|console|stdout|nohup|logs?|data|export|history|trainer_state|rollouts?|completions|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
+
+const contains = (folder: string, path: string): boolean =>
+  `${path}${sep}`.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+/** Its folder if it has that to itself, or else its one file, or else both. */
+export function addressOf(family: Family, { families, folders }: Findings, root: string): string {
+  let folder = homeOf(family[0]);
+  while (!family.every(({ path }) => contains(folder, path))) folder = dirname(folder);
+  const others = [
+    ...families.filter((other) => other !== family).map((other) => other[0].path),
+    ...folders,
+  ];
+  // The searched folder may come to hold anything.
+  const alone = !others.some((path) => contains(folder, path)) && contains(root, folder);
+  if (alone && (folder !== root || family.length > 1)) return folder;
+  return family.length === 1
+    ? family[0].path
+    : folder + SEPARATOR + relative(folder, family[0].path);
+}
+
+export function parseAddress(path: string): { folder: string; member: string } | undefined {
+  if (existsSync(path)) return undefined;
+  for (let at = path.indexOf(SEPARATOR); at > 0; at = path.indexOf(SEPARATOR, at + 1)) {
+    const [folder, member] = [path.slice(0, at), join(path.slice(0, at), path.slice(at + 1))];
+    if (existsSync(member)) return { folder, member };
+  }
+  return undefined;
+}
+
+/** The name that the user gave its file or folder. Where that says nothing, the logged name or a folder's above. */
+export function nameOf(path: string, isFile: boolean, logged: string | undefined): string {
+  const own = isFile ? basename(path).replace(/(\.[a-z]\w{1,6}){1,2}$/i, '') : basename(path);
+  if (!GENERIC.test(own)) return own;
+  if (logged && /\w/.test(logged)) return logged;
+  if (own.startsWith('slurm')) return own;
+  return (
+    dirname(path)
+      .split(sep)
+      .findLast((name) => name !== '' && !GENERIC.test(name)) ?? own
+  );
+}

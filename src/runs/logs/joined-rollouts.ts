@@ -1,0 +1,128 @@
+// Which of a run's files hold each step's rollouts.
+
+import { basename, dirname } from 'node:path';
+import { bareName } from '../frameworks';
+import { fileError } from '../io/errors';
+import { asString, isCount, isObject, stringifyJson, type JsonObject } from '../io/json';
+import type { Metrics } from '../metrics';
+import { EVAL_SPLIT, TRAIN_SPLIT } from '../run';
+import type { Step } from '../step';
+import type { TableContext } from '../tables/rewards';
+import { namesValidation } from '../tables/table';
+import { tableStep } from '../tables/table-step';
+import type { Log, RowSource } from './log';
+import type { LogFile } from './log-file';
+
+/** These repeat other files' rows, or hold only a few samples. The later is the last resort. */
+const COPIES = ['wandb-table', 'tensorboard'];
+
+interface Part {
+  readonly log: Log;
+  readonly source: RowSource;
+  readonly version: string;
+}
+
+/** Nothing in a verl dump says whether it is of training or of validation. Its folder does. */
+function splitOf(log: Log, logged: string, config: JsonObject | undefined): string {
+  if (log.format !== 'verl-dump') return logged;
+  const folder = basename(dirname(log.path));
+  const trainer = isObject(config?.trainer) ? config.trainer : {};
+  const [training, validation] = [trainer.rollout_data_dir, trainer.validation_data_dir].map(
+    (path) => basename(asString(path) ?? ''),
+  );
+  if (training !== validation && (folder === training || folder === validation))
+    return folder === training ? TRAIN_SPLIT : EVAL_SPLIT;
+  return namesValidation(folder) ? EVAL_SPLIT : logged;
+}
+
+export class JoinedRollouts {
+  /** Split → step → its parts. */
+  private readonly index = new Map<string, Map<number, Part[]>>();
+
+  constructor(
+    files: readonly LogFile[],
+    private readonly config: JsonObject | undefined,
+    private readonly metrics: Metrics,
+  ) {
+    for (const { log, size, modified } of files) {
+      for (const [logged, steps] of log?.rollouts ?? []) {
+        if (!log) continue;
+        const split = splitOf(log, logged, config);
+        const known = this.index.get(split) ?? new Map<number, Part[]>();
+        this.index.set(split, known);
+        for (const [step, source] of steps) {
+          const version = Number.isFinite(source.version)
+            ? `${log.serial}:${source.version}`
+            : `${size}:${modified}`;
+          known.set(step, this.withPart(known.get(step) ?? [], { log, source, version }));
+        }
+      }
+    }
+  }
+
+  steps(): Map<string, number[]> {
+    return new Map(
+      [...this.index].map(([split, steps]) => [split, [...steps.keys()].sort((a, b) => a - b)]),
+    );
+  }
+
+  /** Changes when the step's rows do. */
+  versionOf(step: number, split: string): string {
+    return (this.index.get(split)?.get(step) ?? []).map(({ version }) => version).join();
+  }
+
+  async read(step: number, split: string): Promise<Step | undefined> {
+    const parts = this.index.get(split)?.get(step);
+    if (!parts) return undefined;
+    const reads = await Promise.all(parts.map(({ source }) => source.read()));
+    const rows = reads.flatMap((read) => read.rows);
+    const notices = reads.flatMap((read) => read.notices ?? []);
+    const [{ log }] = parts;
+    if (rows.length === 0) throw fileError(log.path, `it no longer holds step ${step}`);
+
+    const trl = 'completion' in rows[0] && 'advantage' in rows[0];
+    const before = trl
+      ? this.steps()
+          .get(split)
+          ?.findLast((earlier) => earlier < step)
+      : undefined;
+    const earlier = await this.index
+      .get(split)
+      ?.get(before ?? -1)?.[0]
+      .source.read()
+      .catch(() => undefined);
+    const content = (list: readonly JsonObject[]): string =>
+      stringifyJson(list.map((row) => [row.completion, row.advantage]));
+    if (earlier && content(earlier.rows) === content(rows)) {
+      notices.push(`Step ${step} trained again on the rollouts of step ${before ?? ''}.`);
+    }
+    return tableStep(
+      { step, split, notices },
+      rows,
+      this.contextFor(trl ? 'trl-completions' : log.format),
+    );
+  }
+
+  /** Several writers' files add up. A copy stands only where there is nothing better, and the latest wins. */
+  private withPart(parts: readonly Part[], part: Part): Part[] {
+    const [ours, theirs] = [part, parts.at(0) ?? part].map(({ log }) => COPIES.indexOf(log.format));
+    if (ours > theirs) return [...parts];
+    return ours === theirs && ours < 0 && parts.at(0)?.log.format === part.log.format
+      ? [...parts, part]
+      : [part];
+  }
+
+  private contextFor(format: string): TableContext {
+    const trl = format === 'trl-completions';
+    const { reward_weights: weights, num_generations: size } = (trl && this.config) || {};
+    const listed = Array.isArray(weights) && weights.every((weight) => typeof weight === 'number');
+    return {
+      format,
+      rewardFunctions: [...this.metrics.series.keys()].flatMap(
+        (name) => /^rewards\/(.+?)(\/mean|\/std)?$/.exec(bareName(name))?.[1] ?? [],
+      ),
+      rewardWeights: listed || weights === null ? weights : undefined,
+      groupSize: isCount(size) ? size : undefined,
+    };
+  }
+}

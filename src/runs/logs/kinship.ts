@@ -1,0 +1,158 @@
+// Whether two logs are of one run. Joining unrelated runs would show wrong numbers, so each rule
+// asks for evidence.
+
+import { basename, dirname } from 'node:path';
+import { bareName, frameworkOf } from '../frameworks';
+import { isObject, type JsonObject } from '../io/json';
+import { valueAt, type Series } from '../metrics';
+import type { Log } from './log';
+
+const POINTS_COMPARED = 12;
+/** Allows for a console's three decimals or four digits. */
+const isClose = (a: number, b: number): boolean =>
+  Math.abs(a - b) <= 6e-4 * Math.max(1, Math.abs(a));
+/** Settings that differ between the attempts of one run. */
+const VOLATILE = /resume|_dir$|_path$|_name$|job|port|addr/;
+
+/** Folders that a trainer makes inside its output folder. */
+const CHECKPOINT_FOLDER = /^checkpoint-\d+$/;
+const STAMPED_FOLDER = /^([A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d|(offline-)?run-\d{8}_\d{6})/;
+
+/** A checkpoint's trainer_state.json belongs to the folder above. */
+export function homeOf({ path }: Pick<Log, 'path'>): string {
+  return CHECKPOINT_FOLDER.test(basename(dirname(path))) ? dirname(dirname(path)) : dirname(path);
+}
+
+/** `slurm-123.out` and `slurm-123.2.out` are one job. `slurm-123_2.out` is one task of an array. */
+const jobOf = ({ path }: Log): string | undefined =>
+  /^slurm[-_](\d+(?:_\d+)?)/i.exec(basename(path))?.[1];
+
+function byBareName({ metrics }: Log): Map<string, Series> {
+  return new Map([...metrics.series].map(([name, series]) => [bareName(name), series]));
+}
+
+/** Whether they hold the same values. Undefined if they have too few in common to tell. */
+export function agree(a: Log, b: Log): boolean | undefined {
+  const theirs = byBareName(b);
+  let [same, compared] = [0, 0];
+  for (const [name, ours] of byBareName(a)) {
+    const other = theirs.get(name);
+    // These follow from the settings alone.
+    if (!other || /^epoch$|lr\b|learning_rate/.test(name)) continue;
+    const stride = Math.ceil(Math.min(ours.step.length, other.step.length) / POINTS_COMPARED);
+    for (let i = 0; i < ours.step.length; i += stride) {
+      const [x, y] = [
+        ours.value[i],
+        a.numbered || b.numbered ? other.value.at(i) : valueAt(other, ours.step[i]),
+      ];
+      if (
+        y === undefined ||
+        !Number.isFinite(x) ||
+        Math.abs(x) < 0.01 ||
+        (Number.isInteger(x) && x === y)
+      )
+        continue;
+      compared++;
+      if (isClose(x, y)) same++;
+    }
+  }
+  // A resumed run's logs disagree where the attempts overlap.
+  return compared < 3 ? undefined : same >= 0.7 * compared;
+}
+
+function leaves(config: JsonObject, prefix = ''): string[] {
+  return Object.entries(config).flatMap(([key, value]) => {
+    if (isObject(value)) return leaves(value, `${prefix}${key}.`);
+    return VOLATILE.test(key) ? [] : `${prefix}${key}=${JSON.stringify(value)}`;
+  });
+}
+
+/** How many settings differ. Undefined unless both have a config. */
+function configDistance({ config: a }: Log, { config: b }: Log): number | undefined {
+  if (!a || !b) return undefined;
+  const theirs = new Set(leaves(b));
+  return leaves(a).filter((leaf) => !theirs.has(leaf)).length;
+}
+
+const differ = (a: string | undefined, b: string | undefined): boolean =>
+  a !== undefined && b !== undefined && a !== b;
+const lastStep = ({ metrics }: Log): number => metrics.times.step.at(-1) ?? 0;
+
+/** The steps between its records. */
+function strideOf({ metrics: { times } }: Log): number {
+  const [a, b] = times.step.slice(-2);
+  return times.step.length > 1 ? b - a : Infinity;
+}
+
+/** How well `later` carries on from `earlier`: lower is better, and undefined is not at all. */
+export function continuation(earlier: Log, later: Log): number | undefined {
+  const [from, start] = [earlier.firstTrainingStep(), later.firstTrainingStep()];
+  const kinds = /-console$|^tensorboard$|^wandb$/;
+  if (
+    from === undefined ||
+    start === undefined ||
+    earlier.format !== later.format ||
+    !kinds.test(later.format)
+  )
+    return undefined;
+  const stride = Math.min(strideOf(earlier), strideOf(later));
+  const resumed =
+    start > from && start > (Number.isFinite(strideOf(later)) ? strideOf(later) : stride);
+  if (!resumed || earlier.numbered || later.numbered || differ(earlier.name, later.name))
+    return undefined;
+
+  const overlaps = start <= lastStep(earlier) + stride;
+  const distance = configDistance(earlier, later);
+  const gap =
+    Math.abs(lastStep(earlier) + stride - start) /
+    (1 + Math.abs(lastStep(earlier) + stride - start));
+  if (distance !== undefined)
+    return (later.name !== undefined || distance === 0) && (overlaps || distance === 0)
+      ? distance + gap
+      : undefined;
+
+  const undated = (log: Log): string => log.path.replace(/[-_.]?(resumed?|\d+)/gi, '');
+  const names = [...later.metrics.series.keys()];
+  const shared =
+    names.filter((name) => earlier.metrics.series.has(name)).length >= 0.8 * names.length;
+  return overlaps && shared && undated(earlier) === undated(later) ? gap : undefined;
+}
+
+/** Whether two logs are of one run, whatever else lies beside them. */
+export function surelyOneRun(a: Log, b: Log): boolean {
+  if (a.runId !== undefined && a.runId === b.runId) return true;
+  if (a.format !== b.format && agree(a, b)) return true;
+  if (homeOf(a) === homeOf(b)) {
+    if (jobOf(a) !== undefined && jobOf(a) === jobOf(b)) return true;
+    // To TensorBoard, a folder is a run. Every checkpoint repeats the history so far.
+    return (
+      a.format === b.format &&
+      (['tensorboard', 'trl-state'].includes(a.format) ||
+        (!differ(jobOf(a), jobOf(b)) && isCopy(a, b)))
+    );
+  }
+  // A trainer that is started again in one output folder, with the same settings.
+  const stamped = [a, b].every(({ path }) => STAMPED_FOLDER.test(basename(dirname(path))));
+  return (
+    stamped &&
+    a.format === 'tensorboard' &&
+    b.format === a.format &&
+    dirname(homeOf(a)) === dirname(homeOf(b)) &&
+    configDistance(a, b) === 0
+  );
+}
+
+/** `train.log` and `train.log.gz` */
+export const isCopy = (a: Log, b: Log): boolean =>
+  a.path.replace(/\.gz$/, '') === b.path.replace(/\.gz$/, '');
+
+/** Whether nothing speaks against two logs of different kinds being of one run. */
+export function mayBeOneRun(a: Log, b: Log): boolean {
+  const [x, y] = [a, b].map(({ metrics }) => frameworkOf(metrics.series.keys()));
+  return (
+    a.format !== b.format &&
+    (x === y || x === 'other' || y === 'other') &&
+    !differ(a.name, b.name) &&
+    agree(a, b) !== false
+  );
+}

@@ -1,0 +1,105 @@
+// What a table's columns hold, by their common names. Letter case and spacing do not matter.
+
+/** Each role's names, the preferred first. A column takes the first role that wants it. */
+const ROLES = {
+  /** In W&B's history, `_step` counts calls, and this is the trainer's own step. */
+  trainerStep: ['train/global_step', 'eval/global_step', 'trainer/global_step'],
+  step: [
+    '_step',
+    'step',
+    'global_step',
+    'global_steps',
+    'training_step',
+    'train_step',
+    'steps',
+    'iteration',
+    'iter',
+  ],
+  time: ['_timestamp', 'timestamp', 'wall_time'],
+  prompt: ['prompt', 'input', 'query', 'question', 'instruction', 'problem', 'messages', 'prompts'],
+  response: [
+    'response',
+    'completion',
+    'output',
+    'model_response',
+    'generation',
+    'generated_text',
+    'completions',
+    'text',
+    'answer',
+  ],
+  reward: ['reward', 'total_reward', 'rewards'],
+  score: ['score', 'scores'],
+  advantage: ['advantage', 'advantages'],
+  truth: ['gts', 'ground_truth', 'gt', 'solution', 'label', 'target', 'answer'],
+  group: ['group', 'group_id', 'uid', 'prompt_id'],
+  dataSource: ['data_source'],
+  split: ['split', 'phase', 'mode'],
+  run: ['run', 'run_name', 'run_id', 'experiment'],
+  /** A table with one value a row names the series in this column. */
+  seriesName: ['tag', 'metric', 'metric_name', 'key', 'name'],
+  seriesValue: ['value'],
+  overlong: ['overlong'],
+  penalty: ['overlong_reward'],
+  truncated: ['truncated'],
+  tokenCount: ['completion_tokens', 'num_response_tokens', 'response_num_tokens'],
+  referenceResponse: ['ref_response'],
+  referenceReward: ['ref_reward'],
+  tokens: ['response_tokens'],
+  logProbs: ['logprobs'],
+  referenceLogProbs: ['ref_logprobs'],
+  values: ['values'],
+  tokenRewards: ['token_rewards'],
+} as const;
+
+export type Role = keyof typeof ROLES;
+
+/** Each role's column, as the table spells it. */
+export type Columns = Readonly<Partial<Record<Role, string>>>;
+
+export const plainName = (name: string): string =>
+  name
+    .normalize('NFKC')
+    .trim()
+    .toLowerCase()
+    .replace(/[\s-]+/g, '_');
+
+export function columnsOf(names: readonly string[]): Columns {
+  const free = new Map(names.toReversed().map((name) => [plainName(name), name]));
+  const columns: Partial<Record<Role, string>> = {};
+  for (const [role, wanted] of Object.entries(ROLES)) {
+    const found = wanted.find((name) => free.has(name));
+    if (found === undefined) continue;
+    columns[role as Role] = free.get(found);
+    free.delete(found);
+  }
+  return columns;
+}
+
+export const hasStep = ({ step, trainerStep }: Columns): boolean =>
+  (step ?? trainerStep) !== undefined;
+export const hasReward = ({ reward, score }: Columns): boolean => (reward ?? score) !== undefined;
+
+export function holdsRollouts(columns: Columns): boolean {
+  const judged = hasReward(columns) || columns.advantage !== undefined;
+  return (
+    columns.response !== undefined && (judged || (columns.prompt !== undefined && hasStep(columns)))
+  );
+}
+
+/** Remembers the last answer, since nearly every row has the columns of the row before it. */
+export function columnFinder(): (row: object) => Columns {
+  let last: { names: string[]; columns: Columns } | undefined;
+  return (row) => {
+    const names = Object.keys(row);
+    if (last?.names.length !== names.length || last.names.some((name, i) => name !== names[i])) {
+      last = { names, columns: columnsOf(names) };
+    }
+    return last.columns;
+  };
+}
+
+export const cell = (
+  row: Readonly<Record<string, unknown>>,
+  column: string | undefined,
+): unknown => (column === undefined ? undefined : (row[column] ?? undefined));

@@ -1,0 +1,143 @@
+// A step's rollouts, from the rows that another trainer logged.
+
+import type { Row } from '../logs/log';
+import type { Rollout, RolloutText, Step } from '../step';
+import { promptOf, responseOf } from './chat';
+import { cell, columnFinder } from './columns';
+import { flagOf, otherCells, rewardsOf, type Entry, type TableContext } from './rewards';
+import { TokenArrays } from './token-arrays';
+import { numberOf } from './values';
+
+/** verl's V1 trainer: `<prompt>_<rollout>_<output>`. */
+const VERL_UID = /^(.+)_(\d+)_(\d+)$/;
+
+function idOf({ row, columns }: Entry): string | undefined {
+  const id = cell(row, columns.group);
+  return typeof id === 'string' || typeof id === 'number' || typeof id === 'bigint'
+    ? String(id)
+    : undefined;
+}
+
+/** The outputs of one rollout become its turns. The last of them has its score. */
+function joinOutputs(entries: readonly Entry[]): Entry[] {
+  const rollouts = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    const key = idOf(entry)?.replace(/_\d+$/, '') ?? '';
+    rollouts.set(key, [...(rollouts.get(key) ?? []), entry]);
+  }
+  const outputNumber = (entry: Entry): number => Number(VERL_UID.exec(idOf(entry) ?? '')?.[3]);
+  return [...rollouts.values()].map((outputs) => {
+    outputs.sort((a, b) => outputNumber(a) - outputNumber(b));
+    const [first, { row, columns }] = [outputs[0], outputs[outputs.length - 1]];
+    const { prompt = '', response = '', group = '' } = columns;
+    const turns = outputs.map((output) => ({ role: 'assistant', content: output.row[response] }));
+    const joined = outputs.length > 1 && { [prompt]: first.row[prompt], [response]: turns };
+    return { columns, row: { ...row, ...joined, [group]: VERL_UID.exec(idOf(first) ?? '')?.[1] } };
+  });
+}
+
+function groupsOf(
+  entries: readonly Entry[],
+  texts: readonly RolloutText[],
+  { format, groupSize }: TableContext,
+): { groups: string[]; derived?: string } {
+  const ids = entries.map(idOf);
+  if (ids.every((id) => id !== undefined)) return { groups: ids };
+  if (texts.every(({ prompt }) => prompt === undefined))
+    return {
+      groups: entries.map((_, i) => String(i)),
+      derived: 'not logged, so each rollout stands alone',
+    };
+
+  if (format === 'trl-completions' || groupSize !== undefined) {
+    // Tasks in an environment can share one prompt.
+    let [group, size] = [-1, 0];
+    const groups = texts.map(({ prompt }, i) => {
+      if (i === 0 || prompt !== texts[i - 1].prompt || size === groupSize)
+        [group, size] = [group + 1, 0];
+      size++;
+      return String(group);
+    });
+    return { groups, derived: 'rebuilt from neighbouring rows with the same prompt' };
+  }
+  const numbers = new Map<string | undefined, number>();
+  const groups = texts.map(({ prompt }) =>
+    String(numbers.get(prompt) ?? numbers.set(prompt, numbers.size).size - 1),
+  );
+  return { groups, derived: 'rebuilt from rows with the same prompt' };
+}
+
+function textOf(entry: Entry, parts: readonly string[]): RolloutText {
+  const { row, columns } = entry;
+  const prompt = promptOf(cell(row, columns.prompt));
+  const response = responseOf(cell(row, columns.response), cell(row, columns.prompt));
+  const extra = otherCells(entry).filter(
+    ([name, value]) => !parts.includes(name) && value !== null && value !== undefined,
+  );
+  return {
+    prompt: prompt?.text,
+    prompt_turns: prompt?.turns,
+    response: response?.text,
+    response_turns: response?.turns,
+    ground_truth: cell(row, columns.truth),
+    data_source: promptOf(cell(row, columns.dataSource))?.text,
+    ref_response: promptOf(cell(row, columns.referenceResponse))?.text,
+    extra_info: extra.length > 0 ? Object.fromEntries(extra) : undefined,
+  };
+}
+
+const codePoints = (text: string): number =>
+  text.length - (text.match(/[\ud800-\udbff](?=[\udc00-\udfff])/g)?.length ?? 0);
+
+export function tableStep(
+  address: Pick<Step, 'step' | 'split' | 'notices'>,
+  rows: readonly Row[],
+  context: TableContext,
+): Step {
+  const columnsOf = columnFinder();
+  const logged = rows.map((row) => ({ row, columns: columnsOf(row) }));
+  const splitOutputs =
+    context.format === 'verl-dump' && logged.every((entry) => VERL_UID.test(idOf(entry) ?? ''));
+  const entries = splitOutputs ? joinOutputs(logged) : logged;
+
+  const rewards = rewardsOf(entries, context);
+  const texts = entries.map((entry) => textOf(entry, rewards.parts));
+  const { groups, derived } = groupsOf(entries, texts, context);
+  const arrays = new TokenArrays();
+  const tokens = entries.map(({ row, columns }) => arrays.read(row, columns));
+
+  const rollouts = entries.map(({ row, columns }, index): Rollout => {
+    const length = tokens[index]?.ids.length ?? numberOf(cell(row, columns.tokenCount));
+    const { response, response_turns: turns } = texts[index];
+    // Role names that were added to join messages are no part of the response.
+    const written =
+      turns && typeof cell(row, columns.response) !== 'string'
+        ? turns.map(({ content }) => content).join('')
+        : response;
+    return {
+      ...rewards.facts[index],
+      index,
+      group: groups[index],
+      advantage: numberOf(cell(row, columns.advantage)),
+      ref_reward: numberOf(cell(row, columns.referenceReward)),
+      overlong: flagOf(cell(row, columns.overlong)),
+      truncated: flagOf(cell(row, columns.truncated)),
+      length,
+      characters: length === undefined && written !== undefined ? codePoints(written) : undefined,
+      useCount: 0,
+    };
+  });
+
+  return {
+    ...address,
+    limits: {},
+    rollouts,
+    microBatches: [],
+    signalNames: [...arrays.signalNames],
+    derived: { group: derived, reward: rewards.derived },
+    text: (index) => texts[index],
+    tokens: (index) => tokens[index],
+    spell: (ids) => arrays.spell(ids),
+    uses: () => [],
+  };
+}

@@ -1,0 +1,71 @@
+import type { RunEntry } from '../protocol';
+import { describeError } from '../runs/io/errors';
+import { addressOf, parseAddress } from '../runs/logs/address';
+import type { ImportedRun } from '../runs/logs/imported-run';
+import type { LogSearch } from '../runs/logs/search';
+import { runInFolder, runOfFile } from '../runs/open';
+
+/** A search waits this many times as long as the last one took, within these bounds. */
+const REST = { factor: 30, leastMs: 4000, mostMs: 120_000 };
+
+/** Looks through some folders for runs, in the background and again and again. */
+export class WorkspaceSearch {
+  /** Other trainers' runs, by their paths. */
+  imported = new Map<string, ImportedRun>();
+  /** Rollscope's own run folders. */
+  folders: readonly string[] = [];
+  unreadable: readonly RunEntry[] = [];
+  /** The roots that are too large to be searched to the end. */
+  incomplete: readonly string[] = [];
+
+  private searched = '';
+  private nextAt = 0;
+  private running: Promise<void> | undefined;
+
+  constructor(private readonly logs: LogSearch) {}
+
+  /** Begins a search if one is due. Returns whether these roots have been searched at least once. */
+  keepUp(roots: readonly string[]): boolean {
+    const key = JSON.stringify(roots);
+    if (!this.running && (key !== this.searched || performance.now() > this.nextAt)) {
+      const start = performance.now();
+      this.running = this.search(roots).then(() => {
+        const took = performance.now() - start;
+        this.nextAt =
+          performance.now() + Math.min(Math.max(REST.factor * took, REST.leastMs), REST.mostMs);
+        [this.searched, this.running] = [key, undefined];
+      });
+    }
+    return key === this.searched;
+  }
+
+  private async search(roots: readonly string[]): Promise<void> {
+    const imported = new Map<string, ImportedRun>();
+    const [folders, unreadable, incomplete]: [string[], RunEntry[], string[]] = [[], [], []];
+    for (const root of roots) {
+      // A folder that is away, such as an unmounted disk, has no runs for now.
+      const findings = await this.logs.search(root, false).catch(() => undefined);
+      if (!findings) continue;
+      folders.push(...findings.folders);
+      if (findings.incomplete) incomplete.push(root);
+      for (const family of findings.families) {
+        const path = addressOf(family, findings, root);
+        try {
+          const known = this.imported.get(path);
+          known?.adopt(family);
+          const alone = family[0].path === path;
+          imported.set(
+            path,
+            known ??
+              (alone
+                ? runOfFile(family)
+                : runInFolder(path, parseAddress(path)?.folder ?? path, family, this.logs)),
+          );
+        } catch (error) {
+          unreadable.push({ path, error: describeError(error) });
+        }
+      }
+    }
+    Object.assign(this, { imported, folders, unreadable, incomplete });
+  }
+}

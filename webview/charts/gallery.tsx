@@ -1,0 +1,99 @@
+// A page of charts: its filter and scale controls, and which of the series it shows.
+
+import type { ComponentChildren, VNode } from 'preact';
+import type { CurveOptions } from '../../src/protocol';
+import { Empty, Pending } from '../components/states';
+import { Link, Slider } from '../controls/plain';
+import { Checkbox, SearchField } from '../controls/toolkit';
+import { matchesWords } from '../series';
+import type { Answer } from '../use-query';
+import { logScale, seriesFilter, showAllSeries, smoothing, zoomRange } from './state';
+import { ResetZoom } from './step-chart';
+
+const FIRST_SHOWN = 12;
+const MOST_SHOWN = 60;
+const BUCKETS = 300;
+
+export interface Choice<T> {
+  readonly total: number;
+  readonly matching: number;
+  readonly shown: readonly T[];
+}
+
+const filtering = (): boolean => seriesFilter.value.trim() !== '';
+
+export function chooseSeries<T>(all: readonly T[], textOf: (series: T) => string): Choice<T> {
+  const matches = all.filter((series) => matchesWords(textOf(series), seriesFilter.value));
+  const shown = matches.slice(0, filtering() || showAllSeries.value ? MOST_SHOWN : FIRST_SHOWN);
+  return { total: all.length, matching: matches.length, shown };
+}
+
+export function curveOptions(): CurveOptions {
+  return { range: zoomRange.value ?? undefined, buckets: BUCKETS, smoothing: smoothing.value };
+}
+
+interface GalleryProps {
+  readonly choice: Choice<unknown>;
+  readonly answer: Answer<unknown>;
+  readonly hint: string;
+  readonly whenEmpty: string;
+  /** The cards. */
+  readonly children: ComponentChildren;
+}
+
+export function Gallery({
+  choice: { total, matching, shown },
+  answer,
+  hint,
+  whenEmpty,
+  children,
+}: GalleryProps): VNode {
+  if (total === 0) return <Empty>{whenEmpty}</Empty>;
+  const hidden = matching - shown.length;
+  const everything = filtering() || showAllSeries.value;
+  return (
+    <>
+      <div class="row wrap toolbar">
+        <SearchField
+          label="Filter series"
+          placeholder={`Filter ${total} series`}
+          value={seriesFilter.value}
+          onInput={(text) => (seriesFilter.value = text)}
+        />
+        <ResetZoom />
+        <label class="row nowrap">
+          Smoothing
+          <Slider
+            label="Smoothing"
+            min={0}
+            max={0.95}
+            step={0.05}
+            value={smoothing.value}
+            onInput={(weight) => (smoothing.value = weight)}
+          />
+        </label>
+        <Checkbox
+          label="Log scale"
+          checked={logScale.value}
+          onChange={(on) => (logScale.value = on)}
+        />
+      </div>
+      <div class="scroll">
+        {!answer.data && <Pending answer={answer} />}
+        {matching === 0 && <Empty>No series has such a name.</Empty>}
+        <div class="cards">{children}</div>
+        {Boolean(answer.data) && shown.length > 0 && (
+          <p class="row wrap footer muted">
+            <span class="grow">{hint}</span>
+            {everything && hidden > 0 && <span>The filter reaches {hidden} more.</span>}
+            {!filtering() && matching > FIRST_SHOWN && (
+              <Link onClick={() => (showAllSeries.value = !everything)}>
+                {everything ? 'Show the main series' : `Show more (${hidden} others)`}
+              </Link>
+            )}
+          </p>
+        )}
+      </div>
+    </>
+  );
+}

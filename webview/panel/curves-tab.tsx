@@ -1,0 +1,90 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Curve, Reading, SeriesInfo } from '../../src/protocol';
+import { chooseSeries, curveOptions, Gallery } from '../charts/gallery';
+import { hoverStep, logScale } from '../charts/state';
+import { fitsLogScale, StepChart } from '../charts/step-chart';
+import { SeriesMarks } from '../components/series-marks';
+import { namesOf, stepRange } from '../series';
+import { theme } from '../theme';
+import { formatReading } from '../units';
+import { useQuery } from '../use-query';
+import { holdCursor, openRollouts, TRAIN, type RunProps } from './state';
+
+interface CardProps extends RunProps {
+  readonly series: SeriesInfo;
+  readonly curve: Curve;
+  readonly reading: Reading | undefined;
+}
+
+function Card({ run, overview, step, series, curve, reading }: CardProps): VNode {
+  const { name, title, unit, about, concept } = series;
+  const colour = theme.value.line;
+  const lines = useMemo(() => [{ curve, colour }], [curve, colour]);
+  const heldOut =
+    concept?.startsWith('held-out') && overview.rolloutSteps.find(({ split }) => split !== TRAIN);
+  return (
+    <figure class="card" data-series={name}>
+      <figcaption title={[name, about].filter(Boolean).join('\n')}>
+        <div class="row">
+          <h3 class={title ? 'grow ellipsis' : 'grow ellipsis keep-end'}>
+            <bdi>{title ?? name}</bdi>
+          </h3>
+          <SeriesMarks series={series} />
+          <span class="nowrap reading">{reading ? formatReading(reading.value, unit) : '–'}</span>
+        </div>
+        <div class="row muted small">
+          <span class="grow ellipsis">{title && name}</span>
+          {logScale.value && !fitsLogScale(lines) && (
+            <span class="nowrap">linear: has values ≤ 0</span>
+          )}
+          <span class="nowrap">{reading ? `step ${reading.step}` : '\u00a0'}</span>
+        </div>
+      </figcaption>
+      <StepChart
+        label={`${title ?? name} over steps`}
+        lines={lines}
+        unit={unit}
+        range={stepRange(run, overview)}
+        log={logScale.value}
+        step={step}
+        onPick={holdCursor}
+        onOpen={(point) => openRollouts(point.step, heldOut ? heldOut.split : TRAIN)}
+      />
+    </figure>
+  );
+}
+
+export function CurvesTab(props: RunProps): VNode {
+  const { run, overview, step } = props;
+  const choice = chooseSeries(overview.series, ({ name, title = '' }) => `${name} ${title}`);
+  const names = namesOf(choice.shown);
+  const answer = useQuery('curves', { names, ...curveOptions() });
+  const readings = new Map(useQuery('readings', { names, step: hoverStep.value ?? step }).data);
+  const curves = new Map(answer.data);
+  const faint =
+    run.attemptStarts.length > 1 ? ' Dashed, faint lines are attempts that a resume replaced.' : '';
+  return (
+    <Gallery
+      choice={choice}
+      answer={answer}
+      hint={`Click to move the cursor, double-click for that step's rollouts, drag to zoom.${faint}`}
+      whenEmpty="This run has logged no curves."
+    >
+      {choice.shown.map((series) => {
+        const curve = curves.get(series.name);
+        return (
+          curve && (
+            <Card
+              key={series.name}
+              {...props}
+              series={series}
+              curve={curve}
+              reading={readings.get(series.name)}
+            />
+          )
+        );
+      })}
+    </Gallery>
+  );
+}
