@@ -30,6 +30,6 @@ export default defineConfig({
   },
   projects: [
     { name: 'e2e', testMatch: '*.spec.ts' },
-    { name: 'screenshots', testMatch: 'screenshots.ts', timeout: 900_000 },
+    { name: 'screenshots', testMatch: 'screenshots*.ts', timeout: 900_000 },
   ],
 });

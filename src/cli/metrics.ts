@@ -17,7 +17,7 @@ export async function metricsCommand(path: string, { json }: OutputOptions): Pro
   const steps = run.metrics.times.step;
   const span = steps.length > 0 ? `steps ${steps[0]} to ${steps[steps.length - 1]}` : 'no steps';
   await write(
-    `${printable(name)}: ${status === 'unknown' ? format : status}, ${span}, ${formatCount(run.metrics.records, 'record')}\n`,
+    `${printable(name)}: ${status === 'unknown' ? format : status}, ${span}, ${formatCount(run.metrics.records, 'record')} of curves\n`,
   );
   if (error) await write(`${printable(error)}\n`);
   const rows = [...run.metrics.series]

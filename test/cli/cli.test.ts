@@ -71,7 +71,10 @@ test('train, metrics and rollouts print their documents, which agree with the fi
 
 test.each([
   [['metrics', 'absent'], 'absent: no such file or folder'],
-  [['metrics', '.'], 'this folder holds runs'],
+  [['metrics', '.'], 'this folder holds 2 runs'],
+  [['export', 'run', '--to', 'x.xlsx'], 'x.xlsx: the name must end in'],
+  [['export', 'run', '--to', 'run/attempts/1/metrics.jsonl', '--force'], 'a part of the run'],
+  [['rollouts', 'run', '--split', 'eval'], 'run: it has no split "eval"'],
   [['rollouts', 'bad.rollscope.jsonc'], 'bad.rollscope.jsonc: not a'],
   [['rollouts', 'run', '--step', '9'], 'run: step 9 has no training rollouts'],
   [['rollouts', 'run', '--step', '1.5'], 'whole number'],
@@ -89,14 +92,14 @@ test.each([
 ])('%j exits with 2 and one message, and writes nothing', async (args, message) => {
   const cwd = scratch();
   put(join(cwd, 'bad.rollscope.jsonc'), '{\n"sede": 1 }');
-  runWith(join(cwd, 'run'), [rolloutOf('a')]);
+  for (const name of ['run', 'run2']) runWith(join(cwd, name), [rolloutOf('a')]);
   const { code, stdout, stderr } = await cli([...args, '--json'], { cwd });
   expect([code, stdout, stderr.trim().split('\n')]).toEqual([
     2,
     '',
     [expect.stringContaining(message)],
   ]);
-  expect(readdirSync(cwd).sort()).toEqual(['bad.rollscope.jsonc', 'run']);
+  expect(readdirSync(cwd).sort()).toEqual(['bad.rollscope.jsonc', 'run', 'run2']);
 });
 
 test('a damaged step costs that step, and JSON spells out a NaN', async () => {

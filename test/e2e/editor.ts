@@ -80,7 +80,31 @@ export class Editor {
     return this.quickPick.locator('.monaco-list-row', { hasText: text }).first().click();
   }
 
-  /** `panel` or `dashboard`, once one shows the given run. */
+  /** In the dialog for choosing a file or a folder. */
+  async enterPath(path) {
+    const input = this.quickPick.locator('input[type=text]');
+    await expect(input).toHaveValue(/^\//);
+    await expect(async () => {
+      await input.fill(path);
+      await expect(this.quickPick.locator('.monaco-list-row').first()).toBeVisible({
+        timeout: 1000,
+      });
+      await expect(input).toHaveValue(path, { timeout: 1000 });
+    }).toPass();
+    await this.quickPick.getByRole('button', { name: /^(OK|Open Run)$/ }).click();
+  }
+
+  /** A context menu ignores a click that comes just as it opens. */
+  async chooseFromMenu(title) {
+    const item = this.page.getByRole('menuitem', { name: title });
+    await item.hover();
+    await expect(async () => {
+      await item.click({ timeout: 1000 });
+      await expect(item).toBeHidden({ timeout: 1000 });
+    }).toPass();
+  }
+
+  /** `panel`, `compare` or `dashboard`, once one shows the given run. */
   async webview(kind, runName = '') {
     let found;
     await expect(async () => {

@@ -34,15 +34,17 @@ test('the example run leads from a curve to a step to a token, by mouse and by k
   await expect(panel.locator('[data-rollout]').first().locator('.token-card')).toContainText(
     'token 1 of',
   );
-  await panel.locator('.response').first().press('ArrowRight');
+  await page.keyboard.press('ArrowRight');
   await expect(panel.locator('.rollout > .token-card')).toContainText('token 2 of');
-  await panel.locator('.response').first().press('Escape');
+  await page.keyboard.press('Escape');
+  await expect(panel.locator('.rollout > .token-card')).toHaveCount(0);
   await page.keyboard.press('ArrowRight');
   await expect(panel.locator('.groups')).toHaveAttribute('data-step', '4');
   await page.keyboard.press('Space');
   await expect.poll(() => shownStep(panel)).toBeGreaterThan(5);
 
   await goToStep(panel, 10);
+  for (const order of ['Longest', 'Trained first']) await choose(panel, 'Order of groups', order);
   await choose(panel, 'Rollouts', 'Held-out');
   await expect(panel.getByTestId('counts')).toHaveText('256 rollouts, held-out, step 10');
 });

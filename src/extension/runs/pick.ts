@@ -106,14 +106,12 @@ export async function chooseRuns(
   ];
   if (paths.length > 1 && runs.length > 1) return runs;
 
-  const items = catalog
-    .search()
-    .then(() =>
-      runItems(catalog, catalog.summaries()).map((item) => ({
-        ...item,
-        picked: runs.includes(item.path ?? ''),
-      })),
-    );
+  const items = catalog.search().then(() =>
+    runItems(catalog, catalog.summaries()).map((item) => ({
+      ...item,
+      picked: runs.includes(item.path ?? ''),
+    })),
+  );
   const picked = await vscode.window.showQuickPick(items, {
     placeHolder: 'Compare which runs?',
     canPickMany: true,

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { sep } from 'node:path';
 import { errorCode, fileError } from './errors';
 
 /** Up to `length` bytes from `position`, in a buffer of their own, so that any type can view them. */
@@ -27,3 +28,7 @@ export function listFolder(path: string): string[] {
     throw fileError(path, error);
   }
 }
+
+/** Whether a path is a folder or lies below it. */
+export const contains = (folder: string, path: string): boolean =>
+  `${path}${sep}`.startsWith(folder.endsWith(sep) ? folder : folder + sep);

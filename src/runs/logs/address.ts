@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
+import { contains } from '../io/files';
 import type { Family } from './grouping';
 import { homeOf } from './kinship';
 import type { Findings } from './search';
@@ -11,10 +12,7 @@ const SEPARATOR = '#';
 
 /** Names that every run has. */
 const GENERIC =
-  /^(train(ing)?|metrics|output|console|stdout|nohup|logs?|data|export|history|trainer_state|rollouts?|completions|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
-
-const contains = (folder: string, path: string): boolean =>
-  `${path}${sep}`.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+  /^(train(ing)?|metrics|output|console|stdout|nohup|logs?|data|export|trainer_state|rollouts?|completions|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
 
 /** Its folder if it has that to itself, or else its one file, or else both. */
 export function addressOf(family: Family, { families, folders }: Findings, root: string): string {

@@ -1,10 +1,11 @@
 // Finds the runs in a folder and below it.
 
 import type { Dirent } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
 import { isRunFolder } from '../folder/reader';
 import { errorCode, fileError } from '../io/errors';
+import { contains } from '../io/files';
 import { groupFolder, logsOf, type Family } from './grouping';
 import { LogFile } from './log-file';
 
@@ -31,6 +32,22 @@ export interface Findings {
   readonly folders: readonly string[];
   /** It stopped at `MAX_FOLDERS`. */
   readonly incomplete: boolean;
+}
+
+interface Walk {
+  readonly folders: string[];
+  readonly stepless: LogFile[];
+  /** The real paths of the root and of each link that was followed. */
+  readonly reached: string[];
+  visited: number;
+}
+
+/** Outputs are often a link to another disk. A link to what is searched anyway would repeat its runs. */
+async function leadsElsewhere(link: string, { reached }: Walk): Promise<boolean> {
+  const target = await realpath(link).catch(() => reached[0]);
+  if (reached.some((folder) => contains(folder, target) || contains(target, folder))) return false;
+  reached.push(target);
+  return true;
 }
 
 const collator = new Intl.Collator('en', { numeric: true });
@@ -62,7 +79,12 @@ export class LogSearch {
 
   /** With `datasets`, rollouts that have no step count too, if the folder holds nothing else. */
   async search(root: string, datasets: boolean): Promise<Findings> {
-    const walk = { folders: [] as string[], visited: 0, stepless: [] as LogFile[] };
+    const walk: Walk = {
+      folders: [],
+      visited: 0,
+      stepless: [],
+      reached: [await realpath(root).catch(() => root)],
+    };
     let families = await this.searchFolder(root, 0, walk);
     const shown = (family: Family): boolean =>
       logsOf(family).some(({ format }) => format !== 'wandb-config');
@@ -72,11 +94,7 @@ export class LogSearch {
     return { families, folders: walk.folders, incomplete: walk.visited > MAX_FOLDERS };
   }
 
-  private async searchFolder(
-    folder: string,
-    depth: number,
-    walk: { folders: string[]; visited: number; stepless: LogFile[] },
-  ): Promise<Family[]> {
+  private async searchFolder(folder: string, depth: number, walk: Walk): Promise<Family[]> {
     if (++walk.visited > MAX_FOLDERS) return [];
     const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
       if (depth === 0 || !errorCode(error)) throw fileError(folder, error);
@@ -94,8 +112,8 @@ export class LogSearch {
       const missed = misses.get(extname(name)) ?? 0;
       if (missed >= MISSES_A_FOLDER) continue;
       const stats = await stat(join(folder, name)).catch(() => undefined);
-      // Outputs are often a link to another disk. W&B's link repeats a run that is already here.
-      if (stats?.isDirectory() && depth < 2 && name !== 'latest-run') subfolders.push(name);
+      if (stats?.isDirectory() && (await leadsElsewhere(join(folder, name), walk)))
+        subfolders.push(name);
       const file = stats?.isFile()
         ? await this.glance(join(folder, name), stats.size, stats.mtimeMs)
         : undefined;

@@ -78,7 +78,9 @@ export function rewardsOf(
     const number = (column: string | undefined): number | undefined => numberOf(cell(row, column));
     // A reward function that returned None has no say, and TRL writes that as NaN.
     const given = parts.flatMap((name) =>
-      Number.isNaN(number(name) ?? NaN) ? [] : [[name, number(name) ?? 0] as const],
+      Number.isNaN(number(name) ?? NaN)
+        ? []
+        : [[name.replace(/^reward_part\//, ''), number(name) ?? 0] as const],
     );
     return {
       reward: number(columns.reward) ?? number(columns.score),

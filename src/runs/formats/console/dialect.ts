@@ -23,3 +23,8 @@ export interface DialectReader {
   judge(line: ConsoleLine): 'whole' | 'torn' | undefined;
   flush?(): void;
 }
+
+/** Without another process's output, or a progress bar, that landed on its end. */
+export function unglued(text: string): string {
+  return text.replace(/ ?(\[repeated \d+x across|\((\w+ )?pid=\d+|Training Progress:).*/, '');
+}

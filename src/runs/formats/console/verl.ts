@@ -1,15 +1,14 @@
 // verl prints `step:1 - key:value - key:value`, and before that its config as a Python dict.
 
-import { asString, isCount, isObject, type JsonObject } from '../../io/json';
-import { leadingNumber, parsePython } from '../../io/python';
+import { asString, isCount, isObject } from '../../io/json';
+import { leadingNumber } from '../../io/python';
 import type { Log } from '../../logs/log';
-import type { ConsoleLine, Dialect, DialectReader } from './dialect';
+import { unglued, type ConsoleLine, type Dialect, type DialectReader } from './dialect';
+import { ConfigCollector } from './verl-config';
 
 const RECORD = /(?<![a-z_/])step:(\d{1,15}) - (?=[^:]{1,200}:\S)/gi;
-const CONFIG_START = /^\{'(actor_rollout_ref|algorithm)': \{/;
-/** Another process's output, or a progress bar, on the end of a line. */
-const GLUED = / ?(\[repeated \d+x across|\((\w+ )?pid=\d+|Training Progress:).*/;
-const MAX_CONFIG_LINES = 20_000;
+/** The rest of a record that Ray broke in two. */
+const REST_OF_RECORD = /^\S* ?- [^\s:]+\/[^\s:]+:\S/;
 
 function parseRecords(
   text: string,
@@ -19,7 +18,7 @@ function parseRecords(
     const body = text.slice(start.index + start[0].length, starts.at(i + 1)?.index);
     const values: [string, number][] = [];
     let damaged = false;
-    const pairs = body.replace(GLUED, '').trim().split(' - ');
+    const pairs = unglued(body).trim().split(' - ');
     for (const [k, pair] of pairs.entries()) {
       const colon = /:(?=[^:]*$|\w+\(|-?\d)/.exec(pair)?.index ?? -1;
       const number = leadingNumber(pair.slice(colon + 1));
@@ -33,37 +32,10 @@ function parseRecords(
   });
 }
 
-/** pprint indents every line after the first, and other output can come between them. */
-class ConfigCollector {
-  private lines: string[] = [];
-  private source = '';
-
-  /** Returns the config when its last line comes. */
-  add({ source, text }: ConsoleLine): JsonObject | undefined {
-    if (CONFIG_START.test(text)) [this.lines, this.source] = [[], source];
-    else if (
-      this.lines.length === 0 ||
-      source !== this.source ||
-      !/^ +(['"{[\d-]|None|True|False)/.test(text)
-    )
-      return undefined;
-    this.lines.push(text.replace(GLUED, '').trimEnd());
-    const config = this.lines.at(-1)?.endsWith('}')
-      ? parsePython(this.lines.join('\n'))
-      : undefined;
-    if (isObject(config) || this.lines.length > MAX_CONFIG_LINES) this.lines = [];
-    return isObject(config) ? config : undefined;
-  }
-
-  /** Returns whether a config had begun and never became whole. */
-  abandon(): boolean {
-    return this.lines.splice(0).length > 0;
-  }
-}
-
 function open(log: Log): DialectReader {
   const collector = new ConfigCollector();
   const lastNames = new Set<string | undefined>();
+  let previous: ConsoleLine | undefined;
   const claim = (): void => void Object.assign(log, { format: 'verl-console', recognised: true });
 
   return {
@@ -83,11 +55,24 @@ function open(log: Log): DialectReader {
       if (total) log.totalSteps = Number(total.at(1) ?? total[2]);
       if (/^\(?["']?Final validation metrics/.test(line.text)) log.ending = { status: 'finished' };
 
-      const records = parseRecords(line.text).filter(({ values }) => values.length > 0);
+      const start = previous?.source === line.source ? previous.text : undefined;
+      const rejoined =
+        start !== undefined &&
+        line.source !== '' &&
+        REST_OF_RECORD.test(line.text) &&
+        parseRecords(line.text).length === 0;
+      const text = rejoined ? start + line.text : line.text;
+      if (start !== undefined) previous = undefined;
+
+      const records = parseRecords(text)
+        .filter(({ values }) => values.length > 0)
+        .slice(rejoined ? -1 : 0);
       // Its names have a slash, which the `step:1 - a:2` of a prompt or another program lacks.
       if (!records.some(({ values }) => values.some(([name]) => name.includes('/')))) return false;
       if (collector.abandon())
         log.remarks.set('config', 'the config that it printed is damaged, and is left out.');
+      previous = { ...line, text };
+      if (rejoined) log.metrics.records--;
       for (const { step, values, damaged } of records) {
         log.record(step, values);
         lastNames.add(values.at(-1)?.[0]);

@@ -1,0 +1,86 @@
+// `npm run screenshots`, for other trainers' logs. The pictures in docs/images come from the project's
+// own runs. The sample logs, where they are found, go only to test-results/views.
+
+import { expect } from '@playwright/test';
+import { cpSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from '../support/files';
+import { FIXTURES, SAMPLES } from '../support/logs';
+import { openTab, test } from './editor';
+
+const view = (name) => ({ path: join(ROOT, 'test-results', 'views', `${name}.png`) });
+
+async function compare(editor, names) {
+  await editor.command('Rollscope: Compare Runs');
+  for (const name of names) {
+    await editor.quickPick.locator('input[type=text]').fill(name);
+    await editor.pick(name);
+  }
+  await editor.quickPick.getByRole('button', { name: 'OK' }).click();
+  return editor.webview('compare');
+}
+
+/** Each tab, narrow and dark, then wide and light. */
+async function shoot({ page }, panel, name, tabs) {
+  for (const [width, colorScheme] of [
+    [600, 'dark'],
+    [1400, 'light'],
+  ]) {
+    await page.setViewportSize({ width: width + 48, height: 900 });
+    await page.emulateMedia({ colorScheme });
+    for (const tab of tabs) {
+      if (tab) await openTab(panel, tab);
+      await page.mouse.move(120, 10);
+      await page.waitForTimeout(900);
+      await panel.locator('body').screenshot(view(`${name}-${tab.toLowerCase()}-${width}`));
+    }
+  }
+}
+
+async function show(editor, path, name, tabs) {
+  await editor.command('Rollscope: Open Run');
+  await editor.quickPick.locator('input[type=text]').fill(path);
+  await editor.pick(path);
+  await shoot(editor, await editor.webview('panel'), name, tabs);
+  await editor.command('View: Close All Editors');
+}
+
+test('the fixtures', async ({ editor, page }) => {
+  cpSync(FIXTURES, editor.workspace, { recursive: true });
+  await editor.open();
+  await editor.command('View: Toggle Primary Side Bar Visibility');
+  await show(editor, 'trl-grpo', 'trl', ['Curves', 'Rollouts', 'Clipping', 'Config']);
+  await show(editor, 'trl-dpo', 'dpo', ['Curves']);
+  await show(editor, 'chat-parquet', 'chat', ['Rollouts']);
+  const panel = await compare(editor, ['trl-grpo', 'wandb-offline']);
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await page.waitForTimeout(1500);
+  await panel.locator('body').screenshot({ path: join(ROOT, 'docs', 'images', 'compare.png') });
+});
+
+test('the sample logs', async ({ editor, page }) => {
+  test.skip(!existsSync(SAMPLES), `There are no sample logs in ${SAMPLES}.`);
+  await editor.open(SAMPLES);
+  await editor.showSideBar();
+  await editor.runRows.filter({ hasText: 'multi-node' }).click();
+  await expect(
+    (await editor.webview('dashboard', 'multi-node')).locator('.trace').first(),
+  ).toBeVisible();
+  await page.waitForTimeout(1500);
+  await page.screenshot(view('samples-workbench'));
+  await editor.command('View: Close All Editors');
+  await editor.command('View: Toggle Primary Side Bar Visibility');
+
+  await show(editor, 'verl-file/torn-line', 'many-series', ['Curves']);
+  await show(editor, 'rlloggingboard/poem-eval', 'chinese', ['Rollouts', 'Curves']);
+  await show(editor, 'verl-tensorboard/resumed-overlap', 'resumed', ['Curves']);
+  await show(editor, 'verl-console/multi-node', 'verl', ['Clipping', 'Config']);
+  await show(editor, 'verl-console/crash-no-steps', 'crash', ['']);
+  await show(editor, 'wandb-table/scores', 'scores', ['Rollouts']);
+  const names = [
+    'verl-console/gsm8k-healthy',
+    'verl-console/game2048-collapse',
+    'trl-state/grpo-old-names',
+  ];
+  await shoot(editor, await compare(editor, names), 'compare', ['Curves', 'Config']);
+});

@@ -1,0 +1,212 @@
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { LogSearch } from '../../src/runs/logs/search';
+import { openRun } from '../../src/runs/open';
+import { put } from '../support/files';
+import {
+  fixture,
+  FIXTURES,
+  jsonLines,
+  range,
+  verlConfig,
+  verlFileLines,
+  verlLines,
+  verlValues,
+} from '../support/logs';
+import { folderOf, runsOf } from '../support/reading';
+import { rolloutOf, runWith } from '../support/runs';
+
+const dump = (step) => jsonLines([{ input: 'a', output: 'b', score: 1, step }]);
+
+/** Each run as its files' names. */
+async function grouping(files) {
+  const runs = await runsOf(folderOf(files));
+  return runs
+    .map(({ info }) =>
+      info.sources
+        .map(({ path }) => basename(path))
+        .sort()
+        .join(' '),
+    )
+    .sort();
+}
+
+test('a verl folder joins its log, its config, its file log and both kinds of dump', async () => {
+  const folder = folderOf({
+    'train.log': verlConfig('exp') + verlLines(1, 5),
+    'project/exp.jsonl': verlFileLines(1, 6),
+    'saved/1.jsonl': dump(1),
+    'saved/2.jsonl': dump(2),
+    'validation/0.jsonl': dump(0),
+    'data/train.jsonl': jsonLines([{ prompt: 'a', response: 'b', score: 1 }]),
+    'global_step_5/actor/config.json': '{}',
+  });
+  const run = await openRun(folder);
+  expect(run.info.config.trainer.experiment_name).toBe('exp');
+  expect([run.metrics.records, run.metrics.times.step, run.metrics.repeatedSteps()]).toEqual([
+    6,
+    range(1, 6),
+    [],
+  ]);
+  expect(Object.fromEntries(run.rolloutSteps())).toEqual({ train: [1, 2], eval: [0] });
+});
+
+test("a requeued job's files are attempts, and the latest stands", async () => {
+  const folder = folderOf({
+    'slurm-99.out': verlConfig('a') + verlLines(1, 8),
+    'slurm-100.out': verlConfig('b') + verlLines(1, 9, 5),
+    'slurm-101.out': verlConfig('a') + verlLines(6, 12, 1),
+  });
+  const [requeued, other] = (await runsOf(folder)).sort((a, b) =>
+    a.info.name.localeCompare(b.info.name),
+  );
+  expect([
+    requeued.info.name,
+    requeued.info.attemptStarts,
+    requeued.metrics.repeatedSteps(),
+  ]).toEqual(['a', [1, 6], [6, 7, 8]]);
+  const entropy = range(1, 12).map((step) => verlValues(step, step < 6 ? 0 : 1)['actor/entropy']);
+  expect(requeued.metrics.series.get('actor/entropy').value).toEqual(entropy);
+  expect([other.info.path, other.metrics.records]).toEqual([join(folder, 'slurm-100.out'), 9]);
+});
+
+describe('these are one run', () => {
+  test.each([
+    [
+      'one job id, started afresh',
+      { 'slurm-7.out': verlLines(1, 4), 'slurm-7.1.out': verlLines(1, 6, 1) },
+    ],
+    [
+      'a job that carries on, with no config',
+      {
+        'slurm-7.out': verlLines(1, 4),
+        'slurm-8.out': verlLines(4, 9, 1),
+        'slurm-9.out': verlLines(10, 12, 2),
+      },
+    ],
+    [
+      'a resume with a lower rate',
+      {
+        'first.log': verlConfig('a') + verlLines(1, 4),
+        'second.log': verlConfig('a', '5e-07') + verlLines(3, 9, 1),
+      },
+    ],
+    [
+      'two loggers in folders of any name',
+      { 'x/out.txt': verlLines(1, 9), 'y/exp.jsonl': verlFileLines(1, 9) },
+    ],
+    [
+      'a log beside a table of other figures',
+      { 'train.log': verlLines(1, 4), 'gpu.csv': 'step,watts\n1,300\n2,310\n' },
+    ],
+    ['dumps with no log', { 'rollouts/1.jsonl': dump(1), 'val/1.jsonl': dump(1) }],
+  ])('%s', async (_, files) => expect(await grouping(files)).toHaveLength(1));
+});
+
+describe('these stay apart', () => {
+  test.each([
+    [
+      'two jobs that both start at step 1',
+      {
+        'slurm-7.out': verlConfig('a') + verlLines(1, 4),
+        'slurm-8.out': verlConfig('a') + verlLines(1, 9, 1),
+      },
+    ],
+    [
+      'two tasks of an array',
+      { 'slurm-7_0.out': verlLines(1, 4), 'slurm-7_1.out': verlLines(1, 4, 1) },
+    ],
+    [
+      'a resume of another experiment',
+      {
+        'slurm-7.out': verlConfig('a') + verlLines(1, 4),
+        'slurm-8.out': verlConfig('b') + verlLines(5, 9),
+      },
+    ],
+    [
+      'a job that starts far past the other',
+      { 'slurm-7.out': verlLines(1, 4), 'slurm-8.out': verlLines(15, 19) },
+    ],
+    [
+      'a resume that either of two jobs could have led to',
+      {
+        'slurm-1.out': verlLines(1, 4),
+        'slurm-2.out': verlLines(1, 4, 1),
+        'slurm-3.out': verlLines(5, 9, 2),
+      },
+    ],
+    [
+      "two experiments' file logs",
+      { 'a.jsonl': verlFileLines(1, 9), 'b.jsonl': verlFileLines(5, 12, 1) },
+    ],
+    [
+      'two loggers that disagree',
+      { 'train.log': verlLines(1, 9), 'metrics.jsonl': verlFileLines(1, 9, 1) },
+    ],
+    [
+      'a copy in another folder',
+      { 'a/train.log': verlLines(1, 9), 'b/train.log': verlLines(1, 9) },
+    ],
+    [
+      "two trainers' logs",
+      {
+        'train.log': verlLines(1, 6),
+        'trainer_state.json': readFileSync(fixture('trl-grpo', /trainer_state/)),
+      },
+    ],
+    ["a run, and another's dumps", { 'a/train.log': verlLines(1, 4), 'b/1.jsonl': dump(1) }],
+    ['two folders of dumps', { 'rollouts-a/1.jsonl': dump(1), 'rollouts-b/1.jsonl': dump(1) }],
+    [
+      'dumps that either of two runs could have made',
+      { 'a.log': verlLines(1, 4), 'b.log': verlLines(1, 4, 1), 'rollouts/1.jsonl': dump(1) },
+    ],
+  ])('%s', async (_, files) =>
+    expect(await grouping(files)).toHaveLength(Object.keys(files).length),
+  );
+});
+
+test('a damaged checkpoint leaves the one before it, with a notice', async () => {
+  const [early, late] = [/checkpoint-3.trainer/, /checkpoint-6.trainer/].map((pattern) =>
+    readFileSync(fixture('trl-grpo', pattern)),
+  );
+  const { info, metrics } = await openRun(
+    folderOf({
+      'checkpoint-3/trainer_state.json': early,
+      'checkpoint-6/trainer_state.json': late.subarray(0, 900),
+    }),
+  );
+  expect([metrics.times.step, info.notices]).toEqual([
+    [1, 2, 3],
+    [expect.stringContaining('checkpoint-6')],
+  ]);
+});
+
+test('a search finds each run once, and leaves dependencies, weights and datasets alone', async () => {
+  const log = verlLines(1, 3);
+  const root = folderOf({
+    'a/train.log': log,
+    'node_modules/x/train.log': log,
+    '.git/train.log': log,
+    'env/pyvenv.cfg': '',
+    'env/lib/train.log': log,
+    'model/model.safetensors': log,
+    'notes.md': log,
+    'data/train.jsonl': jsonLines([{ prompt: 'a', response: 'b', score: 1 }]),
+    'other/run.json': '{"name": "not ours"}',
+  });
+  cpSync(join(FIXTURES, 'trl-grpo'), join(root, 'outputs', 'grpo'), { recursive: true });
+  symlinkSync(join(root, 'a'), join(root, 'a', 'loop'));
+  const own = runWith(join(root, '.rollscope', 'runs', 'mine'), [rolloutOf('a')]);
+  const { families, folders } = await new LogSearch().search(root, false);
+  expect([families.map((files) => files.length).sort(), folders]).toEqual([[1, 18], [own]]);
+});
+
+test('an open run stays with its own files when another job lands beside it', async () => {
+  const folder = folderOf({ 'slurm-1.out': verlConfig('a') + verlLines(1, 4) });
+  const run = await openRun(folder);
+  put(join(folder, 'slurm-2.out'), verlConfig('b') + verlLines(1, 9, 1));
+  put(join(folder, 'slurm-3.out'), verlConfig('a') + verlLines(5, 6));
+  await run.refresh();
+  expect(run.metrics.times.step).toEqual(range(1, 6));
+});
