@@ -207,9 +207,13 @@ def make(name: str) -> None:
     folder.mkdir()
     environment = {**os.environ, "PYTHONUNBUFFERED": "1", "PYTHONWARNINGS": "ignore"}
     environment |= {"WANDB_SILENT": "true", "WANDB_ERROR_REPORTING": "false", "HF_HUB_OFFLINE": "1"}
-    environment |= {f"WANDB_{kind}_DIR": str(WORK / "wandb") for kind in ("DATA", "CACHE", "CONFIG")}
+    environment |= {
+        f"WANDB_{kind}_DIR": str(WORK / "wandb") for kind in ("DATA", "CACHE", "CONFIG")
+    }
     # Run from standard input, so that the writers have no script's path to record.
-    source = f"__file__ = {__file__!r}\n{Path(__file__).read_text().replace('from __future__', '#')}"
+    source = (
+        f"__file__ = {__file__!r}\n{Path(__file__).read_text().replace('from __future__', '#')}"
+    )
     with open(folder / "console.log" if name.startswith("trl") else os.devnull, "wb") as console:
         command = [sys.executable, "-", name]
         options: dict[str, Any] = {"stdout": console, "stderr": console, "env": environment}

@@ -1,9 +1,10 @@
 // `npm test`: every check, with the set-up that each needs. Under CI, a skip is a failure.
 
 import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { findBrowser } from './browser';
 import { codeServerFromCondaForge, codeServerOnPath } from './code-server';
+import { pythonWithTools } from './python-tools';
 import { CLI, ROOT, run, runScript, succeeds } from './script';
 
 const RESULTS = join(ROOT, 'test-results');
@@ -51,6 +52,24 @@ runScript(async () => {
 
   stage('lint', 'npm', 'run', '--silent', 'lint');
   stage('types', 'npm', 'run', '--silent', 'typecheck');
+  const python = pythonWithTools();
+  if (python) {
+    stage('Python lint', python, '-m', 'ruff', 'check', '--no-cache', 'scripts');
+    stage('Python format', python, '-m', 'ruff', 'format', '--check', '--no-cache', 'scripts');
+    stage(
+      'Python types',
+      python,
+      '-m',
+      'mypy',
+      '--ignore-missing-imports',
+      '--disallow-untyped-defs',
+      '--cache-dir',
+      join(RESULTS, 'mypy'),
+      'scripts',
+    );
+  } else {
+    skipped.push('the checks of the Python scripts, which need python3 and pip');
+  }
   stage(
     'unit tests',
     'vitest',
@@ -65,6 +84,9 @@ runScript(async () => {
 
   console.log('');
   for (const what of skipped) console.log(`SKIPPED: ${what}.`);
+  // These are no part of the project, so CI may lack them.
+  if (!existsSync(resolve(ROOT, process.env.ROLLSCOPE_SAMPLE_LOGS ?? '../shared/logs')))
+    console.log('SKIPPED: the sample logs, whose folder was not found.');
   if (skipped.length > 0 && process.env.CI) failed.push('under CI, nothing may be skipped');
   for (const what of failed) console.log(`FAILED: ${what}.`);
   console.log(totals());

@@ -52,6 +52,7 @@ export interface BatchView {
   /** In place of the map, for a step with no token signals. */
   readonly distributions?: Distributions | undefined;
   readonly derived: Step['derived'];
+  readonly repeats: number | undefined;
   /** Rollouts in the whole step, but for `shown`, which passed the filter. A fact that the step lacks has no count. */
   readonly counts: Readonly<
     Record<'all' | 'shown', number> &
@@ -90,6 +91,7 @@ function shortened(text: string): string {
 
 function groupView(step: Step, { members, shown }: Group, pass: PassChoice): GroupView {
   const [first] = members;
+  const rewards = members.flatMap((r) => r.reward ?? []);
   const { prompt, prompt_turns, data_source, ground_truth: truth } = step.text(first.index);
   const turns = prompt_turns ?? (prompt === undefined ? [] : [{ role: '', content: prompt }]);
   return {
@@ -99,7 +101,7 @@ function groupView(step: Step, { members, shown }: Group, pass: PassChoice): Gro
     truth: typeof truth === 'string' || truth === undefined ? truth : stringifyJson(truth),
     size: members.length,
     right: first.correct === undefined ? undefined : members.filter((r) => r.correct).length,
-    meanReward: first.reward === undefined ? undefined : mean(members.map((r) => r.reward ?? NaN)),
+    meanReward: rewards.length > 0 ? mean(rewards) : undefined,
     unused: members.every((r) => r.unused) ? (first.unused ?? undefined) : undefined,
     rollouts: shown.map(({ index }) => rolloutView(step, index, pass, PREVIEW_TOKENS)),
   };
@@ -146,6 +148,7 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
       map && { signal: signalInfo(signal), reach: scaleReach(signal, map.values), map },
     distributions: signal ? undefined : distributionsOf(step),
     derived: step.derived,
+    repeats: step.repeats,
     counts: {
       all: step.rollouts.length,
       shown: shownIn(groups).length,

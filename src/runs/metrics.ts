@@ -43,7 +43,7 @@ function cutFrom(series: Series, step: number): Series {
 function merged(
   under: Series | undefined,
   over: Series,
-  keep = (_: number): boolean => true,
+  keep: (value: number) => boolean = () => true,
 ): Series {
   const { step = [], value = [] } = under ?? {};
   const result: Series = { step: [], value: [] };

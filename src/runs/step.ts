@@ -135,6 +135,8 @@ export interface Step {
   readonly signalNames: readonly string[];
   /** What the log did not hold, and how it was worked out. */
   readonly derived?: Readonly<Partial<Record<'group' | 'reward', string>>>;
+  /** The earlier step that logged the same rollouts. */
+  readonly repeats?: number | undefined;
   /** Missing or damaged parts. */
   readonly notices: readonly string[];
   text(rollout: number): RolloutText;

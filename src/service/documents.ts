@@ -22,7 +22,9 @@ export interface MetricsDocument {
 export function metricsDocument({ info, metrics }: Run): MetricsDocument {
   const named = (derived: boolean): Record<string, Series> =>
     Object.fromEntries(
-      [...metrics.series].filter(([name]) => name.startsWith(DERIVED) === derived),
+      [...metrics.series]
+        .filter(([name]) => name.startsWith(DERIVED) === derived)
+        .sort(([a], [b]) => (a < b ? -1 : 1)),
     );
   return {
     format: info.format,
@@ -54,6 +56,7 @@ export interface RolloutDocument
   extends Omit<Rollout, 'index' | 'useCount' | 'unused'>, Omit<RolloutText, 'prompt_id'> {
   readonly step: number;
   readonly split: string;
+  readonly repeats_step: number | undefined;
   /** The fields that the log did not hold. */
   readonly derived: readonly string[] | undefined;
   readonly used: boolean | undefined;
@@ -96,6 +99,7 @@ export function* rolloutDocuments(
     yield {
       step: step.step,
       split: step.split,
+      repeats_step: step.repeats,
       group: rollout.group,
       prompt,
       response,

@@ -94,13 +94,14 @@ export class Editor {
     await this.quickPick.getByRole('button', { name: /^(OK|Open Run)$/ }).click();
   }
 
-  /** A context menu ignores a click that comes just as it opens. */
-  async chooseFromMenu(title) {
+  /** An open menu does not gain items that arrive late, and ignores a click that comes just as it opens. */
+  async chooseFromMenu(target, title) {
     const item = this.page.getByRole('menuitem', { name: title });
-    await item.hover();
     await expect(async () => {
-      await item.click({ timeout: 1000 });
-      await expect(item).toBeHidden({ timeout: 1000 });
+      await this.page.keyboard.press('Escape');
+      await target.click({ button: 'right', timeout: 2000 });
+      await item.click({ timeout: 2000, delay: 300 });
+      await expect(item).toBeHidden({ timeout: 2000 });
     }).toPass();
   }
 

@@ -3,8 +3,8 @@
 import { expect } from '@playwright/test';
 import { appendFileSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { put } from '../support/files';
-import { FIXTURES, verlConfig, verlLines, verlValues } from '../support/logs';
+import { put, readJson } from '../support/files';
+import { fixture, FIXTURES, verlConfig, verlLines, verlValues } from '../support/logs';
 import { goToStep, openTab, test } from './editor';
 
 const rewardAt = (step, variant) =>
@@ -49,9 +49,9 @@ test('a verl log and a TRL folder are found, followed, compared and exported', a
     await expect(panel.getByTestId('derived')).toContainText(
       "the sum of its parts, with the config's weights",
     );
-    const shown = await panel.getByTestId('glance').innerText();
+    const { reward } = readJson(fixture('trl-grpo', /checkpoint-3.trainer_state/)).log_history[0];
     await expect(panel.locator('[data-distribution=reward]')).toContainText(
-      `mean ${Number(/reward \+(\S+)/.exec(shown)[1]).toFixed(1)}`,
+      `mean ${Number(reward.toPrecision(3))}`,
     );
     await expect(panel.locator('.groups')).toContainText('characters');
     await expect(panel.locator('.groups')).not.toContainText('tokens');
@@ -70,7 +70,7 @@ test('a verl log and a TRL folder are found, followed, compared and exported', a
     await openTab(panel, 'Config');
     await editor.reload();
     panel = await editor.webview('compare');
-    const rates = panel.locator('[data-setting="Learning rate"] td');
+    const rates = panel.locator('[data-setting="Learning rate"] .value');
     await expect
       .poll(async () => (await rates.allInnerTexts()).map(Number).sort())
       .toEqual([1e-6, 3e-4]);
@@ -98,8 +98,10 @@ test('a folder of runs from outside the workspace is a list, which is remembered
   put(join(editor.workspace, 'notes.txt'), 'Nothing to see.\n');
   await editor.open();
 
-  await page.locator('.explorer-folders-view').getByText('notes.txt').click({ button: 'right' });
-  await editor.chooseFromMenu('Open Run');
+  await editor.chooseFromMenu(
+    page.locator('.explorer-folders-view').getByText('notes.txt'),
+    'Open Run',
+  );
   await expect(
     editor.notification('notes.txt: not a training log. Rollscope looked for'),
   ).toBeVisible();
@@ -116,7 +118,6 @@ test('a folder of runs from outside the workspace is a list, which is remembered
   await editor.reload();
   await editor.showSideBar();
   await expect(editor.runRows).toHaveCount(2);
-  await editor.runRows.first().click({ button: 'right' });
-  await editor.chooseFromMenu('Remove Added Path from List');
+  await editor.chooseFromMenu(editor.runRows.first(), 'Remove Added Path from List');
   await expect(page.locator('.sidebar')).toContainText('No runs here yet');
 });

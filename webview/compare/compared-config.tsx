@@ -17,30 +17,28 @@ function Rows({
 }): VNode | null {
   if (rows.length === 0) return null;
   return (
-    <tbody>
-      <tr class="section">
-        <th>{title}</th>
+    <section style={{ '--runs': entries.value.length }}>
+      <div class="compared-row heading">
+        <h2>{title}</h2>
         {entries.value.map((_, run) => (
-          <th key={run}>
-            <RunKey run={run} /> {runLabel(run)}
-          </th>
+          <span key={run} class="row" title={runLabel(run)}>
+            <RunKey run={run} /> <span class="ellipsis">{runLabel(run)}</span>
+          </span>
         ))}
-      </tr>
+      </div>
       {rows.map(({ label, cells, differs }) => (
-        <tr key={label} data-setting={label}>
-          <th class={keyed ? 'mono' : ''}>
-            {/* A long key breaks at its dots. */}
-            {label.replaceAll('.', '.\u200b')}{' '}
-            {differs && !keyed && <Icon name="diff" class="warning" label="Differs" />}
-          </th>
+        <div key={label} class="compared-row" data-setting={label}>
+          <span class={keyed ? 'mono muted' : 'muted'}>
+            {label} {differs && !keyed && <Icon name="diff" class="warning" label="Differs" />}
+          </span>
           {cells.map((cell, run) => (
-            <td key={run} class={cell ? 'mono' : 'muted'} title={cell?.key}>
+            <span key={run} class={cell ? 'value mono' : 'value muted'} title={cell?.key}>
               {cell?.value ?? '–'}
-            </td>
+            </span>
           ))}
-        </tr>
+        </div>
       ))}
-    </tbody>
+    </section>
   );
 }
 
@@ -53,10 +51,8 @@ export function ComparedConfig(): VNode {
   );
   return (
     <div class="scroll compared-config">
-      <table>
-        <Rows title="Main settings" rows={common} />
-        <Rows title="Keys that differ" rows={differences} keyed />
-      </table>
+      <Rows title="Main settings" rows={common} />
+      <Rows title="Keys that differ" rows={differences} keyed />
       {unlogged.length > 0 && (
         <p class="muted">No config was logged by {unlogged.map(runLabel).join(', ')}.</p>
       )}

@@ -18,7 +18,7 @@ export function SeriesMarks({
           derived
         </span>
       )}
-      {caution && <Icon name="info" class="warning" label={caution} />}
+      {caution && <Icon name="info" class="muted" label={caution} />}
     </>
   );
 }

@@ -22,6 +22,9 @@ interface Dialect {
   readonly line: number;
   /** The columns that stay text. With none, no cell spans lines. */
   readonly textual: ReadonlySet<string | undefined>;
+  /** The columns whose first rows are mostly numbers. */
+  readonly numeric: ReadonlySet<string>;
+  readonly hasRows: boolean;
 }
 
 /** Undefined while a quote is open. */
@@ -40,17 +43,41 @@ function sniff(text: string): Dialect | undefined {
       const rollouts = holdsRollouts(columns);
       if (names.length < 2 || !(rollouts || hasStep(columns))) continue;
       const { prompt, response, truth, referenceResponse, group } = columns;
-      const cells = lines.slice(i + 1).flatMap((row) => splitRow(row, delimiter) ?? []);
+      // A space after each comma of the header is a part of the delimiter, and not of the text.
+      const spaced =
+        rollouts &&
+        line
+          .split(delimiter)
+          .slice(1)
+          .every((name) => name.startsWith(' '));
+      const exact = spaced ? `${delimiter} ` : delimiter;
+      const body = lines.slice(i + 1).join('\n');
+      const rows = Papa.parse<string[]>(body, {
+        delimiter: exact,
+        newline: '\n',
+        skipEmptyLines: true,
+      }).data;
+      const mark = decimalMark(rows.flat(), delimiter);
       const textual = new Set(rollouts ? [prompt, response, truth, referenceResponse, group] : []);
       const unique = names.map((name, k) =>
         name === '' || names.indexOf(name) === k ? name : `${name} (${k + 1})`,
       );
+      const numeric = new Set(
+        unique.filter((_, k) => {
+          const filled = rows.flatMap((row) => (isMissing(row.at(k) ?? '') ? [] : row[k]));
+          return (
+            filled.filter((cell) => parseCell(cell, mark) !== undefined).length > filled.length / 2
+          );
+        }),
+      );
       return {
-        delimiter,
-        mark: decimalMark(cells, delimiter),
+        delimiter: exact,
+        mark,
         names: unique,
         line: i + 1,
         textual,
+        numeric,
+        hasRows: rows.length > 0,
       };
     }
   }
@@ -60,7 +87,6 @@ function sniff(text: string): Dialect | undefined {
 /** Joins lines into rows. */
 class RowJoiner {
   private open: { text: string; first: Line } | undefined;
-  private readonly numeric = new Set<string>();
 
   constructor(
     private readonly dialect: Dialect,
@@ -111,13 +137,10 @@ class RowJoiner {
   private value(name: string, cell: string, label: string): unknown {
     if (this.dialect.textual.has(name)) return cell;
     const number = parseCell(cell, this.dialect.mark);
-    if (number !== undefined) {
-      this.numeric.add(name);
-      return number;
-    }
+    if (number !== undefined) return number;
     if (isMissing(cell)) return undefined;
     if (/^(true|false)$/i.test(cell.trim())) return /^t/i.test(cell.trim());
-    if (this.numeric.has(name))
+    if (this.dialect.numeric.has(name))
       this.fault(`"${cell.slice(0, 40)}" in ${label}, under "${name}", is not a number`);
     return cell.trim();
   }
@@ -145,6 +168,7 @@ export const csv: Format = {
     const dialect = sniff(sample.text);
     if (!dialect) throw new Error('it has no header');
     if (dialect.names.some((name) => /^_step$|__MIN$/.test(name))) log.format = 'wandb-csv';
+    if (!dialect.hasRows && dialect.line === 1) throw new Error('it has a header and no rows');
     const table = new Table(log, rereader(log, dialect));
     const joiner = new RowJoiner(dialect, (what) => log.faults.add(what));
     return followLines(log, {

@@ -11,6 +11,8 @@ import { addRows, namesValidation } from '../tables/table';
 import { numbersIn, stepOf } from '../tables/values';
 import { wholeFile, type Format } from './format';
 
+/** A few lines of title or comment before the document. */
+const TITLE = /^(?:[^{[\r\n]*(?:\r\n|\r|\n)){0,4}/;
 const MAX_BYTES = 256 * 2 ** 20;
 /** What trainer_state.json holds of the run's settings. */
 const STATE_SETTINGS = [
@@ -25,7 +27,7 @@ const STATE_SETTINGS = [
 function readDocument(path: string): unknown {
   const text = readText(path, MAX_BYTES);
   try {
-    return parseJson(text);
+    return parseJson(text.replace(TITLE, ''));
   } catch (error) {
     throw fileError(
       path,
@@ -67,7 +69,7 @@ function readTrainerState(log: Log): void {
 export const trainerState: Format = {
   id: 'trl-state',
   description: "TRL's trainer_state.json",
-  mayBe: ({ text }) => /^\s*\{/.test(text) && /"log_history"\s*:/i.test(text),
+  mayBe: ({ text }) => /^\s*\{/.test(text.replace(TITLE, '')) && /"log_history"\s*:/i.test(text),
   open: (log) => wholeFile(() => readTrainerState(log)),
 };
 

@@ -8,6 +8,7 @@ import { readLines, TOO_LONG } from '../io/line-follower';
 import type { Log, Row } from '../logs/log';
 import { plainName } from '../tables/columns';
 import { Table, type Reread } from '../tables/table';
+import { numberOf } from '../tables/values';
 import type { Format } from './format';
 import { followLines } from './lines';
 
@@ -36,6 +37,14 @@ function unwrap(row: Row, log: Log): Row {
       data[name] = NaN;
   }
   return { ...data, ...rest };
+}
+
+/** Text where a series has had numbers is a fault. In a row of rollouts there are no series. */
+function noteText({ metrics, faults }: Log, row: Row, label: string): void {
+  for (const [name, value] of Object.entries(row)) {
+    if (typeof value === 'string' && metrics.series.has(name) && numberOf(value) === undefined)
+      faults.add(`"${name}" in ${label} is not a number`);
+  }
 }
 
 function rereader(path: string): Reread {
@@ -71,8 +80,10 @@ export const jsonLines: Format = {
         if (isBlank(text)) return true;
         const row = parseRow(text);
         const label = `line ${number}`;
-        return row
-          ? table.add(unwrap(row, log), { start, end, label })
+        const record = row && unwrap(row, log);
+        if (record) noteText(log, record, label);
+        return record
+          ? table.add(record, { start, end, label })
           : table.skip(`${label} is not a JSON object`);
       },
       judge: ({ text }) => (isBlank(text) ? undefined : parseRow(text) ? 'whole' : 'torn'),

@@ -12,7 +12,7 @@ const SEPARATOR = '#';
 
 /** Names that every run has. */
 const GENERIC =
-  /^(train(ing)?|metrics|output|console|stdout|nohup|logs?|data|export|trainer_state|rollouts?|completions|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
+  /^(train(ing)?|metrics|outputs?|jobs?|results?|console|stdout|nohup|logs?|data|export|trainer_state|rollouts?|completions(_\d+)?|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
 
 /** Its folder if it has that to itself, or else its one file, or else both. */
 export function addressOf(family: Family, { families, folders }: Findings, root: string): string {
@@ -39,15 +39,17 @@ export function parseAddress(path: string): { folder: string; member: string } |
   return undefined;
 }
 
-/** The name that the user gave its file or folder. Where that says nothing, the logged name or a folder's above. */
-export function nameOf(path: string, isFile: boolean, logged: string | undefined): string {
-  const own = isFile ? basename(path).replace(/(\.[a-z]\w{1,6}){1,2}$/i, '') : basename(path);
-  if (!GENERIC.test(own)) return own;
-  if (logged && /\w/.test(logged)) return logged;
-  if (own.startsWith('slurm')) return own;
+const stemOf = (file: string): string => basename(file).replace(/(\.[a-z]\w{1,6}){1,2}$/i, '');
+
+/** The name that the user gave its folder or its main file. Where those say nothing, the logged name or a folder's above. */
+export function nameOf(address: string, mainFile: string, logged: string | undefined): string {
+  const folder = address === mainFile || parseAddress(address) ? [] : [basename(address)];
+  const named = [...folder, stemOf(mainFile)].find((name) => !GENERIC.test(name));
+  const job = stemOf(mainFile).startsWith('slurm') ? stemOf(mainFile) : undefined;
+  const above = dirname(mainFile)
+    .split(sep)
+    .findLast((name) => name !== '' && !GENERIC.test(name));
   return (
-    dirname(path)
-      .split(sep)
-      .findLast((name) => name !== '' && !GENERIC.test(name)) ?? own
+    named ?? (logged && /\w/.test(logged) ? logged : undefined) ?? job ?? above ?? stemOf(mainFile)
   );
 }

@@ -5,7 +5,7 @@ import { InputError } from '../io/errors';
 import { MAX_SERIES, Metrics } from '../metrics';
 import type { LogSource, Run, RunInfo } from '../run';
 import type { Step } from '../step';
-import { nameOf, parseAddress } from './address';
+import { nameOf } from './address';
 import { addMargin, RolloutCurves } from './derived-curves';
 import { logsOf, type Family } from './grouping';
 import { chainsOf, joinMetrics } from './joined-metrics';
@@ -97,8 +97,7 @@ export class ImportedRun implements Run {
       .find((log) => log.ending && reach(log) >= (metrics.times.step.at(-1) ?? 0))?.ending;
     const growing = !ending && this.isGrowing();
     const named = frameworkOf(metrics.series.keys());
-    const file =
-      family.find(({ path }) => path === this.path)?.path ?? parseAddress(this.path)?.member;
+
     this.info = {
       path: this.path,
       format: main.format,
@@ -106,11 +105,7 @@ export class ImportedRun implements Run {
         named === 'other'
           ? (logs.map(({ format }) => WRITERS[format]).find(Boolean) ?? named)
           : named,
-      name: nameOf(
-        file ?? this.path,
-        file !== undefined,
-        newestFirst.find((log) => log.name)?.name,
-      ),
+      name: nameOf(this.path, main.path, newestFirst.find((log) => log.name)?.name),
       status: ending?.status ?? 'unknown',
       stopping: false,
       error: ending?.error,

@@ -93,11 +93,10 @@ export class JoinedRollouts {
       .catch(() => undefined);
     const content = (list: readonly JsonObject[]): string =>
       stringifyJson(list.map((row) => [row.completion, row.advantage]));
-    if (earlier && content(earlier.rows) === content(rows)) {
-      notices.push(`Step ${step} trained again on the rollouts of step ${before ?? ''}.`);
-    }
+    // TRL logs its latest batch at every step, and may train on one for several.
+    const repeats = earlier && content(earlier.rows) === content(rows) ? before : undefined;
     return tableStep(
-      { step, split, notices },
+      { step, split, notices, repeats },
       rows,
       this.contextFor(trl ? 'trl-completions' : log.format),
     );
@@ -114,7 +113,8 @@ export class JoinedRollouts {
 
   private contextFor(format: string): TableContext {
     const trl = format === 'trl-completions';
-    const { reward_weights: weights, num_generations: size } = (trl && this.config) || {};
+    const { reward_weights: weights, num_generations: size } =
+      (trl ? this.config : undefined) ?? {};
     const listed = Array.isArray(weights) && weights.every((weight) => typeof weight === 'number');
     return {
       format,

@@ -82,9 +82,8 @@ export const hasReward = ({ reward, score }: Columns): boolean => (reward ?? sco
 
 export function holdsRollouts(columns: Columns): boolean {
   const judged = hasReward(columns) || columns.advantage !== undefined;
-  return (
-    columns.response !== undefined && (judged || (columns.prompt !== undefined && hasStep(columns)))
-  );
+  const asked = columns.prompt !== undefined && hasStep(columns);
+  return columns.response === undefined ? judged && asked : judged || asked;
 }
 
 /** Remembers the last answer, since nearly every row has the columns of the row before it. */

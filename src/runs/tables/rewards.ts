@@ -66,14 +66,15 @@ function scoreLacksPenalty(facts: readonly RewardFacts[]): boolean {
   );
 }
 
-/** `derived` says how the rewards were worked out, if they were not logged. */
+/** `taken` are the columns that were used. `derived` says how the rewards were worked out, if they were not logged. */
 export function rewardsOf(
   entries: readonly Entry[],
   context: TableContext,
-): { facts: RewardFacts[]; parts: string[]; derived?: string } {
+): { facts: RewardFacts[]; taken: string[]; derived?: string } {
   const parts = partNames(entries, context);
   const verdictName = Object.keys(entries[0].row).find((name) => CORRECT.includes(plainName(name)));
   const verdicts = entries.map(({ row }) => flagOf(cell(row, verdictName)));
+  const judged = !verdicts.includes(undefined);
   const logged = entries.map(({ row, columns }, i): RewardFacts => {
     const number = (column: string | undefined): number | undefined => numberOf(cell(row, column));
     // A reward function that returned None has no say, and TRL writes that as NaN.
@@ -87,11 +88,12 @@ export function rewardsOf(
       score: number(columns.score),
       overlong_reward: number(columns.penalty),
       reward_parts: given.length > 0 ? Object.fromEntries(given) : undefined,
-      correct: verdicts.includes(undefined) ? undefined : verdicts[i],
+      correct: judged ? verdicts[i] : undefined,
     };
   });
 
   const [{ columns }] = entries;
+  const taken = verdictName !== undefined && judged ? [...parts, verdictName] : parts;
   if (!hasReward(columns) && parts.length > 0) {
     const { rewardWeights: weights } = context;
     const known = weights === null || weights?.length === parts.length;
@@ -103,14 +105,14 @@ export function rewardsOf(
     const derived = known
       ? "the sum of its parts, with the config's weights"
       : 'the plain sum of its parts, since no config gives their weights';
-    return { facts: logged.map((facts) => ({ ...facts, reward: total(facts) })), parts, derived };
+    return { facts: logged.map((facts) => ({ ...facts, reward: total(facts) })), taken, derived };
   }
   if (columns.reward === undefined && scoreLacksPenalty(logged)) {
     const facts = logged.map((fact) => ({
       ...fact,
       reward: (fact.score ?? NaN) + (fact.overlong_reward ?? 0),
     }));
-    return { facts, parts, derived: 'the logged score plus the logged overlong penalty' };
+    return { facts, taken, derived: 'the logged score plus the logged overlong penalty' };
   }
-  return { facts: logged, parts };
+  return { facts: logged, taken };
 }

@@ -67,12 +67,12 @@ function groupsOf(
   return { groups, derived: 'rebuilt from rows with the same prompt' };
 }
 
-function textOf(entry: Entry, parts: readonly string[]): RolloutText {
+function textOf(entry: Entry, taken: readonly string[]): RolloutText {
   const { row, columns } = entry;
   const prompt = promptOf(cell(row, columns.prompt));
   const response = responseOf(cell(row, columns.response), cell(row, columns.prompt));
   const extra = otherCells(entry).filter(
-    ([name, value]) => !parts.includes(name) && value !== null && value !== undefined,
+    ([name, value]) => !taken.includes(name) && value !== null && value !== undefined,
   );
   return {
     prompt: prompt?.text,
@@ -90,7 +90,7 @@ const codePoints = (text: string): number =>
   text.length - (text.match(/[\ud800-\udbff](?=[\udc00-\udfff])/g)?.length ?? 0);
 
 export function tableStep(
-  address: Pick<Step, 'step' | 'split' | 'notices'>,
+  address: Pick<Step, 'step' | 'split' | 'notices' | 'repeats'>,
   rows: readonly Row[],
   context: TableContext,
 ): Step {
@@ -101,7 +101,7 @@ export function tableStep(
   const entries = splitOutputs ? joinOutputs(logged) : logged;
 
   const rewards = rewardsOf(entries, context);
-  const texts = entries.map((entry) => textOf(entry, rewards.parts));
+  const texts = entries.map((entry) => textOf(entry, rewards.taken));
   const { groups, derived } = groupsOf(entries, texts, context);
   const arrays = new TokenArrays();
   const tokens = entries.map(({ row, columns }) => arrays.read(row, columns));

@@ -110,12 +110,12 @@ export class Table {
 
   private take(row: Row, place: Place): boolean {
     const columns = this.columnsOf(row);
-    const response = cell(row, columns.response);
+    const content = cell(row, columns.response) ?? cell(row, columns.prompt);
     // In a history of curves, `completions` describes a table and `output` may be a count.
     const text =
-      typeof response === 'string' ||
-      Array.isArray(response) ||
-      (response === undefined && columns.prompt !== undefined);
+      typeof content === 'string' ||
+      Array.isArray(content) ||
+      (content !== undefined && typeof cell(row, columns.prompt) === 'string');
     if ((holdsRollouts(columns) && text) || (this.textless && hasReward(columns)))
       return this.addRollout(row, columns, place);
     return this.addRecord(row, columns, place.label);

@@ -91,10 +91,8 @@ describe('a TRL output folder is one run', () => {
 
   test('a batch that is trained on again says so', async () => {
     const run = await openRun(folder);
-    expect((await run.readStep(2, 'train')).notices).toEqual([
-      'Step 2 trained again on the rollouts of step 1.',
-    ]);
-    expect((await run.readStep(3, 'train')).notices).toEqual([]);
+    expect((await run.readStep(2, 'train')).repeats).toBe(1);
+    expect((await run.readStep(3, 'train')).repeats).toBeUndefined();
   });
 
   test("W&B's tables hold the same rollouts as the Parquet files, and alone those say that the weights are unknown", async () => {

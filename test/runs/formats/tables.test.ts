@@ -82,6 +82,12 @@ describe('CSV', () => {
     ]);
   });
 
+  test('a bad cell in the first row is noticed too, and a header alone says so', async () => {
+    const { notices } = await metricsOf(fileOf('step,reward\n1,about 0.5\n2,0.2\n3,0.3\n'));
+    expect(notices).toEqual([expect.stringContaining('"about 0.5" in line 2')]);
+    await expect(openRun(fileOf('step,reward\n'))).rejects.toThrow('it has a header and no rows');
+  });
+
   test("W&B's history is plotted against the trainer's step", async () => {
     const { series } = await metricsOf(
       fileOf('_step,train/global_step,train/loss,_runtime\n0,10,0.5,1\n1,,,2\n7,20,0.25,3\n'),
@@ -94,17 +100,17 @@ describe('CSV', () => {
       fileOf('run,split,step,loss\na,train,1,0.9\na,train,2,0.8\na,eval,1,0.7\nb,train,1,0.6\n'),
     );
     expect(Object.entries(series).map(([name, { value }]) => [name, value])).toEqual([
-      ['loss', [0.9, 0.8]],
-      ['eval/loss', [0.7]],
       ['b: loss', [0.6]],
+      ['eval/loss', [0.7]],
+      ['loss', [0.9, 0.8]],
     ]);
   });
 });
 
 test('text that looks like a number stays text, unless the numbers are quoted too', async () => {
   const names = async (row) => Object.keys((await metricsOf(fileOf(jsonLines([row])))).series);
-  expect(await names({ step: 1, loss: 0.5, kl: 0.1, top_token: '5' })).toEqual(['loss', 'kl']);
-  expect(await names({ step: 1, loss: '0.5', kl: '0.1' })).toEqual(['loss', 'kl']);
+  expect(await names({ step: 1, loss: 0.5, kl: 0.1, top_token: '5' })).toEqual(['kl', 'loss']);
+  expect(await names({ step: 1, loss: '0.5', kl: '0.1' })).toEqual(['kl', 'loss']);
 });
 
 test("in verl's file log, both a bare NaN and a null are NaN", async () => {
@@ -178,6 +184,14 @@ describe("verl's dumps", () => {
       },
       { group: 'p_x', response: 'no' },
       { group: 'q' },
+    ]);
+  });
+
+  test('a row that lacks its output or its score is still a rollout', async () => {
+    const rows = [row('a', undefined, 1), row('a', 'x', undefined)];
+    expect(await rolloutsOf(dump(rows), 3)).toMatchObject([
+      { reward: 1, response: undefined },
+      { reward: undefined, response: 'x' },
     ]);
   });
 

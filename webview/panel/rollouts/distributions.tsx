@@ -20,8 +20,7 @@ function chartConfig(
   const data = bins.map(({ from, to, count }, i) => ({ x: exact ? i : (from + to) / 2, y: count }));
   const across = exact
     ? {
-        format: (i: number) => (i in bins ? formatNumber(bins[i].from) : ''),
-        wholeNumbers: true,
+        format: (i: number) => formatNumber(bins[i].from),
         ticks: 10,
         min: -0.5,
         max: bins.length - 0.5,
@@ -38,14 +37,19 @@ function chartConfig(
           barPercentage: 0.9,
           categoryPercentage: 1,
           maxBarThickness: 48,
-          minBarLength: 0,
         },
       ],
     },
     options: {
       interaction: { mode: 'index', intersect: false },
       scales: {
-        x: { ...axis(colours, { ...across, grid: false }), offset: false },
+        x: {
+          ...axis(colours, { ...across, grid: false }),
+          offset: false,
+          afterBuildTicks(scale) {
+            if (exact) scale.ticks = bins.map((_, value) => ({ value }));
+          },
+        },
         y: axis(colours, { format: plain, wholeNumbers: true, ticks: 4, min: 0, width: 40 }),
       },
       onClick(_, elements) {
@@ -102,7 +106,11 @@ export function DistributionsView({ charts, equalGroups: { equal, of } }: Distri
 }
 
 /** What the log did not hold, and Rollscope worked out. */
-export function DerivedNote({ view: { derived } }: { readonly view: BatchView }): VNode | null {
+export function DerivedNote({
+  view: { derived, repeats },
+}: {
+  readonly view: BatchView;
+}): VNode | null {
   const notes = [
     derived?.group && `Groups are ${derived.group}.`,
     derived?.reward && `Each reward is ${derived.reward}.`,
@@ -110,6 +118,9 @@ export function DerivedNote({ view: { derived } }: { readonly view: BatchView })
   if (notes.length === 0) return null;
   return (
     <p class="derived-note muted small" data-testid="derived">
+      {repeats !== undefined && (
+        <span>These are the rollouts of step {repeats}, trained on again. </span>
+      )}
       <span class="tag">derived</span> {notes.join(' ')}
     </p>
   );

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { BatchView } from '../../../src/protocol';
-import { formatCount } from '../../../src/shared/format';
+import { formatCount, formatNumber } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { Empty, Notice, Pending } from '../../components/states';
 import { Chip } from '../../controls/plain';
@@ -75,7 +75,7 @@ function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: 
             onClick={turn(-1)}
           />
           <span title="Groups">
-            {firstGroup + 1}–{firstGroup + groups.length} of {groupCount}
+            {firstGroup + 1}–{firstGroup + groups.length} of {formatNumber(groupCount)}
           </span>
           <IconButton
             icon="chevron-right"
