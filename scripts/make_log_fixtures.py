@@ -65,7 +65,9 @@ def start_wandb(name: str) -> Any:
 
 
 def correct(completions: list[str], answer: list[int], **_: Any) -> list[float]:
-    return [float(text.endswith(f"Answer: {n}")) for text, n in zip(completions, answer)]
+    return [
+        float(text.endswith(f"Answer: {n}")) for text, n in zip(completions, answer, strict=True)
+    ]
 
 
 def brief(completions: list[str], **_: Any) -> list[float | None]:
