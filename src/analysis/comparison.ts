@@ -137,8 +137,10 @@ export function compareSettings(runs: readonly Run[]): ComparedSettings {
         settings.has(key) ? { key, value: JSON.stringify(settings.get(key) ?? null) } : null,
       );
       const owners = runs.filter((_, i) => cells[i]).map(family);
+      // trainer_state.json has only a few of the settings.
+      const fullest = Math.max(...flat.map((settings) => (settings.has(key) ? settings.size : 0)));
       const setElsewhere = runs.some(
-        (run, i) => !cells[i] && run.info.config && owners.includes(family(run)),
+        (run, i) => !cells[i] && flat[i].size > fullest / 2 && owners.includes(family(run)),
       );
       const compared = row(key, cells);
       return compared.differs || setElsewhere ? { ...compared, differs: true } : [];

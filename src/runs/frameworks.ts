@@ -23,7 +23,7 @@ export function bareName(name: string): string {
     .replace(/^.* - /, '')
     .trim()
     .replace(/^train\//i, '')
-    .replace(/^eval\//i, 'eval_');
+    .replace(/^eval\/(eval_)?/i, 'eval_');
 }
 
 export function frameworkOf(names: Iterable<string>): Framework {

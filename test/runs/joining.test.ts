@@ -1,8 +1,10 @@
-import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, readFileSync, symlinkSync, utimesSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { LogSearch } from '../../src/runs/logs/search';
 import { openRun } from '../../src/runs/open';
+import { exportRun } from '../../src/service/export';
 import { put } from '../support/files';
 import {
   fixture,
@@ -100,6 +102,17 @@ describe('these are one run', () => {
       'a log beside a table of other figures',
       { 'train.log': verlLines(1, 4), 'gpu.csv': 'step,watts\n1,300\n2,310\n' },
     ],
+    [
+      'dumps in folders that are named for the experiment',
+      { 'train.log': verlLines(1, 4), 'rollouts/exp/1.jsonl': dump(1), 'val/exp/1.jsonl': dump(1) },
+    ],
+    [
+      'a log after many that are not',
+      {
+        ...Object.fromEntries(range(0, 60).map((i) => [`slurm-1_${i}.out`, 'done\n'])),
+        'slurm-2.out': verlLines(1, 4),
+      },
+    ],
     ['dumps with no log', { 'rollouts/1.jsonl': dump(1), 'val/1.jsonl': dump(1) }],
   ])('%s', async (_, files) => expect(await grouping(files)).toHaveLength(1));
 });
@@ -112,6 +125,22 @@ describe('these stay apart', () => {
         'slurm-7.out': verlConfig('a') + verlLines(1, 4),
         'slurm-8.out': verlConfig('a') + verlLines(1, 9, 1),
       },
+    ],
+    [
+      'jobs whose names begin with a digit',
+      { 'slurm-7b-grpo-1001.out': verlLines(1, 4), 'slurm-7b-dapo-1002.out': verlLines(1, 9, 1) },
+    ],
+    [
+      'a sweep, and a job that died while it still matched them all',
+      {
+        'oom.log': verlLines(1, 1),
+        'a.jsonl': verlFileLines(1, 9),
+        'b.jsonl': verlFileLines(1, 1) + verlFileLines(2, 9, 1),
+      },
+    ],
+    [
+      'a log, and a far longer table',
+      { 'train.log': verlLines(1, 4), 'sft.csv': 'step,loss\n1,0.5\n499,0.1\n' },
     ],
     [
       'two tasks of an array',
@@ -209,4 +238,44 @@ test('an open run stays with its own files when another job lands beside it', as
   put(join(folder, 'slurm-3.out'), verlConfig('a') + verlLines(5, 6));
   await run.refresh();
   expect(run.metrics.times.step).toEqual(range(1, 6));
+});
+
+test('with no config, a resume joins the log that it is named after', async () => {
+  const files = {
+    'seed1.log': verlLines(1, 5),
+    'seed2.log': verlLines(1, 9, 1),
+    'seed2_resume.log': verlLines(6, 12, 2),
+  };
+  expect(await grouping(files)).toEqual(['seed1.log', 'seed2.log seed2_resume.log']);
+});
+
+test("a copy, an export, a stray sample and W&B's summary add nothing to a run", async () => {
+  const folder = folderOf({
+    'train.log': verlLines(1, 4),
+    'rollouts/1.jsonl': dump(1) + dump(1),
+    'rollouts/1.jsonl.gz': gzipSync(dump(1) + dump(1)),
+    'samples/best.jsonl': jsonLines([{ step: 1, prompt: 'a', response: 'best', reward: 5 }]),
+    'wandb-summary.json': '{"_step": 4, "val/score": 0.41}',
+  });
+  await exportRun(await openRun(folder), { to: join(folder, 'export.jsonl') });
+  const run = await openRun(folder);
+  expect((await run.readStep(1, 'train')).rollouts.map(({ reward }) => reward)).toEqual([1, 1]);
+  expect(run.metrics.series.has('val/score')).toBe(false);
+  expect(run.info.sources.map(({ path }) => basename(path))).not.toContain('export.jsonl');
+});
+
+test('a fresh start in an old output folder supersedes its longer history', async () => {
+  const state = (steps, loss) => ({
+    log_history: range(1, steps).map((step) => ({ step, loss: loss + step / 64 })),
+  });
+  const folder = folderOf({
+    'checkpoint-9/trainer_state.json': state(9, 0.1),
+    'checkpoint-4/trainer_state.json': state(4, 0.5),
+  });
+  utimesSync(join(folder, 'checkpoint-9', 'trainer_state.json'), 1000, 1000);
+  const { metrics } = await openRun(folder);
+  expect([metrics.series.get('loss').step, metrics.superseded.get('loss')[0].step]).toEqual([
+    range(1, 4),
+    range(1, 9),
+  ]);
 });

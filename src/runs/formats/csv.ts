@@ -2,7 +2,8 @@
 
 import Papa from 'papaparse';
 import { Faults } from '../io/faults';
-import { MAX_LINE_BYTES, readLines, type Line } from '../io/line-follower';
+import { MAX_LINE_BYTES, type Line } from '../io/line-follower';
+import { readLines } from '../io/line-range';
 import type { Log, Row } from '../logs/log';
 import { columnsOf, hasStep, holdsRollouts } from '../tables/columns';
 import { Table, type Place, type Reread } from '../tables/table';
@@ -59,8 +60,9 @@ function sniff(text: string): Dialect | undefined {
       }).data;
       const mark = decimalMark(rows.flat(), delimiter);
       const textual = new Set(rollouts ? [prompt, response, truth, referenceResponse, group] : []);
+      const firsts = new Map(names.map((name, k) => [name, k] as const).reverse());
       const unique = names.map((name, k) =>
-        name === '' || names.indexOf(name) === k ? name : `${name} (${k + 1})`,
+        name === '' || firsts.get(name) === k ? name : `${name} (${k + 1})`,
       );
       const numeric = new Set(
         unique.filter((_, k) => {

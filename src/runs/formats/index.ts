@@ -47,7 +47,14 @@ function headOf(path: string, length: number): Buffer {
 }
 
 function sampleOf(path: string): Sample {
-  const bytes = headOf(path, SAMPLE_BYTES);
+  let bytes = headOf(path, SAMPLE_BYTES);
+  // A table with thousands of columns needs more, to show its header and some rows.
+  if (
+    bytes.length === SAMPLE_BYTES &&
+    /^[^{[]/.test(decodeText(bytes)) &&
+    bytes.toString('latin1').split(/[\r\n]+/, 5).length < 5
+  )
+    bytes = headOf(path, 64 * SAMPLE_BYTES);
   const text = decodeText(bytes);
   // A log that was truncated under its writer begins with zeros, and is still text.
   const controls = text

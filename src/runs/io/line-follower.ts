@@ -1,7 +1,5 @@
 import { TextDecoder } from 'node:util';
-import { ByteFollower, isGzip } from './byte-follower';
-import { atPath } from './errors';
-import { readRange } from './files';
+import { ByteFollower } from './byte-follower';
 import { decodeBytes, detectEncoding } from './text';
 
 export const MAX_LINE_BYTES = 16 * 2 ** 20;
@@ -105,20 +103,4 @@ export class LineFollower {
     const text = length > MAX_LINE_BYTES ? undefined : decodeBytes(bytes);
     return { text, number: this.lines + 1, start, end: start + length };
   }
-}
-
-/** Reads again the lines that begin from `start` up to `end`. Their numbers mean nothing. */
-export async function readLines(
-  path: string,
-  start: number,
-  end: number,
-  sink: LineSink,
-): Promise<void> {
-  const head = atPath(path, () => readRange(path, 0, 2));
-  const seekable = !isGzip(head) && detectEncoding(head) === 'utf-8';
-  const follower = new LineFollower(path, seekable ? start : 0);
-  const inRange: LineSink = (line) => line.start < end && (line.start < start || sink(line));
-  await follower.readNew(inRange);
-  const last = follower.unfinished();
-  if (last) inRange(last);
 }

@@ -1,8 +1,9 @@
 // Sorts the logs of one folder, and the runs found below it, into runs.
 
-import { basename, dirname, relative, sep } from 'node:path';
+import { dirname, relative, sep } from 'node:path';
 import { frameworkOf } from '../frameworks';
-import { continuation, homeOf, mayBeOneRun, surelyOneRun } from './kinship';
+import { namesValidation } from '../tables/table';
+import { continuation, homeOf, matchesSeveral, mayBeOneRun, surelyOneRun } from './kinship';
 import type { Log } from './log';
 import type { LogFile } from './log-file';
 
@@ -94,10 +95,10 @@ function attach(folder: string, runs: readonly Family[], parts: readonly Family[
     (part) => belongs(part) && (host ? suits(host, part) : runs.length === 0),
   );
   // Two folders of training rollouts, such as rollouts-a and rollouts-b, are two runs.
-  const kind = (part: Family): string =>
-    basename(dirname(part[0].path))
-      .toLowerCase()
-      .replace(/[^a-z].*/, '') + (/val/i.test(basename(dirname(part[0].path))) ? '/val' : '');
+  const kind = ([{ path }]: Family): string => {
+    const between = relative(folder, dirname(path));
+    return `${/^[a-z]*/i.exec(between)?.[0] ?? ''} ${String(namesValidation(between))}`;
+  };
   const joined = joining.filter(
     (part) =>
       dirname(part[0].path) === folder ||
@@ -132,14 +133,21 @@ export function groupFolder(
   const isHere = (family: Family): boolean =>
     leadersOf(family).some((log) => homeOf(log) === folder);
 
-  let runs = joinResumed(
-    joinWhere(candidates.filter(isRun), (a, b) => anyPair(a, b, surelyOneRun)),
+  const leaders = leadersOf([...candidates, ...listed].flat());
+  const ambiguous = new Set(
+    leadersOf(candidates.flat()).filter((log) => matchesSeveral(log, leaders)),
   );
-  const adopted = listed.filter((family) =>
-    runs.some((run) => isHere(run) && anyPair(run, family, surelyOneRun)),
-  );
-  if (adopted.length > 0)
-    runs = joinWhere([...runs, ...adopted], (a, b) => anyPair(a, b, surelyOneRun));
+  const kin = (a: Family, b: Family): boolean =>
+    anyPair(
+      a,
+      b,
+      (x, y) =>
+        (x.format === y.format || !(ambiguous.has(x) || ambiguous.has(y))) && surelyOneRun(x, y),
+    );
+
+  let runs = joinResumed(joinWhere(candidates.filter(isRun), kin));
+  const adopted = listed.filter((family) => runs.some((run) => isHere(run) && kin(run, family)));
+  if (adopted.length > 0) runs = joinWhere([...runs, ...adopted], kin);
 
   // One log of each kind, side by side, is one run unless they say otherwise.
   const local = runs.filter(

@@ -1,7 +1,7 @@
 // One set of curves from a run's files: attempts follow one another, and loggers lie side by side.
 
 import { Metrics } from '../metrics';
-import { isCopy } from './kinship';
+import { agree, isCopy } from './kinship';
 import { isValidation, type Log } from './log';
 import type { LogFile } from './log-file';
 import { naturalOrder } from './search';
@@ -48,12 +48,18 @@ export function chainsOf(files: readonly LogFile[]): Log[][] {
       .map(({ log }) => log);
     if (format !== 'trl-state')
       return logs.filter((log, i) => !logs.slice(0, i).some((earlier) => isCopy(earlier, log)));
-    // Each checkpoint repeats the history so far.
-    const reach = ({ metrics }: Log): number => metrics.times.step.at(-1) ?? 0;
-    return logs
-      .sort((a, b) => reach(a) - reach(b) || a.metrics.records - b.metrics.records)
-      .slice(-1);
+    return latestStates(dated.filter(({ log }) => log.format === format));
   });
+}
+
+/** Each checkpoint repeats the history so far, unless the trainer has started afresh in the same folder. */
+function latestStates(files: readonly Dated[]): Log[] {
+  const reach = ({ log }: Dated): number => log.metrics.times.step.at(-1) ?? 0;
+  const [longest] = files.toSorted(
+    (a, b) => reach(b) - reach(a) || b.log.metrics.records - a.log.metrics.records,
+  );
+  const [newest] = files.toSorted((a, b) => b.modified - a.modified);
+  return agree(longest.log, newest.log) === false ? [longest.log, newest.log] : [longest.log];
 }
 
 function joinAttempts(chain: readonly Log[]): Metrics {

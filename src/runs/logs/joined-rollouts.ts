@@ -1,6 +1,6 @@
 // Which of a run's files hold each step's rollouts.
 
-import { basename, dirname } from 'node:path';
+import { dirname } from 'node:path';
 import { bareName } from '../frameworks';
 import { fileError } from '../io/errors';
 import { asString, isCount, isObject, stringifyJson, type JsonObject } from '../io/json';
@@ -10,11 +10,17 @@ import type { Step } from '../step';
 import type { TableContext } from '../tables/rewards';
 import { namesValidation } from '../tables/table';
 import { tableStep } from '../tables/table-step';
+import { isCopy } from './kinship';
 import type { Log, RowSource } from './log';
 import type { LogFile } from './log-file';
 
-/** These repeat other files' rows, or hold only a few samples. The later is the last resort. */
-const COPIES = ['wandb-table', 'tensorboard'];
+/** Where several formats have a step, the lowest is shown. W&B's tables repeat other files' rows, and TensorBoard has only samples. */
+const RANKS: Readonly<Partial<Record<string, number>>> = {
+  'verl-dump': -1,
+  'trl-completions': -1,
+  'wandb-table': 1,
+  tensorboard: 2,
+};
 
 interface Part {
   readonly log: Log;
@@ -25,19 +31,25 @@ interface Part {
 /** Nothing in a verl dump says whether it is of training or of validation. Its folder does. */
 function splitOf(log: Log, logged: string, config: JsonObject | undefined): string {
   if (log.format !== 'verl-dump') return logged;
-  const folder = basename(dirname(log.path));
+  // The folder may have been moved, so only the ends of the paths are compared.
+  const lastFolders = (path: string): string[] =>
+    path.split(/[\\/]/).filter(Boolean).slice(-2).reverse();
+  const here = lastFolders(dirname(log.path));
   const trainer = isObject(config?.trainer) ? config.trainer : {};
   const [training, validation] = [trainer.rollout_data_dir, trainer.validation_data_dir].map(
-    (path) => basename(asString(path) ?? ''),
+    (path) => {
+      const named = lastFolders(asString(path) ?? '');
+      return named[0] === here[0] ? 1 + Number(named[1] === here[1]) : 0;
+    },
   );
-  if (training !== validation && (folder === training || folder === validation))
-    return folder === training ? TRAIN_SPLIT : EVAL_SPLIT;
-  return namesValidation(folder) ? EVAL_SPLIT : logged;
+  if (training !== validation) return training > validation ? TRAIN_SPLIT : EVAL_SPLIT;
+  const inParent = /^val(id|idation)?([-_](data|dumps?|generations?))*$/i.test(here.at(1) ?? '');
+  return namesValidation(here.at(0) ?? '') || inParent ? EVAL_SPLIT : logged;
 }
 
 export class JoinedRollouts {
   /** Split → step → its parts. */
-  private readonly index = new Map<string, Map<number, Part[]>>();
+  private readonly index = new Map<string, Map<number, readonly Part[]>>();
 
   constructor(
     files: readonly LogFile[],
@@ -48,7 +60,7 @@ export class JoinedRollouts {
       for (const [logged, steps] of log?.rollouts ?? []) {
         if (!log) continue;
         const split = splitOf(log, logged, config);
-        const known = this.index.get(split) ?? new Map<number, Part[]>();
+        const known = this.index.get(split) ?? new Map<number, readonly Part[]>();
         this.index.set(split, known);
         for (const [step, source] of steps) {
           const version = Number.isFinite(source.version)
@@ -102,13 +114,16 @@ export class JoinedRollouts {
     );
   }
 
-  /** Several writers' files add up. A copy stands only where there is nothing better, and the latest wins. */
-  private withPart(parts: readonly Part[], part: Part): Part[] {
-    const [ours, theirs] = [part, parts.at(0) ?? part].map(({ log }) => COPIES.indexOf(log.format));
-    if (ours > theirs) return [...parts];
-    return ours === theirs && ours < 0 && parts.at(0)?.log.format === part.log.format
-      ? [...parts, part]
-      : [part];
+  /** Several writers' files in one folder add up. Of tables that grow by repeating themselves, the latest wins. */
+  private withPart(parts: readonly Part[], part: Part): readonly Part[] {
+    const first = parts.at(0)?.log;
+    const [ours, theirs] = [part.log, first].map((log) =>
+      log ? (RANKS[log.format] ?? 0) : Infinity,
+    );
+    if (ours < theirs || (ours === theirs && ours > 0)) return [part];
+    const beside =
+      first?.format === part.log.format && dirname(first.path) === dirname(part.log.path);
+    return beside && !parts.some(({ log }) => isCopy(log, part.log)) ? [...parts, part] : parts;
   }
 
   private contextFor(format: string): TableContext {

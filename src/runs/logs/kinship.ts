@@ -15,7 +15,7 @@ const isClose = (a: number, b: number): boolean =>
 const VOLATILE = /resume|_dir$|_path$|_name$|job|port|addr/;
 
 /** Folders that a trainer makes inside its output folder. */
-const CHECKPOINT_FOLDER = /^checkpoint-\d+$/;
+export const CHECKPOINT_FOLDER = /^checkpoint-\d+$/;
 const STAMPED_FOLDER = /^([A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d|(offline-)?run-\d{8}_\d{6})/;
 
 /** A checkpoint's trainer_state.json belongs to the folder above. */
@@ -24,8 +24,11 @@ export function homeOf({ path }: Pick<Log, 'path'>): string {
 }
 
 /** `slurm-123.out` and `slurm-123.2.out` are one job. `slurm-123_2.out` is one task of an array. */
-const jobOf = ({ path }: Log): string | undefined =>
-  /^slurm[-_](\d+(?:_\d+)?)/i.exec(basename(path))?.[1];
+function jobOf({ path }: Log): string | undefined {
+  return /^slurm[-_](\d+(?:_\d+)?)(?:[-.][a-z]*[-_]?\d{1,3})?\.(?:out|err|log|txt)\b/i.exec(
+    basename(path),
+  )?.[1];
+}
 
 function byBareName({ metrics }: Log): Map<string, Series> {
   return new Map([...metrics.series].map(([name, series]) => [bareName(name), series]));
@@ -40,7 +43,8 @@ export function agree(a: Log, b: Log): boolean | undefined {
     // These follow from the settings alone.
     if (!other || /^epoch$|lr\b|learning_rate/.test(name)) continue;
     const stride = Math.ceil(Math.min(ours.step.length, other.step.length) / POINTS_COMPARED);
-    for (let i = 0; i < ours.step.length; i += stride) {
+    // Step 0 is the same in every run of one base model.
+    for (let i = ours.step[0] === 0 ? 1 : 0; i < ours.step.length; i += stride) {
       const [x, y] = [
         ours.value[i],
         a.numbered || b.numbered ? other.value.at(i) : valueAt(other, ours.step[i]),
@@ -111,11 +115,32 @@ export function continuation(earlier: Log, later: Log): number | undefined {
       ? distance + gap
       : undefined;
 
-  const undated = (log: Log): string => log.path.replace(/[-_.]?(resumed?|\d+)/gi, '');
   const names = [...later.metrics.series.keys()];
   const shared =
     names.filter((name) => earlier.metrics.series.has(name)).length >= 0.8 * names.length;
-  return overlaps && shared && undated(earlier) === undated(later) ? gap : undefined;
+  if (!overlaps || !shared) return undefined;
+  if (areStampedSiblings(earlier, later)) return gap;
+  const alike = (noise: RegExp): boolean =>
+    dirname(earlier.path) === dirname(later.path) &&
+    basename(earlier.path).replace(noise, '') === basename(later.path).replace(noise, '');
+  if (alike(/[-_.]?resumed?[-_]?\d*/gi)) return 0;
+  return alike(/[-_.]?(resumed?|\d+)/gi) ? (agree(earlier, later) ? 1 : 2) : undefined;
+}
+
+/** The folders that TensorBoard or W&B makes each time that a trainer starts in one output folder. */
+function areStampedSiblings(a: Log, b: Log): boolean {
+  return (
+    [a, b].every(({ path }) => STAMPED_FOLDER.test(basename(dirname(path)))) &&
+    dirname(homeOf(a)) === dirname(homeOf(b))
+  );
+}
+
+/** Runs with one seed begin alike, so a short log can hold the same values as several. Then it joins none. */
+export function matchesSeveral(log: Log, others: readonly Log[]): boolean {
+  const matches = others.filter((other) => other.format !== log.format && agree(log, other));
+  const rivals = (a: Log, b: Log): boolean =>
+    a.format === b.format && a.firstTrainingStep() === b.firstTrainingStep() && !surelyOneRun(a, b);
+  return matches.some((a, i) => matches.slice(0, i).some((b) => rivals(a, b)));
 }
 
 /** Whether two logs are of one run, whatever else lies beside them. */
@@ -131,13 +156,11 @@ export function surelyOneRun(a: Log, b: Log): boolean {
         (!differ(jobOf(a), jobOf(b)) && isCopy(a, b)))
     );
   }
-  // A trainer that is started again in one output folder, with the same settings.
-  const stamped = [a, b].every(({ path }) => STAMPED_FOLDER.test(basename(dirname(path))));
+  // A trainer that is started again with the same settings.
   return (
-    stamped &&
     a.format === 'tensorboard' &&
     b.format === a.format &&
-    dirname(homeOf(a)) === dirname(homeOf(b)) &&
+    areStampedSiblings(a, b) &&
     configDistance(a, b) === 0
   );
 }
@@ -146,12 +169,15 @@ export function surelyOneRun(a: Log, b: Log): boolean {
 export const isCopy = (a: Log, b: Log): boolean =>
   a.path.replace(/\.gz$/, '') === b.path.replace(/\.gz$/, '');
 
+/** Allows for a logger that lags. */
+const fitsWithin = (a: Log, b: Log): boolean => lastStep(a) <= 1.5 * lastStep(b) + 10;
+
 /** Whether nothing speaks against two logs of different kinds being of one run. */
 export function mayBeOneRun(a: Log, b: Log): boolean {
   const [x, y] = [a, b].map(({ metrics }) => frameworkOf(metrics.series.keys()));
   return (
     a.format !== b.format &&
-    (x === y || x === 'other' || y === 'other') &&
+    (x === y || (x === 'other' && fitsWithin(a, b)) || (y === 'other' && fitsWithin(b, a))) &&
     !differ(a.name, b.name) &&
     agree(a, b) !== false
   );

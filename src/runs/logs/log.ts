@@ -35,8 +35,8 @@ export class Log {
   numbered = false;
   /** Split → step → rows. */
   readonly rollouts = new Map<string, Map<number, RowSource>>();
-  /** The rollouts had no step, so they may be a dataset and not a log. */
-  stepless = false;
+  /** A dataset, or Rollscope's own export. It opens by its name, and is no part of a folder's run. */
+  incidental = false;
   config: JsonObject | undefined;
   /** The experiment's name, as the trainer logged it. */
   name: string | undefined;

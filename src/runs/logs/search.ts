@@ -7,11 +7,12 @@ import { isRunFolder } from '../folder/reader';
 import { errorCode, fileError } from '../io/errors';
 import { contains } from '../io/files';
 import { groupFolder, logsOf, type Family } from './grouping';
+import { CHECKPOINT_FOLDER } from './kinship';
 import { LogFile } from './log-file';
 
 const MAX_DEPTH = 10;
 export const MAX_FOLDERS = 5000;
-/** After this many files of one kind in a folder that are no logs, it is taken to hold data. */
+/** After this many files of one kind in a folder that are no logs, it is taken to hold data. Jobs' output is always looked at. */
 const MISSES_A_FOLDER = 50;
 
 const SKIPPED_FOLDER =
@@ -24,7 +25,8 @@ const SKIPPED_ENDINGS = new Set(
     .split(/\s+/)
     .map((ending) => `.${ending}`),
 );
-const SKIPPED_FILE = /^\.|^(tokenizer|vocab|merges|package|debug(-\w+)?\.log$)|\.index\.json$/;
+const SKIPPED_FILE =
+  /^\.|^(tokenizer|vocab|merges|package|wandb-(summary|metadata)|debug(-\w+)?\.log$)|\.index\.json$/;
 
 export interface Findings {
   readonly families: readonly Family[];
@@ -36,7 +38,7 @@ export interface Findings {
 
 interface Walk {
   readonly folders: string[];
-  readonly stepless: LogFile[];
+  readonly incidental: LogFile[];
   /** The real paths of the root and of each link that was followed. */
   readonly reached: string[];
   visited: number;
@@ -55,10 +57,24 @@ export const naturalOrder = (a: string, b: string): number => collator.compare(a
 
 function wantedFiles(folder: string, entries: readonly Dirent[]): string[] {
   const names = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
-  if (/^checkpoint-\d+$/.test(basename(folder)))
+  if (CHECKPOINT_FOLDER.test(basename(folder)))
     return names.filter((name) => name.startsWith('trainer_state'));
   return names.filter(
     (name) => !SKIPPED_FILE.test(name) && !SKIPPED_ENDINGS.has(extname(name).toLowerCase()),
+  );
+}
+
+/** Each checkpoint repeats the history, so the last two and the newest are enough. `names` are in order. */
+async function wantedFolders(folder: string, names: readonly string[]): Promise<string[]> {
+  const checkpoints = names.filter((name) => CHECKPOINT_FOLDER.test(name));
+  const times = await Promise.all(
+    checkpoints.map(
+      async (name) => (await stat(join(folder, name)).catch(() => undefined))?.mtimeMs ?? 0,
+    ),
+  );
+  const needed = [...checkpoints.slice(-2), checkpoints[times.lastIndexOf(Math.max(...times))]];
+  return names.filter((name) =>
+    checkpoints.includes(name) ? needed.includes(name) : !SKIPPED_FOLDER.test(name),
   );
 }
 
@@ -77,12 +93,12 @@ export class LogSearch {
     return file;
   }
 
-  /** With `datasets`, rollouts that have no step count too, if the folder holds nothing else. */
+  /** With `datasets`, datasets and exports count too, if the folder holds nothing else. */
   async search(root: string, datasets: boolean): Promise<Findings> {
     const walk: Walk = {
       folders: [],
       visited: 0,
-      stepless: [],
+      incidental: [],
       reached: [await realpath(root).catch(() => root)],
     };
     let families = await this.searchFolder(root, 0, walk);
@@ -90,7 +106,7 @@ export class LogSearch {
       logsOf(family).some(({ format }) => format !== 'wandb-config');
     if (families.some(shown) || walk.folders.length > 0 || !datasets)
       families = families.filter(shown);
-    else if (walk.stepless.length > 0) families = walk.stepless.map((file) => [file]);
+    else if (walk.incidental.length > 0) families = walk.incidental.map((file) => [file]);
     return { families, folders: walk.folders, incomplete: walk.visited > MAX_FOLDERS };
   }
 
@@ -110,22 +126,20 @@ export class LogSearch {
     const misses = new Map<string, number>();
     for (const name of wantedFiles(folder, entries)) {
       const missed = misses.get(extname(name)) ?? 0;
-      if (missed >= MISSES_A_FOLDER) continue;
+      if (missed >= MISSES_A_FOLDER && !/\.(out|err|log)$|tfevents/.test(name)) continue;
       const stats = await stat(join(folder, name)).catch(() => undefined);
       if (stats?.isDirectory() && (await leadsElsewhere(join(folder, name), walk)))
         subfolders.push(name);
       const file = stats?.isFile()
         ? await this.glance(join(folder, name), stats.size, stats.mtimeMs)
         : undefined;
-      if (file?.log?.stepless) walk.stepless.push(file);
+      if (file?.log?.incidental) walk.incidental.push(file);
       else if (file) files.push(file);
-      misses.set(extname(name), file && !file.log?.stepless ? 0 : missed + 1);
+      misses.set(extname(name), file && !file.log?.incidental ? 0 : missed + 1);
     }
 
     const below: Family[][] = [];
-    for (const name of depth < MAX_DEPTH
-      ? subfolders.filter((sub) => !SKIPPED_FOLDER.test(sub))
-      : []) {
+    for (const name of depth < MAX_DEPTH ? await wantedFolders(folder, subfolders) : []) {
       below.push(await this.searchFolder(join(folder, name), depth + 1, walk));
     }
     return groupFolder(folder, files, below);

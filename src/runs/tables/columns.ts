@@ -35,7 +35,7 @@ const ROLES = {
   group: ['group', 'group_id', 'uid', 'prompt_id'],
   dataSource: ['data_source'],
   split: ['split', 'phase', 'mode'],
-  run: ['run', 'run_name', 'run_id', 'experiment'],
+  run: ['run', 'run_name', 'run_id', 'experiment', 'seed'],
   /** A table with one value a row names the series in this column. */
   seriesName: ['tag', 'metric', 'metric_name', 'key', 'name'],
   seriesValue: ['value'],

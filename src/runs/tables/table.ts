@@ -2,6 +2,7 @@
 
 import { basename } from 'node:path';
 import { isValidation, type Log, type Row, type RowSource } from '../logs/log';
+import { valueAt } from '../metrics';
 import { EVAL_SPLIT, TRAIN_SPLIT } from '../run';
 import {
   cell,
@@ -12,6 +13,7 @@ import {
   plainName,
   type Columns,
 } from './columns';
+import { otherCells } from './rewards';
 import { numberOf, numbersIn, stepOf } from './values';
 
 /** Where a row is: in bytes of a text file, or in rows of any other. */
@@ -29,6 +31,7 @@ export type Reread = (start: number, end: number) => ReturnType<RowSource['read'
 const PATIENCE = 20;
 /** This many rows of one step, each with a reward, are rollouts whose text was not logged. */
 const LOOKAHEAD = 3;
+const EXPORT_COLUMNS = /^step,split,(repeats_step,)?group,/;
 const FILE_A_STEP = ['verl-dump', 'trl-completions'];
 /** W&B's own columns, the bands of its chart export, and the index that pandas writes. */
 const NOT_A_SERIES = /^_|__(MIN|MAX)$| - _step$|^$|^Unnamed: \d+$/i;
@@ -60,6 +63,7 @@ export class Table {
   private misses = 0;
   private trainerStep: number | undefined;
   private firstRun: unknown;
+  private readonly otherRuns = new Set<unknown>();
   private readonly ranges = new Map<string, number>();
   /** The step in a file's name, such as verl's `12.jsonl`. */
   private readonly fileStep: number | undefined;
@@ -99,7 +103,8 @@ export class Table {
     this.waiting = undefined;
     const steps = rows.map(([row]) => {
       const columns = this.columnsOf(row);
-      return numberOf(cell(row, columns.reward ?? columns.score)) === undefined
+      return columns.run !== undefined ||
+        numberOf(cell(row, columns.reward ?? columns.score)) === undefined
         ? undefined
         : stepOf(cell(row, columns.step));
     });
@@ -116,7 +121,12 @@ export class Table {
       typeof content === 'string' ||
       Array.isArray(content) ||
       (content !== undefined && typeof cell(row, columns.prompt) === 'string');
-    if ((holdsRollouts(columns) && text) || (this.textless && hasReward(columns)))
+    // A record of curves may carry a sample prompt.
+    const whole =
+      columns.response !== undefined ||
+      this.log.rollouts.size > 0 ||
+      !otherCells({ row, columns }).some(([, value]) => typeof value === 'number');
+    if ((holdsRollouts(columns) && text && whole) || (this.textless && hasReward(columns)))
       return this.addRollout(row, columns, place);
     return this.addRecord(row, columns, place.label);
   }
@@ -134,15 +144,26 @@ export class Table {
       typeof name === 'string' && value !== undefined
         ? [[name, value]]
         : numbersIn(row).filter(
-            ([key]) => key !== columns.step && key !== columns.time && !NOT_A_SERIES.test(key),
+            ([key]) =>
+              ![columns.step, columns.time, columns.run].includes(key) && !NOT_A_SERIES.test(key),
           );
     if (values.length === 0) return this.log.recognised || ++this.misses < PATIENCE;
 
     // Rows of another run or of evaluation would otherwise read as a new attempt.
     const [run, split] = [cell(row, columns.run), cell(row, columns.split)];
     this.firstRun ??= run;
+    const another = run !== this.firstRun && (typeof run === 'string' || typeof run === 'number');
+    // A seed that is new at every step names no run.
+    if (
+      another &&
+      (typeof run === 'string' ||
+        valueAt(this.log.metrics.series.get(values[0][0]), step) !== undefined)
+    )
+      this.otherRuns.add(run);
     const prefix = [
-      typeof run === 'string' && run !== this.firstRun ? `${run}: ` : '',
+      another && this.otherRuns.has(run)
+        ? `${typeof run === 'number' ? `${columns.run ?? ''} ` : ''}${run}: `
+        : '',
       typeof split === 'string' && isValidation(`${split}/`) ? `${split}/` : '',
     ].join('');
     this.log.record(
@@ -166,8 +187,9 @@ export class Table {
       first &&
       columns.split === undefined &&
       (!hasStep(columns) || (step === this.fileStep && FILE_A_STEP.includes(log.format)));
-    log.stepless = !hasStep(columns) && this.fileStep === undefined;
-    if (log.stepless) log.remarks.set('steps', 'its rows have no step, and are shown as step 0.');
+    const stepless = !hasStep(columns) && this.fileStep === undefined;
+    if (first) log.incidental = stepless || EXPORT_COLUMNS.test(Object.keys(row).join());
+    if (stepless) log.remarks.set('steps', 'its rows have no step, and are shown as step 0.');
     const key = `${split} ${step}`;
     const start = single ? 0 : (this.ranges.get(key) ?? place.start);
     const end = single ? Infinity : place.end;

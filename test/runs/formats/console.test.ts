@@ -101,6 +101,12 @@ describe('verl', () => {
     ['ends the log', TRACEBACK, 'failed'],
     ['is followed by more steps', TRACEBACK + verlLines(3, 3), 'unknown'],
     ["is a worker's", TRACEBACK.replace(/^(?=.)/gm, RAY), 'unknown'],
+    ['is followed by a bar that advances', ` 2%|█| 2/99 [\n${TRACEBACK} 3%|█| 3/99 [\n`, 'unknown'],
+    [
+      'is followed by a bar that stands still',
+      ` 2%|█| 2/99 [\n${TRACEBACK} 2%|█| 2/99 [\n`,
+      'failed',
+    ],
     ['was ignored', `Exception ignored in: <function>\n${TRACEBACK}`, 'unknown'],
     [
       'follows the end of training',

@@ -82,6 +82,26 @@ describe('CSV', () => {
     ]);
   });
 
+  test.each([
+    ['step,run,reward\n1,a,0.1\n1,b,0.2\n1,c,0.3\n', ['b: reward', 'c: reward', 'reward']],
+    ['step,seed,reward\n1,0,0.1\n2,0,0.2\n1,1,0.3\n', ['reward', 'seed 1: reward']],
+    ['step,seed,reward\n1,70,0.1\n2,31,0.2\n', ['reward']],
+    ['step,prompt,reward,kl\n1,a sample,0.1,0.5\n', ['kl', 'reward']],
+  ])('%j holds curves', async (text, names) => {
+    expect(Object.keys((await metricsOf(fileOf(text))).series)).toEqual(names);
+  });
+
+  test('thousands of columns are read', async () => {
+    const names = Array.from(
+      { length: 3000 },
+      (_, i) => `val-aux/some_dataset/reward/best@${i}/mean`,
+    );
+    const { series } = await metricsOf(
+      fileOf(`step,${names.join()}\n1,${names.map((_, i) => i).join()}\n`),
+    );
+    expect(series[names[2999]]).toEqual({ step: [1], value: [2999] });
+  });
+
   test('a bad cell in the first row is noticed too, and a header alone says so', async () => {
     const { notices } = await metricsOf(fileOf('step,reward\n1,about 0.5\n2,0.2\n3,0.3\n'));
     expect(notices).toEqual([expect.stringContaining('"about 0.5" in line 2')]);

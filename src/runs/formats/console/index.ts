@@ -31,10 +31,15 @@ class CrashWatch {
   private inTraceback = false;
   private linesSince = 0;
   private previous = '';
+  private progress = 0;
 
   line({ source, text }: ConsoleLine): void {
     if (text.trim() === '') return;
     this.linesSince++;
+    // A dying process draws its bar once more, but does not advance it.
+    const count = Number(/^(?:Training Progress:)?\s*\d+%\|[^|]*\|\s*(\d+)\//.exec(text)?.[1]);
+    if (count > this.progress) this.survived();
+    if (count >= 0) this.progress = count;
     if (source !== '') return;
     const plain = text.replace(/^\[rank\d+\]: /, '');
     if (plain.startsWith('Traceback (most recent call last)')) {
