@@ -143,6 +143,17 @@ describe('these stay apart', () => {
       { 'train.log': verlLines(1, 4), 'sft.csv': 'step,loss\n1,0.5\n499,0.1\n' },
     ],
     [
+      'two seeds, of which one was resumed',
+      { 'seed1.log': verlLines(1, 9), 'seed2.log': verlLines(5, 12, 1) },
+    ],
+    [
+      'jobs of different lengths',
+      {
+        'slurm-1.out': `Total training steps: 6\n${verlLines(1, 6)}`,
+        'slurm-2.out': `Total training steps: 500\n${verlLines(5, 9, 1)}`,
+      },
+    ],
+    [
       'two tasks of an array',
       { 'slurm-7_0.out': verlLines(1, 4), 'slurm-7_1.out': verlLines(1, 4, 1) },
     ],
@@ -277,5 +288,22 @@ test('a fresh start in an old output folder supersedes its longer history', asyn
   expect([metrics.series.get('loss').step, metrics.superseded.get('loss')[0].step]).toEqual([
     range(1, 4),
     range(1, 9),
+  ]);
+});
+
+test('in a project of several experiments, each log takes the dumps that its config names', async () => {
+  const experiment = (name, variant) => ({
+    [`logs/${name}.log`]:
+      verlConfig(name).replace(
+        "'/data/saved'",
+        `'/old/rollouts/${name}', 'validation_data_dir': '/old/checks/${name}'`,
+      ) + verlLines(1, 4, variant),
+    [`rollouts/${name}/${variant}.jsonl`]: dump(variant),
+    [`checks/${name}/0.jsonl`]: dump(0),
+  });
+  const runs = await runsOf(folderOf({ ...experiment('a', 1), ...experiment('b', 2) }));
+  expect(runs.map((run) => [run.info.name, Object.fromEntries(run.rolloutSteps())])).toEqual([
+    ['a', { train: [1], eval: [0] }],
+    ['b', { train: [2], eval: [0] }],
   ]);
 });

@@ -3,7 +3,14 @@
 import { dirname, relative, sep } from 'node:path';
 import { frameworkOf } from '../frameworks';
 import { namesValidation } from '../tables/table';
-import { continuation, homeOf, matchesSeveral, mayBeOneRun, surelyOneRun } from './kinship';
+import {
+  continuation,
+  dumpFolderMatches,
+  homeOf,
+  matchesSeveral,
+  mayBeOneRun,
+  surelyOneRun,
+} from './kinship';
 import type { Log } from './log';
 import type { LogFile } from './log-file';
 
@@ -23,6 +30,8 @@ const leads = ({ metrics, format, rollouts }: Log): boolean =>
   (rollouts.size === 0 && ['tensorboard', 'wandb', 'verl-file'].includes(format));
 
 const leadersOf = (family: Family): Log[] => logsOf(family).filter(leads);
+
+const isRun = (family: Family): boolean => leadersOf(family).length > 0;
 
 function anyPair(a: Family, b: Family, test: (x: Log, y: Log) => boolean): boolean {
   return leadersOf(a).some((x) => leadersOf(b).some((y) => test(x, y)));
@@ -57,13 +66,38 @@ function joinResumed(families: readonly Family[]): Family[] {
     }, []);
 }
 
-/** Whether a file lies in `folder`, or in folders below it that are named as a run's parts are. */
-function isPartOf(folder: string, path: string, run: Family = []): boolean {
-  const named = (name: string): boolean =>
-    logsOf(run).some(({ config }) => JSON.stringify(config?.trainer ?? '').includes(`/${name}"`));
-  const between = relative(folder, dirname(path)).split(sep).filter(Boolean);
-  // verl's dumps and TRL's completions lie in a folder of their own, under any name.
-  return between.length === 0 || PART_FOLDER.test(between[0]) || named(between[between.length - 1]);
+/** Whether a file lies in `folder`, or below it in a folder that is named as a run's parts are. */
+function isPartOf(folder: string, path: string): boolean {
+  const [first] = relative(folder, dirname(path)).split(sep);
+  return first === '' || PART_FOLDER.test(first);
+}
+
+/** Dumps join the one run whose config names their folder, wherever the two lie. */
+function joinNamedDumps(families: readonly Family[]): Family[] {
+  const runs = families.filter(isRun);
+  const ownerOf = (part: Family): Family | undefined => {
+    const dump = logsOf(part).find(({ format }) => format === 'verl-dump');
+    const fits = runs.map((run) =>
+      Math.max(
+        0,
+        ...logsOf(run).flatMap(({ config }) =>
+          dump && config ? Object.values(dumpFolderMatches(dump, config)) : [],
+        ),
+      ),
+    );
+    const best = Math.max(0, ...fits);
+    return best === 2 && fits.indexOf(best) === fits.lastIndexOf(best)
+      ? runs[fits.indexOf(best)]
+      : undefined;
+  };
+  const owners = new Map(
+    families.filter((family) => !isRun(family)).map((part) => [part, ownerOf(part)]),
+  );
+  return families.flatMap((family) =>
+    owners.get(family)
+      ? []
+      : [[...family, ...families.filter((part) => owners.get(part) === family).flat()]],
+  );
 }
 
 function suits(run: Family, part: Family): boolean {
@@ -85,7 +119,7 @@ function attach(folder: string, runs: readonly Family[], parts: readonly Family[
   const belongs = (part: Family): boolean =>
     part.every(
       ({ path, log }) =>
-        isPartOf(folder, path, host) ||
+        isPartOf(folder, path) ||
         (host !== undefined &&
           near(host) &&
           relative(folder, path).split(sep).length === 2 &&
@@ -129,7 +163,7 @@ export function groupFolder(
     ...below.filter((runs) => runs.length === 1).flat(),
   ];
   const listed = below.filter((runs) => runs.length > 1).flat();
-  const isRun = (family: Family): boolean => leadersOf(family).length > 0;
+
   const isHere = (family: Family): boolean =>
     leadersOf(family).some((log) => homeOf(log) === folder);
 
@@ -164,5 +198,8 @@ export function groupFolder(
     runs = [local.flat(), ...runs.filter((run) => !local.includes(run))];
 
   const parts = candidates.filter((family) => !isRun(family));
-  return [...attach(folder, runs, parts), ...listed.filter((family) => !adopted.includes(family))];
+  return joinNamedDumps([
+    ...attach(folder, runs, parts),
+    ...listed.filter((family) => !adopted.includes(family)),
+  ]);
 }

@@ -133,9 +133,14 @@ export class ImportedRun implements Run {
         ),
         ...(numbered
           ? [
-              `${main.path}: its records have no step, and no progress bar gives one, so they are numbered from 1.`,
+              `${main.path}: its records have no step, and no progress bar could be matched to them, so they are numbered from 1.`,
             ]
           : []),
+        ...logs.flatMap((log) =>
+          !numbered && log.numbered && log.metrics.records > metrics.records
+            ? `${log.path}: it has later records than the curves show. They have no step, so open it alone to see them.`
+            : [],
+        ),
         ...(logs.some((log) => log.metrics.overflowed)
           ? [`Series past the limit of ${MAX_SERIES} were left out.`]
           : []),

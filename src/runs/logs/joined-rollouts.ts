@@ -1,16 +1,16 @@
 // Which of a run's files hold each step's rollouts.
 
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { bareName } from '../frameworks';
 import { fileError } from '../io/errors';
-import { asString, isCount, isObject, stringifyJson, type JsonObject } from '../io/json';
+import { isCount, stringifyJson, type JsonObject } from '../io/json';
 import type { Metrics } from '../metrics';
 import { EVAL_SPLIT, TRAIN_SPLIT } from '../run';
 import type { Step } from '../step';
 import type { TableContext } from '../tables/rewards';
 import { namesValidation } from '../tables/table';
 import { tableStep } from '../tables/table-step';
-import { isCopy } from './kinship';
+import { dumpFolderMatches, isCopy } from './kinship';
 import type { Log, RowSource } from './log';
 import type { LogFile } from './log-file';
 
@@ -31,20 +31,13 @@ interface Part {
 /** Nothing in a verl dump says whether it is of training or of validation. Its folder does. */
 function splitOf(log: Log, logged: string, config: JsonObject | undefined): string {
   if (log.format !== 'verl-dump') return logged;
-  // The folder may have been moved, so only the ends of the paths are compared.
-  const lastFolders = (path: string): string[] =>
-    path.split(/[\\/]/).filter(Boolean).slice(-2).reverse();
-  const here = lastFolders(dirname(log.path));
-  const trainer = isObject(config?.trainer) ? config.trainer : {};
-  const [training, validation] = [trainer.rollout_data_dir, trainer.validation_data_dir].map(
-    (path) => {
-      const named = lastFolders(asString(path) ?? '');
-      return named[0] === here[0] ? 1 + Number(named[1] === here[1]) : 0;
-    },
-  );
+  const { training, validation } = dumpFolderMatches(log, config);
   if (training !== validation) return training > validation ? TRAIN_SPLIT : EVAL_SPLIT;
-  const inParent = /^val(id|idation)?([-_](data|dumps?|generations?))*$/i.test(here.at(1) ?? '');
-  return namesValidation(here.at(0) ?? '') || inParent ? EVAL_SPLIT : logged;
+  const folder = dirname(log.path);
+  const inParent = /^e?val(id|idation)?([-_](data|dumps?|generations?))*$/i.test(
+    basename(dirname(folder)),
+  );
+  return namesValidation(basename(folder)) || inParent ? EVAL_SPLIT : logged;
 }
 
 export class JoinedRollouts {

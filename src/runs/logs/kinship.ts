@@ -3,7 +3,7 @@
 
 import { basename, dirname } from 'node:path';
 import { bareName, frameworkOf } from '../frameworks';
-import { isObject, type JsonObject } from '../io/json';
+import { asString, isObject, type JsonObject } from '../io/json';
 import { valueAt, type Series } from '../metrics';
 import type { Log } from './log';
 
@@ -118,13 +118,21 @@ export function continuation(earlier: Log, later: Log): number | undefined {
   const names = [...later.metrics.series.keys()];
   const shared =
     names.filter((name) => earlier.metrics.series.has(name)).length >= 0.8 * names.length;
-  if (!overlaps || !shared) return undefined;
+  const otherLength =
+    earlier.totalSteps !== undefined &&
+    later.totalSteps !== undefined &&
+    earlier.totalSteps !== later.totalSteps;
+  if (!overlaps || !shared || otherLength) return undefined;
   if (areStampedSiblings(earlier, later)) return gap;
   const alike = (noise: RegExp): boolean =>
     dirname(earlier.path) === dirname(later.path) &&
     basename(earlier.path).replace(noise, '') === basename(later.path).replace(noise, '');
   if (alike(/[-_.]?resumed?[-_]?\d*/gi)) return 0;
-  return alike(/[-_.]?(resumed?|\d+)/gi) ? (agree(earlier, later) ? 1 : 2) : undefined;
+  return alike(/[-_.]?(resumed?|(?<!seed[-_]?\d*)\d+)/gi)
+    ? agree(earlier, later)
+      ? 1
+      : 2
+    : undefined;
 }
 
 /** The folders that TensorBoard or W&B makes each time that a trainer starts in one output folder. */
@@ -163,6 +171,25 @@ export function surelyOneRun(a: Log, b: Log): boolean {
     areStampedSiblings(a, b) &&
     configDistance(a, b) === 0
   );
+}
+
+/** How many of the last two folders of a verl dump's path are those that a config names for each kind of dump. */
+export function dumpFolderMatches(
+  { path }: Log,
+  config: JsonObject | undefined,
+): { training: number; validation: number } {
+  // The run may have been moved, so only the ends of the paths are compared.
+  const lastFolders = (folder: string): string[] =>
+    folder.split(/[\\/]/).filter(Boolean).slice(-2).reverse();
+  const here = lastFolders(dirname(path));
+  const trainer = isObject(config?.trainer) ? config.trainer : {};
+  const [training, validation] = [trainer.rollout_data_dir, trainer.validation_data_dir].map(
+    (folder) => {
+      const named = lastFolders(asString(folder) ?? '');
+      return named[0] === here[0] ? 1 + Number(named[1] === here[1]) : 0;
+    },
+  );
+  return { training, validation };
 }
 
 /** `train.log` and `train.log.gz` */

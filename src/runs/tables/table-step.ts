@@ -1,5 +1,6 @@
 // A step's rollouts, from the rows that another trainer logged.
 
+import { isObject } from '../io/json';
 import type { Row } from '../logs/log';
 import type { Rollout, RolloutText, Step } from '../step';
 import { promptOf, responseOf } from './chat';
@@ -16,6 +17,26 @@ function idOf({ row, columns }: Entry): string | undefined {
   return typeof id === 'string' || typeof id === 'number' || typeof id === 'bigint'
     ? String(id)
     : undefined;
+}
+
+/** A row may hold a whole group, as a list of responses and a list of their rewards. */
+function unpacked(entry: Entry): Entry[] {
+  const { row, columns } = entry;
+  const [responses, rewards] = [columns.response, columns.reward ?? columns.score].map((column) =>
+    cell(row, column),
+  );
+  if (!Array.isArray(responses) || !Array.isArray(rewards) || rewards.length !== responses.length)
+    return [entry];
+  const isList = (name: string, value: unknown): value is unknown[] =>
+    Array.isArray(value) &&
+    value.length === responses.length &&
+    (name !== columns.prompt || !isObject(value[0]));
+  return responses.map((_, i) => ({
+    columns,
+    row: Object.fromEntries(
+      Object.entries(row).map(([name, value]) => [name, isList(name, value) ? value[i] : value]),
+    ),
+  }));
 }
 
 /** The outputs of one rollout become its turns. The last of them has its score. */
@@ -95,7 +116,7 @@ export function tableStep(
   context: TableContext,
 ): Step {
   const columnsOf = columnFinder();
-  const logged = rows.map((row) => ({ row, columns: columnsOf(row) }));
+  const logged = rows.flatMap((row) => unpacked({ row, columns: columnsOf(row) }));
   const splitOutputs =
     context.format === 'verl-dump' && logged.every((entry) => VERL_UID.test(idOf(entry) ?? ''));
   const entries = splitOutputs ? joinOutputs(logged) : logged;

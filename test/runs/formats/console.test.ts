@@ -107,6 +107,7 @@ describe('verl', () => {
       ` 2%|█| 2/99 [\n${TRACEBACK} 2%|█| 2/99 [\n`,
       'failed',
     ],
+    ["begins on the bar's line", ` 2%|█| 2/99 [00:01<00:09]${TRACEBACK}`, 'failed'],
     ['was ignored', `Exception ignored in: <function>\n${TRACEBACK}`, 'unknown'],
     [
       'follows the end of training',
@@ -118,11 +119,36 @@ describe('verl', () => {
   });
 });
 
+test.each([
+  ['slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2026-01-01 DUE TO TIME LIMIT ***\n', 'failed'],
+  ["Job 'raysubmit_x' succeeded\n", 'finished'],
+  [
+    `slurmstepd: error: *** JOB 5 ON n1 CANCELLED AT 2026-01-01 DUE TO PREEMPTION ***\n${verlLines(3, 3)}`,
+    'unknown',
+  ],
+])("the scheduler's %j", async (text, status) =>
+  expect((await read(verlLines(1, 2) + text)).status).toBe(status),
+);
+
 describe('TRL', () => {
   const bar = (step, total = 100) => `\r ${step}%|█ | ${step}/${total} [00:01<00:09,  1.0it/s]`;
   const dict = (loss) => `{'loss': ${loss}, 'grad_norm': 1.0, 'epoch': 0.1}\n`;
   const record = (step, loss = step, total) =>
     `${bar(step, total)}\r   \r${dict(loss)}${bar(step, total)}`;
+
+  test('a record that is printed twice counts once', async () => {
+    const { series } = await read(
+      [10, 20].map((step) => `${record(step)}\nINFO ${dict(step)}`).join(''),
+    );
+    expect(series.loss).toEqual({ step: [10, 20], value: [10, 20] });
+  });
+
+  test('PPO logs a step before its bar shows it', async () => {
+    const text = [0, 1]
+      .map((done) => `${bar(done)}\r{'eps': 3, 'objective/kl': 4.5}\n${bar(done)}`)
+      .join('');
+    expect((await read(text)).series.eps.step).toEqual([1, 2]);
+  });
 
   test('a labelled bar, such as that of generation, does not give the step', async () => {
     const { series } = await read(

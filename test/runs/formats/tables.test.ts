@@ -316,3 +316,13 @@ test('rollouts under other names, with no step, open as step 0 and say so', asyn
   ]);
   expect((await metricsOf(path)).notices).toEqual([expect.stringContaining('shown as step 0')]);
 });
+
+test('a row with lists of responses and rewards is a group', async () => {
+  const path = fileOf(
+    jsonLines([{ step: 1, prompt: 'p', completions: ['a', 'b'], rewards: [0, 1] }]),
+  );
+  expect(await rolloutsOf(path, 1)).toMatchObject([
+    { group: '0', response: 'a', reward: 0 },
+    { group: '0', response: 'b', reward: 1 },
+  ]);
+});

@@ -2,16 +2,17 @@
 
 import { isObject } from '../../io/json';
 import { parsePython } from '../../io/python';
-import { numbersIn } from '../../tables/values';
+import { numbersIn, stepOf } from '../../tables/values';
 import type { Dialect } from './dialect';
 
 const RECORD = /Global step (\d{1,15}): (?=\{)/i;
-const EVALUATION = /Evaluation completed.{0,60}?global_step (\d{1,15}), eval_metrics: (?=\{)/;
+const EVALUATION = /Evaluation completed.{0,60}?(?:global_step (\d{1,15}), )?eval_metrics: (?=\{)/;
 
-function parse(text: string): { step: number; dict: unknown } | undefined {
+/** Some versions print an evaluation with no step. */
+function parse(text: string): { step: number | undefined; dict: unknown } | undefined {
   const match = RECORD.exec(text) ?? EVALUATION.exec(text);
   return match
-    ? { step: Number(match[1]), dict: parsePython(text.slice(match.index + match[0].length)) }
+    ? { step: stepOf(match[1]), dict: parsePython(text.slice(match.index + match[0].length)) }
     : undefined;
 }
 
@@ -21,7 +22,8 @@ export const openRlhf: Dialect = {
     line({ text, number }) {
       const record = parse(text);
       if (!record) return false;
-      if (isObject(record.dict)) log.record(record.step, numbersIn(record.dict));
+      if (isObject(record.dict))
+        log.record(record.step ?? log.metrics.times.step.at(-1) ?? 0, numbersIn(record.dict));
       else log.faults.add(`line ${number} is not a whole record`);
       log.format = 'openrlhf-console';
       return true;

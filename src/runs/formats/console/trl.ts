@@ -1,18 +1,18 @@
 // The Hugging Face trainer prints a Python dict for each record, with no step. The step is on the
 // progress bar, which is drawn again just after the dict. The bar before it can lag, on fast steps.
 
-import { isCount, isObject } from '../../io/json';
+import { asString, isObject } from '../../io/json';
 import { parsePython } from '../../io/python';
 import type { Log } from '../../logs/log';
 import { Metrics, type Values } from '../../metrics';
-import { numbersIn } from '../../tables/values';
+import { numbersIn, stepOf } from '../../tables/values';
 import type { Dialect, DialectReader } from './dialect';
 
 const RECORD_START = /\{['"][^'"]{1,100}['"]: /;
 const KNOWN_KEY =
   /['"](loss|eval_\w*loss|eval_runtime|train_runtime|objective\/kl|reward_std)['"]: /i;
-/** The trainer's bars have no label. Those that load and tokenize have one. */
-const BAR = /^\s*\d+%\|[^|]*\|\s*(\d{1,15})\/(\d{1,15}) \[/;
+/** The trainer's bar has no label, or a plain one. Those that load, tokenize and generate have others. */
+const BAR = /^(?:Train(?:ing)?:)?\s*\d+%\|[^|]*\|\s*(\d{1,15})\/(\d{1,15}) \[/;
 
 interface Printed {
   readonly values: Values;
@@ -55,7 +55,9 @@ class TrlReader implements DialectReader {
       if (text.startsWith('{')) this.log.faults.add(`line ${number} is not a whole record`);
       return false;
     }
-    const { step: ownStep, ...logged } = dict;
+    const { step: named, ...logged } = dict;
+    // ms-swift's trainer writes "5/20".
+    const ownStep = stepOf(named ?? asString(dict['global_step/max_steps'])?.split('/')[0]);
     const values = numbersIn(logged);
     // Another program's dict may have a `loss` too.
     if (values.length < 2 || Object.values(dict).some(isObject)) return false;
@@ -66,9 +68,16 @@ class TrlReader implements DialectReader {
     if (training) this.adoptLatestBar();
     // An evaluation before training has a bar of its own, inside the trainer's.
     const total = this.log.totalSteps ?? [...this.bars.keys()].at(0) ?? NaN;
-    const step = isCount(ownStep) ? ownStep : this.bars.get(total);
+    // PPO alone logs before its bar moves.
+    const ahead = Number(names.includes('objective/kl'));
+    const count = this.bars.get(total);
+    const step = ownStep ?? (count === undefined ? undefined : count + ahead);
+    // A second rank or a logger may print the same record.
+    const previous = this.records.at(-1);
+    if (step !== undefined && previous?.step === step && String(previous.values) === String(values))
+      return true;
     this.records.push({ values, training, attempt: this.attempt, step });
-    this.awaitingBar = isCount(ownStep) ? undefined : this.records.at(-1);
+    this.awaitingBar = ownStep === undefined && !ahead ? this.records.at(-1) : undefined;
     this.log.ending = summary ? { status: 'finished' } : training ? undefined : this.log.ending;
     Object.assign(this.log, { format: 'trl-console', recognised: true });
     return true;
