@@ -5,7 +5,7 @@ import { LOOKED_FOR } from './formats';
 import { atPath, fileError, InputError } from './io/errors';
 import { listFolder } from './io/files';
 import { addressOf, parseAddress } from './logs/address';
-import type { Family } from './logs/grouping';
+import type { Family } from './logs/family';
 import { ImportedRun } from './logs/imported-run';
 import { LogSearch, type Findings } from './logs/search';
 import type { Run } from './run';

@@ -53,6 +53,10 @@ export const TRAIN_SPLIT = 'train';
 /** Another trainer's held-out rollouts, which have no name of their own. */
 export const EVAL_SPLIT = 'eval';
 
+/** Whether a file's or a folder's name says that it holds held-out rollouts. */
+export const namesValidation = (name: string): boolean =>
+  /(^|[^a-z])(val|valid|validation|eval|evaluation)([^a-z]|$)/i.test(name);
+
 export interface Run {
   readonly info: RunInfo;
   readonly metrics: Metrics;

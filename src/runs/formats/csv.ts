@@ -6,7 +6,8 @@ import { MAX_LINE_BYTES, type Line } from '../io/line-follower';
 import { readLines } from '../io/line-range';
 import type { Log, Row } from '../logs/log';
 import { columnsOf, hasStep, holdsRollouts } from '../tables/columns';
-import { Table, type Place, type Reread } from '../tables/table';
+import type { Place, Reread } from '../tables/rollout-rows';
+import { Table } from '../tables/table';
 import { decimalMark, isMissing, parseCell, type DecimalMark } from './csv-numbers';
 import type { Format } from './format';
 import { followLines } from './lines';
@@ -96,7 +97,8 @@ class RowJoiner {
   ) {}
 
   cellsWith(text: string): string[] | undefined {
-    if (this.open && !text.includes('"')) return undefined;
+    // Only an odd number of quotes can close one that is open.
+    if (this.open && text.split('"').length % 2 === 1) return undefined;
     return splitRow(this.open ? `${this.open.text}\n${text}` : text, this.dialect.delimiter);
   }
 

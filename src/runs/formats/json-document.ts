@@ -5,9 +5,9 @@ import { describeError, fileError } from '../io/errors';
 import { isCount, isObject, parseJson, type JsonObject } from '../io/json';
 import { readText } from '../io/text';
 import type { Log, Row } from '../logs/log';
-import { EVAL_SPLIT } from '../run';
+import { EVAL_SPLIT, namesValidation } from '../run';
 import { columnsOf, hasReward, hasStep, holdsRollouts, plainName } from '../tables/columns';
-import { addRows, namesValidation } from '../tables/table';
+import { addRows } from '../tables/table';
 import { numbersIn, stepOf } from '../tables/values';
 import { wholeFile, type Format } from './format';
 

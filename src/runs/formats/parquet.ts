@@ -10,7 +10,7 @@ import { compressors } from 'hyparquet-compressors';
 import { describeError, fileError } from '../io/errors';
 import type { Log, Row } from '../logs/log';
 import { columnsOf, hasStep, holdsRollouts } from '../tables/columns';
-import { Table } from '../tables/table';
+import { addRows } from '../tables/table';
 import { wholeFile, type Format } from './format';
 
 async function damageNamed<T>(path: string, work: () => Promise<T>): Promise<T> {
@@ -39,9 +39,6 @@ async function read(log: Log): Promise<void> {
       rowStart,
       rowEnd: Math.min(end, count),
     });
-  const table = new Table(log, async (start, end) => ({
-    rows: await damageNamed(log.path, () => readRows(start, end)),
-  }));
 
   // Finding each step's rows needs none of their text.
   const blank = rollouts ? Object.fromEntries(names.map((name) => [name, ''])) : {};
@@ -52,12 +49,11 @@ async function read(log: Log): Promise<void> {
     rollouts && address.length === 0
       ? [{}].slice(0, count)
       : await readRows(0, count, rollouts ? address : undefined);
-  if (
-    rows.every((row, i) =>
-      table.add({ ...blank, ...row }, { start: i, end: i + 1, label: `row ${i + 1}` }),
-    )
-  )
-    table.flush();
+  addRows(
+    log,
+    rows.map((row) => ({ ...blank, ...row })),
+    async (start, end) => ({ rows: await damageNamed(log.path, () => readRows(start, end)) }),
+  );
 }
 
 export const parquet: Format = {

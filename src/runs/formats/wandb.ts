@@ -7,7 +7,8 @@ import { parse as parseYaml } from 'yaml';
 import { isCount, isObject, parseJson, type JsonObject } from '../io/json';
 import { readText } from '../io/text';
 import type { Log } from '../logs/log';
-import { Table } from '../tables/table';
+import { columnsOf } from '../tables/columns';
+import { CurveRows } from '../tables/curve-rows';
 import { wholeFile, type Format } from './format';
 import { followRecords } from './framed';
 import { readMessage, readNested } from './protobuf';
@@ -47,7 +48,7 @@ function setConfig(log: Log, settings: JsonObject): void {
     log.totalSteps = log.config.max_steps;
 }
 
-function readRecord(log: Log, table: Table, bytes: Uint8Array, label: string): void {
+function readRecord(log: Log, curves: CurveRows, bytes: Uint8Array): void {
   const readConfig = (pbf: PbfReader): void => {
     const settings = structuredClone(log.config ?? {});
     readNested(pbf, { 1: () => readItem(pbf, settings) });
@@ -55,12 +56,13 @@ function readRecord(log: Log, table: Table, bytes: Uint8Array, label: string): v
   };
   readMessage(bytes, {
     2(pbf) {
-      const row: JsonObject = {};
+      // Protobuf leaves out a step of 0.
+      const row: JsonObject = { _step: 0 };
       readNested(pbf, {
         1: () => readItem(pbf, row),
         2: () => readNested(pbf, { 1: () => (row._step = pbf.readVarint(true)) }),
       });
-      table.addCurves({ _step: 0, ...row }, label);
+      curves.add(row, columnsOf(Object.keys(row)));
     },
     5: readConfig,
     17(pbf) {
@@ -87,7 +89,7 @@ export const wandbRun: Format = {
   mayBe: ({ bytes }) => bytes.subarray(0, MAGIC.length).equals(MAGIC),
   open(log) {
     log.recognised = true;
-    const table = new Table(log, () => Promise.resolve({ rows: [] }));
+    const curves = new CurveRows(log);
     let parts: Buffer[] | undefined;
     return followRecords(log, (bytes, position) => {
       const room = BLOCK_BYTES - (position % BLOCK_BYTES);
@@ -111,7 +113,7 @@ export const wandbRun: Format = {
       parts?.push(bytes.subarray(HEADER_BYTES, end));
       if (parts && (type === WHOLE || type === LAST)) {
         try {
-          readRecord(log, table, Buffer.concat(parts), label);
+          readRecord(log, curves, Buffer.concat(parts));
         } catch {
           log.faults.add(`${label} is damaged`);
         }

@@ -1,6 +1,6 @@
 // Values as Python prints them.
 
-const NUMBER = String.raw`[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|\.\d+(?:e[-+]?\d+)?|nan|inf(?:inity)?)`;
+const NUMBER = String.raw`[-+]?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|\.\d+(?:e[-+]?\d+)?|nan|inf(?:inity)?)`;
 /** `np.float64(0.5)`, `tensor(0.5, device='cuda:0')` */
 const WRAPPED = String.raw`[a-z][\w.]{0,30}\((${NUMBER})(?:,[^()]{0,200})?\)`;
 const LEADING_NUMBER = new RegExp(`^(?:${WRAPPED}|(${NUMBER}))`, 'i');

@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { contains } from '../io/files';
-import type { Family } from './grouping';
+import type { Family } from './family';
 import { homeOf } from './kinship';
 import type { Findings } from './search';
 

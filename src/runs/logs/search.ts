@@ -6,7 +6,8 @@ import { basename, extname, join } from 'node:path';
 import { isRunFolder } from '../folder/reader';
 import { errorCode, fileError } from '../io/errors';
 import { contains } from '../io/files';
-import { groupFolder, logsOf, type Family } from './grouping';
+import { logsOf, type Family } from './family';
+import { groupFolder } from './grouping';
 import { CHECKPOINT_FOLDER } from './kinship';
 import { LogFile } from './log-file';
 

@@ -326,3 +326,12 @@ test('a row with lists of responses and rewards is a group', async () => {
     { group: '0', response: 'b', reward: 1 },
   ]);
 });
+
+test('among rollouts that have steps, one without is skipped, with a notice', async () => {
+  const path = fileOf(jsonLines([ROWS[0], { ...ROWS[1], step: undefined }, ROWS[2]]));
+  const run = await openRun(path);
+  expect([run.rolloutSteps().get('train'), run.info.notices]).toEqual([
+    [1, 2],
+    [expect.stringContaining('line 2 has no whole step')],
+  ]);
+});

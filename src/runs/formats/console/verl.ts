@@ -8,7 +8,7 @@ import { ConfigCollector } from './verl-config';
 
 const RECORD = /(?<![a-z_/])step:(\d{1,15}) - (?=[^:]{1,200}:\S)/gi;
 /** The rest of a record that Ray broke in two. */
-const REST_OF_RECORD = /^\S* ?- [^\s:]+\/[^\s:]+:\S/;
+const REST_OF_RECORD = /^\S* ?- [^\s:/]{1,200}\/[^\s:]{1,200}:\S/;
 
 function parseRecords(
   text: string,
@@ -101,6 +101,6 @@ function open(log: Log): DialectReader {
 }
 
 export const verl: Dialect = {
-  marker: /step:\d+ - [^\s:]+\/[^\s:]+:|\{'actor_rollout_ref': \{/i,
+  marker: /step:\d+ - [^\s:/]{1,200}\/[^\s:]{1,200}:|\{'actor_rollout_ref': \{/i,
   open,
 };
