@@ -19,7 +19,9 @@ export function settingRows(config: Settings, framework: Framework): SettingRow[
   const preset = known && resolveConfig({ preset: config.preset }).config;
   return flattenSettings(config).map(([key, setting]) => {
     const value = JSON.stringify(setting);
-    const usual = preset && settingAt(preset, key);
+    // A clip bound that is null means clip_ratio.
+    const standIn = setting === null ? key : key.replace(/_(low|high)$/, '');
+    const usual = preset && (settingAt(preset, key) ?? settingAt(preset, standIn));
     return {
       key,
       value,

@@ -47,12 +47,15 @@ async function show(editor, path, name, tabs) {
 
 test('the fixtures', async ({ editor, page }) => {
   cpSync(FIXTURES, editor.workspace, { recursive: true });
+  cpSync(join(ROOT, 'media', 'example-run'), join(editor.workspace, 'example'), {
+    recursive: true,
+  });
   await editor.open();
   await editor.command('View: Toggle Primary Side Bar Visibility');
   await show(editor, 'trl-grpo', 'trl', ['Curves', 'Rollouts', 'Clipping', 'Config']);
   await show(editor, 'trl-dpo', 'dpo', ['Curves']);
   await show(editor, 'chat-parquet', 'chat', ['Rollouts']);
-  const panel = await compare(editor, ['trl-grpo', 'wandb-offline']);
+  const panel = await compare(editor, ['trl-grpo', 'example']);
   await page.emulateMedia({ colorScheme: 'dark' });
   await page.waitForTimeout(1500);
   await panel.locator('body').screenshot({ path: join(ROOT, 'docs', 'images', 'compare.png') });

@@ -43,7 +43,7 @@ export const fitsLogScale = (lines: readonly Line[]): boolean =>
 /** Points are drawn only where they are this few. */
 const SPARSE = 25;
 
-function datasets({ curve, colour, dash }: Line): ChartDataset<'line'>[] {
+function datasets({ curve, colour, dash }: Line, sparse = SPARSE): ChartDataset<'line'>[] {
   const line = (
     values: Float64Array,
     stroke: string,
@@ -58,11 +58,11 @@ function datasets({ curve, colour, dash }: Line): ChartDataset<'line'>[] {
     borderWidth: width,
     borderDash: dash ?? [],
     borderJoinStyle: 'round',
-    pointRadius: dots && values.length <= SPARSE ? 1.75 : 0,
-    pointHoverRadius: dots && values.length <= SPARSE ? 1.75 : 0,
+    pointRadius: dots && values.length <= sparse ? 1.75 : 0,
+    pointHoverRadius: dots && values.length <= sparse ? 1.75 : 0,
   });
   const replaced = curve.superseded.flatMap((stretch) =>
-    datasets({ curve: stretch, colour: faded(colour, 0.4), dash: [3, 2] }),
+    datasets({ curve: stretch, colour: faded(colour, 0.4), dash: [3, 2] }, 1),
   );
   if (!curve.smoothed) return [line(curve.value, colour, 1.5, true), ...replaced];
   return [
@@ -88,9 +88,11 @@ function marks(current: () => StepChartProps): Plugin {
       const { text, error, font } = theme.peek();
       ctx.save();
       Object.assign(ctx, { lineWidth: 1, textAlign: 'center', font: `bold 12px ${font}` });
-      for (const { curve } of current().lines) {
+      const { lines } = current();
+      for (const { curve, colour } of lines) {
         curve.value.forEach((value, i) => {
-          if (!Number.isFinite(value)) rule(curve.step[i], error, [1, 3], '×');
+          if (!Number.isFinite(value))
+            rule(curve.step[i], lines.length > 1 ? colour : error, [1, 3], '×');
         });
       }
       rule(current().step, faded(text, 0.6), []);
@@ -133,7 +135,7 @@ export function StepChart(props: StepChartProps): VNode {
   const config = useMemo(
     (): ChartConfiguration => ({
       type: 'line',
-      data: { datasets: lines.flatMap(datasets) },
+      data: { datasets: lines.flatMap((line) => datasets(line)) },
       plugins: [marks(() => latest.current)],
       options: {
         parsing: false,
@@ -151,6 +153,12 @@ export function StepChart(props: StepChartProps): VNode {
             format: (y) => formatTick(y, unit),
             log,
             width: 46,
+            // Around a flat 0, Chart.js would draw negative shares.
+            min: lines.every(
+              ({ curve }) => curve.value.every((y) => y === 0) && curve.superseded.length === 0,
+            )
+              ? 0
+              : undefined,
             wholeNumbers: unit === 'rounds',
           }),
         },

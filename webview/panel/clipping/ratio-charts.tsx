@@ -52,6 +52,9 @@ function histogramConfig(
 ): ChartConfiguration<'bar', { x: number; y: number }[]> {
   const { from, binWidth, bins, beyond } = view.histogram;
   const last = bins.none.length - 1;
+  const lastFilled = bins.none.findLastIndex((_, bin) =>
+    CLIP_STATES.some((state) => bins[state][bin] > 0),
+  );
   const span = (bin: number): string => {
     const [start, end] = [from + bin * binWidth, from + (bin + 1) * binWidth].map((x) =>
       plain(Number(x.toFixed(9))),
@@ -85,7 +88,10 @@ function histogramConfig(
             grid: false,
             ticks: 8,
             min: from,
-            max: from + (last + 1) * binWidth,
+            max: Math.max(
+              from + (lastFilled + 2) * binWidth,
+              1 + 1.5 * view.settings.clip_ratio_high,
+            ),
           }),
           offset: false,
         },
