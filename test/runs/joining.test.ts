@@ -307,3 +307,14 @@ test('in a project of several experiments, each log takes the dumps that its con
     ['b', { train: [2], eval: [0] }],
   ]);
 });
+
+test('a run downloaded from W&B takes its config from config.yaml, which a search does not list by itself', async () => {
+  const yaml =
+    '_wandb:\n    value:\n        cli_version: 0.19.0\nlearning_rate:\n    value: 1e-06\nmax_steps:\n    value: 40\n';
+  const { info } = await openRun(
+    folderOf({ 'files/config.yaml': yaml, 'files/output.log': verlLines(1, 3) }),
+  );
+  expect([info.config, info.totalSteps]).toEqual([{ learning_rate: 1e-6, max_steps: 40 }, 40]);
+  const { families } = await new LogSearch().search(folderOf({ 'config.yaml': yaml }), false);
+  expect(families).toEqual([]);
+});
