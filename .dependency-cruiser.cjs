@@ -5,10 +5,19 @@ const LAYERS = {
   shared: ['protocol.ts'],
   config: ['rl'],
   analysis: ['rl', 'config', 'runs'],
-  train: ['rl', 'config', 'runs'],
+  rewards: ['runs/io'],
+  train: ['rl', 'config', 'runs', 'rewards'],
   service: ['rl', 'runs', 'analysis', 'protocol.ts'],
-  cli: ['config', 'runs', 'analysis', 'service', 'train', 'shared'],
-  extension: ['config', 'runs', 'service', 'shared', 'protocol.ts', 'train/installation.ts'],
+  cli: ['rl', 'config', 'runs', 'analysis', 'service', 'train', 'shared'],
+  extension: [
+    'config',
+    'runs',
+    'service',
+    'shared',
+    'protocol.ts',
+    'train/installation.ts',
+    'rewards/interpreter.ts',
+  ],
 };
 
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });

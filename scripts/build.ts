@@ -26,6 +26,7 @@ const NODE: BuildOptions = {
     extension: 'src/extension/extension.ts',
     'service-thread': 'src/service/thread.ts',
     'heartbeat-thread': 'src/runs/folder/heartbeat-thread.ts',
+    'reward-host': 'src/rewards/node-host.ts',
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
   },
@@ -60,6 +61,7 @@ function copyAssets(): void {
   }
   cpSync(inPackage('@tensorflow/tfjs-node', 'binding'), dist('addon'), { recursive: true });
   cpSync(inPackage('node-api-headers', 'include'), dist('addon'), { recursive: true });
+  cpSync(join(ROOT, 'src', 'rewards', 'reward_host.py'), dist('reward_host.py'));
   writeFileSync(dist('config.schema.json'), JSON.stringify(editorSchema(), null, 2));
 }
 

@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError } from '../src/runs/io/errors';
 import { cacheFolder } from '../src/train/engine/native-cache';
-import { findConda, findProgram, installFromCondaForge } from '../src/train/engine/programs';
+import { findConda, findProgram, installFromCondaForge } from '../src/runs/io/programs';
 import { run, VSIX } from './script';
 
 const VERSION = '4.114.0';

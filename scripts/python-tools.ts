@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cacheFolder } from '../src/train/engine/native-cache';
-import { findProgram } from '../src/train/engine/programs';
+import { findProgram } from '../src/runs/io/programs';
 import { succeeds } from './script';
 
 const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0'];

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { cacheFolder } from '../src/train/engine/native-cache';
-import { findProgram } from '../src/train/engine/programs';
+import { findProgram } from '../src/runs/io/programs';
 import { codeServerFromCondaForge, codeServerOnPath, serve, type Command } from './code-server';
 import { CLI, ROOT, run, runScript, succeeds, VSIX } from './script';
 

@@ -11,6 +11,7 @@ import type { RolloutView } from './analysis/rollout-view';
 import type { Selection, TokenPlace } from './analysis/selection';
 import type { SettingRow } from './analysis/setting-rows';
 
+export type { Band, BandSet } from './analysis/bands';
 export type { BatchMap } from './analysis/batch-map';
 export type { BatchView, GroupView } from './analysis/batch-view';
 export type { ClippedToken, ClippingView, RatioPoint } from './analysis/clipping';
@@ -72,7 +73,8 @@ export interface RunQueries {
     readonly lines: readonly ComparedLine[];
     readonly step: number;
   }) => [line: ComparedLine, reading: Reading][];
-  comparedSettings: (params: None) => ComparedSettings;
+  /** Of `only` these runs. Places in the answer are places in that list. */
+  comparedSettings: (params: { readonly only: readonly number[] }) => ComparedSettings;
 }
 
 export type RunAction =
@@ -82,7 +84,9 @@ export type RunAction =
   | 'showRunLog'
   | 'setUpNativeEngine'
   | 'compareRuns'
-  | 'exportRun';
+  | 'exportRun'
+  | 'stopSweep'
+  | 'resumeSweep';
 
 /** What a webview asks the extension to do. */
 export interface HostRequests {

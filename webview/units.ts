@@ -11,8 +11,8 @@ const SUFFIXES: Readonly<Record<Unit, string>> = {
 };
 
 /** A number alone, as on an axis. A share is a percentage. */
-export function formatTick(value: number, unit: Unit | undefined): string {
-  return unit === 'share' ? formatShare(value, 4) : formatNumber(value, 4);
+export function formatTick(value: number, unit: Unit | undefined, digits = 4): string {
+  return unit === 'share' ? formatShare(value, digits) : formatNumber(value, digits);
 }
 
 export function formatReading(value: number, unit: Unit | undefined): string {

@@ -1,6 +1,13 @@
 import { clamp, mean } from '../rl/statistics';
 import { stringifyJson } from '../runs/io/json';
-import type { LengthLimits, Message, Rollout, Step, UnusedReason } from '../runs/step';
+import {
+  PAIR_SIDES,
+  type LengthLimits,
+  type Message,
+  type Rollout,
+  type Step,
+  type UnusedReason,
+} from '../runs/step';
 import { batchMap, type BatchMap } from './batch-map';
 import { distributionsOf, type Distributions } from './distributions';
 import { clippedTokens, passCount, type PassChoice } from './passes';
@@ -31,6 +38,10 @@ export interface GroupView {
   readonly size: number;
   readonly right: number | undefined;
   readonly meanReward: number | undefined;
+  /** For a preference pair: the chosen response's reward minus the rejected one's. */
+  readonly margin: number | undefined;
+  /** The step that sampled it. Such a group holds only the rollouts that were drawn. */
+  readonly replayedFrom: number | undefined;
   /** Set when the whole group was left out. */
   readonly unused: UnusedReason | undefined;
   readonly rollouts: readonly RolloutView[];
@@ -56,7 +67,12 @@ export interface BatchView {
   /** Rollouts in the whole step, but for `shown`, which passed the filter. A fact that the step lacks has no count. */
   readonly counts: Readonly<
     Record<'all' | 'shown', number> &
-      Partial<Record<'used' | 'overlong' | 'wrong' | 'clipped', number>>
+      Partial<
+        Record<
+          'used' | 'overlong' | 'wrong' | 'clipped' | 'replayed' | 'weighted' | 'paired',
+          number
+        >
+      >
   >;
   readonly page: number;
   readonly pages: number;
@@ -94,6 +110,7 @@ function groupView(step: Step, { members, shown }: Group, pass: PassChoice): Gro
   const rewards = members.flatMap((r) => r.reward ?? []);
   const { prompt, prompt_turns, data_source, ground_truth: truth } = step.text(first.index);
   const turns = prompt_turns ?? (prompt === undefined ? [] : [{ role: '', content: prompt }]);
+  const [chosen, rejected] = PAIR_SIDES.map((side) => members.find((r) => r.side === side)?.reward);
   return {
     id: first.group,
     prompt: turns.map(({ role, content }) => ({ role, content: shortened(content) })),
@@ -102,6 +119,8 @@ function groupView(step: Step, { members, shown }: Group, pass: PassChoice): Gro
     size: members.length,
     right: first.correct === undefined ? undefined : members.filter((r) => r.correct).length,
     meanReward: rewards.length > 0 ? mean(rewards) : undefined,
+    margin: chosen === undefined || rejected === undefined ? undefined : chosen - rejected,
+    replayedFrom: first.replayed_from,
     unused: members.every((r) => r.unused) ? (first.unused ?? undefined) : undefined,
     rollouts: shown.map(({ index }) => rolloutView(step, index, pass, PREVIEW_TOKENS)),
   };
@@ -134,6 +153,8 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
       ? step.rollouts.filter((r) => r[fact] === wanted).length
       : undefined;
 
+  const having = (fact: keyof Rollout): number | undefined =>
+    step.rollouts.filter((r) => r[fact] !== undefined).length || undefined;
   return {
     step: step.step,
     split: step.split,
@@ -142,8 +163,8 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
     passCount: passCount(step),
     pass,
     signals: available.map(signalInfo),
-    // The reasons are those of Rollscope's own trainer.
-    missingSignals: step.derived ? [] : missing,
+    // The reasons are those of Rollscope's own RL loop.
+    missingSignals: step.derived || !step.signalNames.includes('reward') ? [] : missing,
     colouring: signal &&
       map && { signal: signalInfo(signal), reach: scaleReach(signal, map.values), map },
     distributions: signal ? undefined : distributionsOf(step),
@@ -155,6 +176,9 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
       used: count('unused', null),
       overlong: count('overlong', true),
       wrong: count('correct', false),
+      replayed: having('replayed_from'),
+      weighted: having('sampling_weight'),
+      paired: having('side'),
       clipped:
         passCount(step) > 0
           ? step.rollouts.filter((r) => clipped(r.index).length > 0).length

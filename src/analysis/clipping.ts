@@ -1,6 +1,6 @@
 import { CLIP, CLIP_STATES, type ClipSettings, type ClipState } from '../rl/losses/policy-loss';
 import { clamp } from '../rl/statistics';
-import type { Step } from '../runs/step';
+import type { MicroBatch, Step } from '../runs/step';
 import { usablePass } from './batch-view';
 import { passCount, tokenData, type Pass, type PassChoice } from './passes';
 import type { TokenPlace } from './selection';
@@ -34,7 +34,7 @@ export interface ClippingView {
   readonly passCount: number;
   readonly pass: PassChoice;
   /** Those of the step's last update. */
-  readonly settings: ClipSettings;
+  readonly settings: MicroBatch;
   readonly counts: Readonly<ByState<number>>;
   /** The last bin also takes the `beyond` ratios that lie past it. */
   readonly histogram: {

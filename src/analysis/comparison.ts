@@ -10,6 +10,8 @@ import { describeSeries, type SeriesInfo } from './overview';
 export interface ComparedLine {
   readonly run: number;
   readonly name: string;
+  /** With these, it is the mean of that series over them. */
+  readonly seeds?: readonly number[] | undefined;
 }
 
 /** What one chart overlays. */

@@ -1,4 +1,5 @@
 import { lowerBound, type Series } from '../runs/metrics';
+import type { PooledSeries } from './seeds';
 
 export interface CurveOptions {
   /** The steps in view. The default is all. */
@@ -9,12 +10,14 @@ export interface CurveOptions {
   readonly smoothing: number;
 }
 
-/** Logged points, never averaged ones. Each array is [points]. */
+/** Logged steps, never averages over steps. Each array is [points]. */
 export interface Curve {
   readonly step: Float64Array;
   readonly value: Float64Array;
   /** The moving average of the whole series, at those points. */
   readonly smoothed: Float64Array | undefined;
+  /** For a mean of several runs: the lowest and the highest of them. */
+  readonly spread?: { readonly low: Float64Array; readonly high: Float64Array } | undefined;
   /** The stretches that later attempts replaced. */
   readonly superseded: readonly Curve[];
 }
@@ -51,7 +54,7 @@ function thin(values: readonly number[], from: number, to: number, buckets: numb
 }
 
 export function curveOf(
-  series: Series,
+  series: Series | PooledSeries,
   options: CurveOptions,
   superseded: readonly Series[] = [],
 ): Curve {
@@ -66,6 +69,7 @@ export function curveOf(
     step: pick(series.step),
     value: pick(series.value),
     smoothed: smoothing > 0 ? pick(movingAverage(series.value, smoothing)) : undefined,
+    spread: 'low' in series ? { low: pick(series.low), high: pick(series.high) } : undefined,
     superseded: superseded.map((stretch) => curveOf(stretch, { ...options, smoothing: 0 })),
   };
 }
@@ -73,10 +77,18 @@ export function curveOf(
 export interface Reading {
   readonly step: number;
   readonly value: number;
+  /** For a mean of several runs. */
+  readonly spread?:
+    { readonly low: number; readonly high: number; readonly count: number } | undefined;
 }
 
 /** The value at a step, or the last one before it. */
-export function readingAt(series: Series, step: number): Reading | undefined {
+export function readingAt(series: Series | PooledSeries, step: number): Reading | undefined {
   const at = lowerBound(series.step, step + 1) - 1;
-  return at < 0 ? undefined : { step: series.step[at], value: series.value[at] };
+  if (at < 0) return undefined;
+  const spread =
+    'low' in series
+      ? { low: series.low[at], high: series.high[at], count: series.count[at] }
+      : undefined;
+  return { step: series.step[at], value: series.value[at], spread };
 }

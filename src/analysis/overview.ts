@@ -2,6 +2,8 @@ import { mean } from '../rl/statistics';
 import { CONCEPTS, DERIVED, type Concept } from '../runs/concept-table';
 import { cautionFor, meaningsIn, seriesFor, type ConceptId } from '../runs/concepts';
 import type { Run, RunInfo } from '../runs/run';
+import { bandsOf, type Bands } from './bands';
+import { replicateOf, type Replicate } from './seeds';
 
 /** The steps whose pace sets the time left. */
 const PACE_STEPS = 10;
@@ -11,6 +13,7 @@ export interface RunSummary extends Omit<RunInfo, 'config'> {
   readonly revision: number;
   /** It ended early, and has the settings to go on with. */
   readonly resumable: boolean;
+  readonly replicate: Replicate | undefined;
   readonly lastStep: number | undefined;
   readonly reward: number | undefined;
   readonly stepSeconds: number | undefined;
@@ -37,7 +40,8 @@ export function summarise(run: Run): RunSummary {
     ...info,
     revision: run.revision,
     resumable:
-      !imported && config !== undefined && info.status !== 'running' && info.status !== 'finished',
+      !imported && config !== undefined && !['queued', 'running', 'finished'].includes(info.status),
+    replicate: replicateOf(run.info),
     lastStep,
     reward: seriesFor(run, 'reward')?.value.at(-1),
     stepSeconds,
@@ -55,6 +59,7 @@ export interface SeriesInfo extends Partial<Pick<Concept, 'title' | 'unit' | 'ab
   readonly caution?: string | undefined;
   /** Rollscope worked it out. */
   readonly derived: boolean;
+  readonly bands?: Bands | undefined;
 }
 
 /** What a run has. */
@@ -68,6 +73,26 @@ export interface Overview {
 
 /** A concept's further series come after the first of every concept. */
 const SERIES_A_CONCEPT = 3;
+
+const MONITORS: readonly ConceptId[] = [
+  'kl-old',
+  'clip-fraction',
+  'weight-variance',
+  'effective-sample',
+  'shift',
+];
+
+/** Where one of our runs has the first concept, the others tell its story, and come first. */
+const FEATURED: readonly (readonly [ConceptId, readonly ConceptId[]])[] = [
+  ['learned-reward', ['learned-reward', 'accuracy', 'held-out-reward', 'held-out-accuracy']],
+  ['margin', ['preference-accuracy', 'held-out-preference-accuracy', 'margin', 'held-out-margin']],
+  ['held-out-loss', ['loss', 'held-out-loss', 'chosen-log-prob', 'rejected-log-prob']],
+  ['held-out-accuracy', ['reward', 'held-out-accuracy']],
+  ['reward-part', ['reward', 'held-out-reward', 'reward-part']],
+  ['clip-range', ['clip-range', ...MONITORS]],
+  ['weight-variance', MONITORS],
+  ['value-loss', ['value-loss', 'explained-variance', 'kl-reference', 'kl-coefficient']],
+];
 
 export function describeSeries(run: Run): SeriesInfo[] {
   const meanings = meaningsIn(run);
@@ -85,7 +110,8 @@ export function describeSeries(run: Run): SeriesInfo[] {
     const notShare =
       unit === 'share' &&
       run.metrics.series.get(name)?.value.some((value) => value < 0 || value > 1);
-    const heading = notShare ? title.replace('accuracy', 'score') : title;
+    const usual = concept === 'accuracy' && counts.has('learned-reward') ? 'True accuracy' : title;
+    const heading = notShare ? usual.replace('accuracy', 'score') : usual;
     const several = of !== undefined && (concept === 'reward-part' || counts.get(concept) !== 1);
     return {
       ...plain(name),
@@ -94,8 +120,16 @@ export function describeSeries(run: Run): SeriesInfo[] {
       title: several ? `${heading}: ${of}` : heading,
       unit: notShare ? undefined : unit,
       about,
+      bands: bandsOf(name, concept, run.info),
     };
   });
+  const featured =
+    run.info.framework === 'rollscope'
+      ? FEATURED.flatMap(([sign, concepts]) => (counts.has(sign) ? concepts : []))
+      : [];
+  const rank = ({ concept }: SeriesInfo): number =>
+    concept && featured.includes(concept) ? featured.indexOf(concept) : featured.length;
+  known.sort((a, b) => rank(a) - rank(b));
   const late = (series: SeriesInfo): boolean =>
     known.filter(({ concept }) => concept === series.concept).indexOf(series) >= SERIES_A_CONCEPT;
   const rest = [...run.metrics.series.keys()].filter((name) => !meanings.has(name)).sort();

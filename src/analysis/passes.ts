@@ -1,11 +1,20 @@
 import { isLossAggMode } from '../rl/aggregation';
 import { POLICY_LOSSES } from '../rl/losses';
-import { CLIP, evaluatePolicyLoss, tokenLossBuffers } from '../rl/losses/policy-loss';
-import type { MicroBatch, RolloutTokens, Step } from '../runs/step';
+import {
+  CLIP,
+  CLIP_STATES,
+  evaluatePolicyLoss,
+  logRatio,
+  tokenLossBuffers,
+  type TokenLoss,
+} from '../rl/losses/policy-loss';
+import type { MicroBatch, RolloutTokens, Step, Use } from '../runs/step';
 
 /** One use of a rollout, put through the loss that trained on it. Each array is [tokens]. */
 export interface Pass {
   readonly settings: MicroBatch;
+  /** The sampling weight. */
+  readonly weight: number;
   readonly logProb: Float32Array;
   readonly ratio: Float64Array;
   /** Indexes into `CLIP_STATES`. */
@@ -23,15 +32,24 @@ export interface TokenData {
   readonly passes: readonly Pass[];
 }
 
+/** Stands in for a user's own loss, which is never run here. */
+const playedBack =
+  ({ derivative, clip }: NonNullable<Use['recorded']>): TokenLoss =>
+  (batch, _, out) => {
+    out.derivative.set(derivative);
+    out.clip.set(clip.map((state) => (state < CLIP_STATES.length ? state : CLIP.none)));
+    derivative.forEach((_slope, t) => (out.ratio[t] = Math.exp(logRatio(batch, t))));
+  };
+
 /** A use whose loss this release does not know gives no pass: a guess would show wrong numbers. */
 function passesOf(step: Step, rollout: number, tokens: RolloutTokens, choice: PassChoice): Pass[] {
   const { old_log_prob, advantage, rollout_log_prob } = tokens.signals;
   if (!old_log_prob || !advantage) return [];
   const uses = step.uses(rollout).filter((_, i) => choice === 'all' || i === choice);
-  return uses.flatMap(({ micro_batch, log_prob, weight }) => {
+  return uses.flatMap(({ micro_batch, log_prob, weight, recorded }) => {
     const settings = step.microBatches[micro_batch];
     const { loss_agg_mode: mode, denominator, scale } = settings;
-    const loss = POLICY_LOSSES.get(settings.loss);
+    const loss = recorded ? playedBack(recorded) : POLICY_LOSSES.get(settings.loss);
     if (!loss || !isLossAggMode(mode)) return [];
 
     const batch = {
@@ -45,7 +63,9 @@ function passesOf(step: Step, rollout: number, tokens: RolloutTokens, choice: Pa
     const out = tokenLossBuffers(log_prob.length);
     evaluatePolicyLoss(loss, batch, settings, { mode, denominator }, out);
     const gradientWeight = out.derivative.map((derivative) => 0 - derivative * weight * scale);
-    return [{ settings, logProb: log_prob, ratio: out.ratio, clip: out.clip, gradientWeight }];
+    return [
+      { settings, weight, logProb: log_prob, ratio: out.ratio, clip: out.clip, gradientWeight },
+    ];
   });
 }
 

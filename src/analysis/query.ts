@@ -31,7 +31,17 @@ const FLAGS = new Map<string, Filter>([
   ['clipped', ({ isClipped }) => isClipped()],
 ]);
 
-const FIELDS = ['reward', 'score', 'overlong_reward', 'advantage', 'length', 'characters'] as const;
+const FIELDS = [
+  'reward',
+  'score',
+  'overlong_reward',
+  'advantage',
+  'length',
+  'characters',
+  'kl_reward',
+  'sampling_weight',
+  'replayed_from',
+] as const;
 
 const COMPARISONS: Readonly<Record<string, (a: number, b: number) => boolean>> = {
   '<': (a, b) => a < b,

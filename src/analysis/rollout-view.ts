@@ -63,8 +63,11 @@ export function rolloutView(
 ): RolloutView {
   const rollout = step.rollouts[index];
   const data = tokenData(step, index, pass);
-  const { response, response_turns, ref_response, extra_info } = step.text(index);
-  const others = { ref_response, extra: describeExtra(extra_info) };
+  const { response, response_turns, ref_response, extra_info, reward_info } = step.text(index);
+  const others = {
+    ref_response,
+    extra: [...describeExtra(reward_info), ...describeExtra(extra_info)],
+  };
   if (!data) {
     const whole =
       response_turns ?? (response === undefined ? [] : [{ role: '', content: response }]);
@@ -99,6 +102,7 @@ export function rolloutView(
       clip: head(clip),
       passes: data.passes.map((p) => ({
         settings: p.settings,
+        weight: p.weight,
         logProb: head(p.logProb),
         ratio: head(p.ratio),
         clip: head(p.clip),

@@ -19,6 +19,13 @@ const ORDERS = {
   longest: ({ shown }) =>
     -shown.reduce((most, rollout) => Math.max(most, rollout.length ?? rollout.characters ?? 0), 0),
   clipped: ({ shown }, clipped) => -shown.reduce((total, r) => total + clipped(r.index).length, 0),
+  weight: ({ shown }) =>
+    -shown.reduce((most, rollout) => Math.max(most, rollout.sampling_weight ?? 0), 0),
+  margin: ({ members }) =>
+    members.reduce(
+      (total, { side, reward = 0 }) => total + (side === 'chosen' ? reward : -reward),
+      0,
+    ),
 } satisfies Record<string, (group: Group, clipped: ClippedTokens) => number>;
 
 export type GroupOrder = keyof typeof ORDERS;

@@ -61,13 +61,31 @@ function fromPasses(
 /** The first that a step has is the one that it starts on. */
 const SIGNALS: readonly Signal[] = [
   {
+    id: 'implicit-reward',
+    label: 'Implicit reward',
+    about:
+      "β times the policy's log-prob minus the reference's. A response's tokens sum to its reward.",
+    neutral: 0,
+    diverging: true,
+    ...stored('implicit_reward'),
+  },
+  {
     id: 'advantage',
     label: 'Advantage',
-    about: 'How much better than its group the rollout did.',
+    about: 'How much better than its baseline the token did: its group, the batch, or its value.',
     neutral: 0,
     diverging: true,
     whenMissing: 'held-out rollouts have none',
     ...stored('advantage'),
+  },
+  {
+    id: 'prefix-score',
+    label: 'Reward model',
+    about:
+      'What the reward model would give if the response ended at this token. Only the last is trained, and counts.',
+    neutral: 0,
+    diverging: true,
+    ...stored('prefix_score'),
   },
   {
     id: 'probability',
@@ -82,7 +100,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'reward',
     label: 'Reward',
-    about: 'The reward tensor. In DAPO and GRPO it is 0 but for the last token.',
+    about: 'The reward tensor. It is 0 but for the last token, unless each token pays for its KL.',
     neutral: 0,
     diverging: true,
     ...stored('reward'),
@@ -124,10 +142,18 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'value',
     label: 'Value',
-    about: "The value head's prediction.",
+    about: "The value head's prediction of the return, made before the token was drawn.",
     neutral: 0,
     diverging: true,
     ...stored('value'),
+  },
+  {
+    id: 'return',
+    label: 'Return',
+    about: "The value head's target: its value plus the advantage before whitening.",
+    neutral: 0,
+    diverging: true,
+    ...stored('return'),
   },
   {
     id: 'mismatch',

@@ -1,54 +1,27 @@
 #!/usr/bin/env node
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { join } from 'node:path';
 import { version } from '../../package.json';
-import { BACKENDS, PRESET_NAMES } from '../config/schema';
 import { errorCode, InputError } from '../runs/io/errors';
 import { EXPORT_DATA } from '../service/export';
 import { setUpNativeEngine } from '../train/engine/native-setup';
 import { installationAt } from '../train/installation';
 import { exportCommand } from './export';
+import { json, wholeNumber } from './flags';
 import { metricsCommand } from './metrics';
 import { printError } from './output';
 import { rolloutsCommand } from './rollouts';
-import type { TrainOptions } from './train';
+import { addTrainingCommands } from './training-commands';
 
 const BAD_INPUT = 2;
 const installation = installationAt(join(__dirname, '..'));
-
-function wholeNumber(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
-const json = (): Option => new Option('--json', 'print one JSON document');
 
 const program = new Command('rollscope')
   .description('Train and inspect reinforcement-learning runs of language models.')
   .version(version)
   .exitOverride();
 
-program
-  .command('train')
-  .description('train in this process; Ctrl+C saves a checkpoint and stops')
-  .argument('[config]', 'a *.rollscope.jsonc file')
-  .option('--preset <name>', `the algorithm: ${PRESET_NAMES.join(', ')}`)
-  .option(
-    '--set <key=value>',
-    'override a setting, by its dotted path or a unique last part (repeatable)',
-    (assignment, earlier: string[] | undefined) => [...(earlier ?? []), assignment],
-  )
-  .option('--seed <n>', 'fixes the prompts and every draw', wholeNumber)
-  .option('--steps <n>', 'the step to train up to', wholeNumber)
-  .addOption(new Option('--backend <engine>', 'the engine').choices(BACKENDS))
-  .option('--out <dir>', 'the run folder (default: a new one in .rollscope/runs)')
-  .option('--resume', "go on from the last checkpoint in --out, with that run's settings")
-  .addOption(json())
-  .action(async (config: string | undefined, options: TrainOptions) => {
-    // TensorFlow.js takes a while to load, and only training needs it.
-    const { trainCommand } = await import('./train');
-    await trainCommand(config, options, installation);
-  });
+addTrainingCommands(program, installation);
 
 program
   .command('metrics')

@@ -31,3 +31,6 @@ export function table(rows: readonly (readonly string[])[]): string {
     row.map((cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i]))).join('  ');
   return rows.map((row) => `${line(row)}\n`).join('');
 }
+
+/** On standard error, so that standard output holds only the result. */
+export const say = (text: string): boolean => process.stderr.write(`${printable(text)}\n`);

@@ -1,4 +1,4 @@
-import { formatDuration, formatShare, formatSigned } from '../shared/format';
+import { formatDuration, formatNumber, formatShare, formatSigned } from '../shared/format';
 import { conceptOf, type ConceptId } from '../runs/concepts';
 
 const BAR_WIDTH = 20;
@@ -28,6 +28,8 @@ export class Progress {
       `step ${step}/${this.totalSteps}`,
       ...figure('reward', 'reward', formatSigned),
       ...figure('held-out', 'held-out-accuracy', formatShare),
+      ...figure('held-out loss', 'held-out-loss', formatNumber),
+      ...figure('held-out pairs', 'held-out-preference-accuracy', formatShare),
       ...(step < this.totalSteps
         ? [`${formatDuration(pace * (this.totalSteps - step))} left`]
         : []),

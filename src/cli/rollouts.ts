@@ -15,19 +15,24 @@ interface RolloutsOptions extends OutputOptions {
 }
 
 function tokenTable(tokens: NonNullable<RolloutDocument['tokens']>): string {
-  const { text, reward, advantage, old_log_prob, passes } = tokens;
+  const { text, passes, reward, implicit_reward, value, advantage, old_log_prob } = tokens;
+  const columns = Object.entries({
+    reward,
+    'implicit reward': implicit_reward,
+    value,
+    advantage,
+    'old log-prob': old_log_prob,
+  }).filter(([, values]) => values);
   const cell = (values: number[] | undefined, t: number): string =>
     values ? formatNumber(values[t]) : '';
   const head = [
     'token',
-    'reward',
-    'advantage',
-    'old log-prob',
+    ...columns.map(([name]) => name),
     ...passes.map((_, i) => `pass ${i + 1}`),
   ];
   const rows = text.map((token, t) => [
     `"${printable(token)}"`,
-    ...[reward, advantage, old_log_prob].map((values) => cell(values, t)),
+    ...columns.map(([, values]) => cell(values, t)),
     ...passes.map(
       ({ log_prob, clip }) =>
         (clip[t] === 'none' ? '' : `clipped ${clip[t]}, `) + cell(log_prob, t),
@@ -42,6 +47,7 @@ function describe(rollout: RolloutDocument, previous: RolloutDocument | undefine
   const truth =
     rollout.ground_truth === undefined ? '' : `  truth ${stringifyJson(rollout.ground_truth)}`;
   const facts = [
+    rollout.side,
     correct !== undefined && (correct ? '✓' : '✗'),
     reward !== undefined && `reward ${formatSigned(reward)}`,
     advantage !== undefined && `advantage ${formatSigned(advantage)}`,
@@ -49,6 +55,8 @@ function describe(rollout: RolloutDocument, previous: RolloutDocument | undefine
     rollout.characters !== undefined && formatCount(rollout.characters, 'character'),
     rollout.overlong && 'overlong',
     rollout.truncated && 'truncated',
+    rollout.sampling_weight !== undefined && `weight ${formatNumber(rollout.sampling_weight)}`,
+    rollout.replayed_from !== undefined && `replayed from step ${rollout.replayed_from}`,
     unused_reason && `unused (${unused_reason})`,
   ];
   return [

@@ -1,32 +1,30 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { conceptOf, type ConceptId } from '../runs/concepts';
+import { dirname, join, resolve } from 'node:path';
 import { DEFAULT_RUNS_FOLDER, RUN_FILE } from '../runs/folder/layout';
 import { fileError, InputError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
 import { openRun } from '../runs/open';
 import type { Run, RunInfo } from '../runs/run';
-import { formatEngine, formatShare } from '../shared/format';
+import { formatEngine } from '../shared/format';
+import { pinInputs } from '../train/inputs';
 import type { Installation } from '../train/installation';
 import { train } from '../train/trainer';
-import { printable, write, type OutputOptions } from './output';
+import { describeOutcome, outcomeOf } from './outcome';
+import { printable, say, write, type OutputOptions } from './output';
 import { Progress } from './progress';
-import { fileLayer, flagLayers, namedLayer, resolveLayers, type ConfigFlags } from './train-config';
+import { watchForSignals } from './signals';
+import {
+  ConfigFile,
+  flagLayers,
+  namedLayer,
+  resolveLayers,
+  type ConfigFlags,
+  type Layer,
+} from './train-config';
 
 export interface TrainOptions extends ConfigFlags, OutputOptions {
   readonly out?: string;
   readonly resume?: boolean;
-}
-
-const say = (text: string): boolean => process.stderr.write(`${printable(text)}\n`);
-
-/** A signal ends the run after its current step, with a checkpoint. */
-function watchForSignals(): () => boolean {
-  let asked = false;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.once(signal, () => (asked = true));
-  }
-  return () => asked;
 }
 
 async function runToResume(
@@ -42,72 +40,69 @@ async function runToResume(
   return info;
 }
 
-async function report({ info, metrics }: Run, json: boolean): Promise<void> {
-  const heldOut = (at: number): { accuracy: number | undefined; overlong: number | undefined } => {
-    // A resume with another rollout.val_kwargs.n goes on under another name.
-    const value = (concept: ConceptId): number | undefined =>
-      [...metrics.series]
-        .filter(([name]) => conceptOf(name, 'rollscope') === concept)
-        .flatMap(([, series]) => series.value)
-        .at(at);
-    return { accuracy: value('held-out-accuracy'), overlong: value('held-out-overlong') };
-  };
-  const [before, after, steps] = [heldOut(0), heldOut(-1), metrics.times.step.at(-1) ?? 0];
+async function report(run: Run, json: boolean): Promise<void> {
+  const outcome = outcomeOf(run);
   if (json) {
-    const document = {
-      run: info.path,
-      backend: info.engine,
-      status: info.status,
-      steps,
-      before,
-      after,
-    };
-    await write(`${stringifyJson(document)}\n`);
+    await write(`${stringifyJson(outcome)}\n`);
     return;
   }
-  const change = (key: 'accuracy' | 'overlong'): string =>
-    `${formatShare(before[key] ?? NaN)} → ${formatShare(after[key] ?? NaN)}`;
-  const ending = info.status === 'finished' ? 'Finished' : 'Stopped';
   await write(
-    `${ending} at step ${steps}. Held-out accuracy ${change('accuracy')}, overlong ${change('overlong')}.\n`,
+    `${outcome.status === 'finished' ? 'Finished' : 'Stopped'} at step ${outcome.steps}. Held-out ${describeOutcome(outcome)}.\n`,
   );
-  await write(`Run: ${printable(info.path)}\n`);
+  await write(`Run: ${printable(outcome.run)}\n`);
+}
+
+/** What another command adds to `train`. */
+export interface TrainExtras {
+  /** Over a resumed run's settings and the config file, and under the other flags. */
+  readonly layers?: readonly Layer[];
+  readonly onStart?: (folder: string) => void;
 }
 
 export async function trainCommand(
   configPath: string | undefined,
   options: TrainOptions,
   installation: Installation,
+  extras: TrainExtras = {},
 ): Promise<void> {
   const stopRequested = watchForSignals();
   const earlier = await runToResume(options, (configPath ?? options.preset) !== undefined);
-  const config = resolveLayers([
+  const file = configPath === undefined ? undefined : new ConfigFile(configPath);
+  if (file?.document.sweep !== undefined)
+    say('This trains the config alone. `rollscope sweep` runs its sweep.');
+  const layers = [
     ...(earlier?.config ? [namedLayer(earlier.path, earlier.config)] : []),
-    ...(configPath === undefined ? [] : [fileLayer(configPath)]),
+    ...(file ? [file.layer()] : []),
+    ...(extras.layers ?? []),
     ...flagLayers(options),
-  ]);
-
-  const progress = new Progress(config.trainer.total_training_steps);
+  ];
+  const [parent, out] = [
+    resolve(DEFAULT_RUNS_FOLDER),
+    options.out === undefined ? undefined : resolve(options.out),
+  ];
+  let progress: Progress | undefined;
   const folder = await train({
-    config,
+    config: await pinInputs(
+      resolveLayers(layers),
+      out === undefined ? [parent] : [dirname(out), parent],
+    ),
     configPath: configPath === undefined ? earlier?.configPath : resolve(configPath),
-    target:
-      options.out === undefined
-        ? { parent: resolve(DEFAULT_RUNS_FOLDER) }
-        : { folder: resolve(options.out) },
+    target: out === undefined ? { parent } : { folder: out },
     resume: options.resume ?? false,
     installation,
     stopRequested,
-    onStart({ folder: path, engine, firstStep }) {
+    onStart({ folder: path, engine, firstStep, totalSteps, warnings }) {
       const verb = firstStep > 0 ? `Resuming at step ${firstStep}` : 'Training';
       say(`${verb} on the ${formatEngine(engine.name)} engine, in ${path}`);
-      if (engine.note) say(engine.note);
+      warnings.forEach(say);
+      extras.onStart?.(path);
+      progress = new Progress(totalSteps);
     },
     onStep(step, metrics) {
-      progress.show(step, metrics);
+      progress?.show(step, metrics);
     },
   }).finally(() => {
-    progress.end();
+    progress?.end();
   });
   await report(await openRun(folder), options.json ?? false);
 }

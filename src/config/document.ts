@@ -6,9 +6,10 @@ import {
   type Node,
   type ParseError,
 } from 'jsonc-parser';
-import { resolveConfig, type SettingProblem } from './resolve';
+import { resolveConfig, resolveSweep, type SettingProblem } from './resolve';
 import type { RunConfig } from './schema';
 import type { Settings } from './settings';
+import type { Sweep } from './sweep';
 
 export const CONFIG_SUFFIX = '.rollscope.jsonc';
 export const MAX_CONFIG_BYTES = 2 ** 20;
@@ -36,6 +37,7 @@ const SYNTAX_MESSAGES: Readonly<Record<string, string>> = {
 };
 
 function repeatedKeys(node: Node): LocatedProblem[] {
+  if (node.type === 'array') return (node.children ?? []).flatMap(repeatedKeys);
   const seen = new Set<unknown>();
   return (node.type === 'object' ? (node.children ?? []) : []).flatMap(({ children = [] }) => {
     const [{ offset, length, value: name }, value] = children as [Span & { value: string }, Node];
@@ -50,6 +52,8 @@ function repeatedKeys(node: Node): LocatedProblem[] {
 export class ConfigDocument {
   /** Empty if the text does not parse. */
   readonly settings: Settings = {};
+  /** What it says under `sweep`, unchecked. That is no setting of a run. */
+  readonly sweep: unknown;
   readonly syntaxProblems: readonly LocatedProblem[];
   private readonly root: Node | undefined;
 
@@ -79,14 +83,26 @@ export class ConfigDocument {
     } else {
       this.syntaxProblems = repeatedKeys(this.root);
       const written = Object.entries(getNodeValue(this.root) as Settings);
-      this.settings = Object.fromEntries(written.filter(([key]) => key !== '$schema'));
+      const { sweep, ...settings } = Object.fromEntries(
+        written.filter(([key]) => key !== '$schema'),
+      );
+      [this.settings, this.sweep] = [settings, sweep];
     }
   }
 
   /** Where a key and its value stand. For a section, only its key. */
   spanOf(key: readonly string[]): Span | undefined {
-    const value = this.root && findNodeAtLocation(this.root, [...key]);
-    const node = value?.type === 'object' ? value.parent?.children?.[0] : value?.parent;
+    const value = key.reduce(
+      (node, part) =>
+        node && findNodeAtLocation(node, [node.type === 'array' ? Number(part) : part]),
+      this.root,
+    );
+    const node =
+      value?.parent?.type === 'array'
+        ? value
+        : value?.type === 'object'
+          ? value.parent?.children?.[0]
+          : value?.parent;
     return node && { offset: node.offset, length: node.length };
   }
 
@@ -101,11 +117,29 @@ export class ConfigDocument {
     return this.text.slice(0, offset).split(/\r\n|\r|\n/).length;
   }
 
-  /** The config that the file alone describes, or its problems from the top down. */
-  check(): { config?: RunConfig | undefined; problems: readonly LocatedProblem[] } {
+  /** The config and the sweep that the file alone describes, or its problems from the top down. */
+  check(): {
+    config?: RunConfig | undefined;
+    sweep?: Sweep | undefined;
+    problems: readonly LocatedProblem[];
+  } {
     if (this.syntaxProblems.length > 0) return { problems: this.syntaxProblems };
-    const { config, problems = [] } = resolveConfig(this.settings);
-    const located = problems.map((p) => this.locate(p) ?? { ...p, offset: 0, length: 0 });
-    return { config, problems: located.sort((a, b) => a.offset - b.offset) };
+    const { config, problems: own = [] } = resolveConfig(this.settings);
+    const { sweep, problems: inSweep = [] } =
+      this.sweep === undefined ? {} : resolveSweep(this.sweep);
+    const inVariants = ((config && sweep?.variants) ?? []).flatMap((variant, i) => {
+      const place = ['sweep', 'variants', String(i)];
+      const { problems = [] } = resolveConfig(this.settings, variant);
+      return problems.map((problem) => ({
+        ...problem,
+        keys: [...problem.keys.map((key) => [...place, ...key]), [...place, 'name']],
+      }));
+    });
+    const problems = [...own, ...inSweep, ...inVariants].map(
+      (p) => this.locate(p) ?? { ...p, offset: 0, length: 0 },
+    );
+    return problems.length > 0
+      ? { problems: problems.sort((a, b) => a.offset - b.offset) }
+      : { config, sweep, problems };
   }
 }

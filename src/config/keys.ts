@@ -1,26 +1,37 @@
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { runConfigSchema } from './schema';
+import { sweepSchema } from './sweep';
 
 export interface ConfigKey {
   /** Dotted, such as `actor.optim.lr`. */
   readonly path: string;
   readonly description: string;
-  readonly kind: 'section' | 'text' | 'value';
+  readonly kind: 'section' | 'text' | 'optional-text' | 'value';
 }
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/**
- * The JSON Schema for the editor. It leaves unknown keys to Rollscope's own check, which names the
- * nearest key, so that one mistake is not reported twice.
- */
-export function editorSchema(): JsonSchema {
-  const schema = z.toJSONSchema(runConfigSchema, {
+/** It leaves unknown keys to Rollscope's own check, which names the nearest key, so that one mistake is not reported twice. */
+const jsonSchemaOf = (schema: z.ZodType): JsonSchema =>
+  z.toJSONSchema(schema, {
     io: 'input',
     target: 'draft-7',
     override: ({ jsonSchema }) => delete jsonSchema.additionalProperties,
   });
+
+/** The JSON Schema for the editor. */
+export function editorSchema(): JsonSchema {
+  const variants = sweepSchema.shape.variants;
+  const sweep = sweepSchema.extend({
+    variants: z
+      .array(runConfigSchema)
+      .optional()
+      .describe(variants.description ?? ''),
+  });
+  const schema = jsonSchemaOf(
+    runConfigSchema.extend({ sweep: sweep.optional().describe(sweepSchema.description ?? '') }),
+  );
   return {
     ...schema,
     title: 'Rollscope run config',
@@ -29,11 +40,19 @@ export function editorSchema(): JsonSchema {
   };
 }
 
+function kindOf({ properties, type, anyOf }: JsonSchema): ConfigKey['kind'] {
+  if (properties) return 'section';
+  if (type === 'string') return 'text';
+  const takesText =
+    [type].flat().includes('string') || anyOf?.some((option) => kindOf(option).endsWith('text'));
+  return takesText ? 'optional-text' : 'value';
+}
+
 function keysOf(schema: JsonSchema, prefix: string): ConfigKey[] {
   return Object.entries(schema.properties ?? {}).flatMap(([name, child]) => {
     if (typeof child === 'boolean') return [];
     const path = prefix + name;
-    const kind = child.properties ? 'section' : child.type === 'string' ? 'text' : 'value';
+    const kind = kindOf(child);
     return [{ path, description: child.description ?? '', kind }, ...keysOf(child, `${path}.`)];
   });
 }
@@ -42,14 +61,24 @@ let keys: readonly ConfigKey[] | undefined;
 
 /** In the schema's order. */
 export function configKeys(): readonly ConfigKey[] {
-  return (keys ??= keysOf(editorSchema(), ''));
+  return (keys ??= keysOf(jsonSchemaOf(runConfigSchema), ''));
 }
 
 const lastPart = (path: string): string => path.slice(path.lastIndexOf('.') + 1);
 
+/** What papers and TRL call some settings. */
+const OTHER_SPELLINGS = new Map([
+  ['gae_lambda', 'lam'],
+  ['lambda', 'lam'],
+  ['learning_rate', 'lr'],
+  ['num_generations', 'n'],
+  ['initial_clip_range', 'clip_ratio'],
+]);
+
 /** The key that someone who wrote `path` most likely meant: misspelled, or in the wrong section. */
 export function nearestKey(path: string): string | undefined {
-  const typed = lastPart(path).slice(0, 100).toLowerCase();
+  const written = lastPart(path).slice(0, 100).toLowerCase();
+  const typed = OTHER_SPELLINGS.get(written) ?? written;
   const ranked = configKeys()
     .map((key) => {
       const name = lastPart(key.path);
@@ -62,6 +91,9 @@ export function nearestKey(path: string): string | undefined {
 }
 
 export function unknownKeyMessage(path: string): string {
+  if (path.startsWith('sweep.')) return `Unknown key "${path}". A sweep has seeds and variants.`;
+  if (path.startsWith('reward_model.parts.'))
+    return `Unknown key "${path}". A part has path, name, reward_kwargs and weight.`;
   const nearest = nearestKey(path);
   if (nearest === path) return `Write "${path}" as nested objects: a key cannot hold dots.`;
   return `Unknown key "${path}".${nearest ? ` Did you mean "${nearest}"?` : ''}`;

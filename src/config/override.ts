@@ -8,7 +8,21 @@ const WORDS = new Map<string, unknown>([
   ['none', null],
 ]);
 
+/** Ends that were unique when they were released, and keep their meaning. */
+const KEPT_NAMES = new Map([
+  ['lr', 'actor.optim.lr'],
+  ['optim.lr', 'actor.optim.lr'],
+  ['temperature', 'rollout.temperature'],
+]);
+
 function parseValue(text: string): unknown {
+  if (/^[[{]/.test(text)) {
+    try {
+      return JSON.parse(text);
+    } catch {
+      throw new RangeError('Write a list or an object as JSON, with double quotes.');
+    }
+  }
   const word = text.toLowerCase();
   if (WORDS.has(word)) return WORDS.get(word);
   return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/.test(word) ? Number(word) : text;
@@ -25,11 +39,13 @@ export function parseOverride(assignment: string): Settings {
   const text = assignment.slice(equals + 1).trim();
 
   const leaves = configKeys().filter((key) => key.kind !== 'section');
-  const exact = leaves.filter((key) => key.path === name);
+  const exact = leaves.filter((key) => key.path === (KEPT_NAMES.get(name) ?? name));
   const matches = exact.length > 0 ? exact : leaves.filter((key) => key.path.endsWith(`.${name}`));
   if (matches.length === 1) {
     const [{ path, kind }] = matches;
-    return singleSetting(path, kind === 'text' ? text.replace(/^"(.*)"$/, '$1') : parseValue(text));
+    const isText =
+      kind === 'text' || (kind === 'optional-text' && !/^(null|none)$|^\[/i.test(text));
+    return singleSetting(path, isText ? text.replace(/^"(.*)"$/, '$1') : parseValue(text));
   }
   const inside = leaves.filter((key) => `.${key.path}`.includes(`.${name}.`));
   const candidates = (matches.length > 0 ? matches : inside).map((key) => key.path);

@@ -1,8 +1,10 @@
 import type * as z from 'zod';
+import { conflicts } from './conflicts';
 import { unknownKeyMessage } from './keys';
 import { presetNamed } from './presets';
 import { runConfigSchema, type RunConfig } from './schema';
 import { mergeSettings, settingAt, type Settings } from './settings';
+import { sweepSchema, type Sweep } from './sweep';
 
 export interface SettingProblem {
   /** The keys concerned, each as its parts. The first that the user wrote takes the blame. */
@@ -22,6 +24,8 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   boolean: 'true or false',
   string: 'text',
   object: 'an object of settings',
+  record: 'an object',
+  array: 'a list',
 };
 
 function expectation(issue: z.core.$ZodIssue): string {
@@ -32,9 +36,14 @@ function expectation(issue: z.core.$ZodIssue): string {
       return issue.values.map((value) => JSON.stringify(value)).join(' or ');
     case 'too_small':
       if (issue.origin === 'string') return 'some text';
+      if (issue.origin === 'array') return 'a list that is not empty';
       return `${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}`;
     case 'too_big':
-      return `at most ${issue.maximum}${issue.origin === 'string' ? ' characters' : ''}`;
+      return `${issue.inclusive ? 'at most' : 'below'} ${issue.maximum}${{ string: ' characters', array: ' entries' }[issue.origin as string] ?? ''}`;
+    case 'invalid_union':
+      return 'a path, or a list of paths';
+    case 'invalid_format':
+      return issue.message;
     default:
       return `valid (${issue.message})`;
   }
@@ -51,58 +60,64 @@ function problemsOf(issue: z.core.$ZodIssue, settings: Settings): SettingProblem
   }
   const path = parts.join('.');
   const value = settingAt(settings, path);
+  if (value === undefined)
+    return [{ keys: [parts.slice(0, -1)], message: `${path} is missing.`, inSchema: true }];
   const given = typeof value === 'number' ? String(value) : JSON.stringify(value).slice(0, 60);
   const message = `${path} must be ${expectation(issue)}, not ${given}.`;
   return [{ keys: [parts], message, inSchema: true }];
 }
 
-/** Settings that are each valid, and cannot hold together. */
-function conflicts({ data, rollout, actor, algorithm, reward_model }: RunConfig): SettingProblem[] {
-  const found: SettingProblem[] = [];
-  const conflict = (message: string, ...paths: string[]): void => {
-    found.push({ keys: paths.map((path) => path.split('.')), message, inSchema: false });
-  };
-  const buffer = reward_model.overlong_buffer;
-  if (buffer.enable && buffer.len > data.max_response_length) {
-    conflict(
-      `The penalty zone (reward_model.overlong_buffer.len, ${buffer.len}) is longer than the length cap (data.max_response_length, ${data.max_response_length}).`,
-      'reward_model.overlong_buffer.len',
-      'data.max_response_length',
-    );
-  }
-  if (actor.ppo_mini_batch_size > data.train_batch_size) {
-    conflict(
-      `An update (actor.ppo_mini_batch_size, ${actor.ppo_mini_batch_size}) has more groups than a step (data.train_batch_size, ${data.train_batch_size}).`,
-      'actor.ppo_mini_batch_size',
-      'data.train_batch_size',
-    );
-  }
-  const { enable: dynamic, max_num_gen_batches: rounds } = algorithm.filter_groups;
-  if (dynamic && rollout.n === 1) {
-    conflict(
-      'Dynamic sampling would drop every group of one. Raise rollout.n, or set algorithm.filter_groups.enable to false.',
-      'rollout.n',
-    );
-  }
-  if (dynamic && data.gen_batch_size * rounds < data.train_batch_size) {
-    conflict(
-      `Dynamic sampling could never fill a step: ${rounds} rounds (algorithm.filter_groups.max_num_gen_batches) of ${data.gen_batch_size} prompts (data.gen_batch_size) are fewer than ${data.train_batch_size} (data.train_batch_size).`,
-      'data.train_batch_size',
-      'data.gen_batch_size',
-      'algorithm.filter_groups.max_num_gen_batches',
-    );
-  }
-  return found;
-}
-
 /** Lays the user's settings over the preset that they name, and checks the result. */
 export function resolveConfig(...layers: readonly Settings[]): Resolution {
   const given = mergeSettings(...layers);
-  const settings = mergeSettings(presetNamed(given.preset)?.settings ?? {}, given);
+  const preset = presetNamed(given.preset)?.settings ?? {};
+  const settings = mergeSettings(preset, given);
   const parsed = runConfigSchema.safeParse(settings);
   if (!parsed.success) {
     return { problems: parsed.error.issues.flatMap((issue) => problemsOf(issue, settings)) };
   }
-  const problems = conflicts(parsed.data);
+  const untouched = runConfigSchema.parse({ ...preset, preset: parsed.data.preset });
+  const problems = Array.from(conflicts(parsed.data, untouched), ([message, ...paths]) => ({
+    keys: paths.map((path) => path.split('.')),
+    message,
+    inSchema: false,
+  }));
   return problems.length > 0 ? { problems } : { config: parsed.data };
+}
+
+/** Checks what a config says under `sweep`. Its variants' settings are for `resolveConfig`. */
+export function resolveSweep(given: unknown): {
+  sweep?: Sweep;
+  problems: readonly SettingProblem[];
+} {
+  const parsed = sweepSchema.safeParse(given);
+  if (!parsed.success) {
+    const issues = parsed.error.issues.map((issue) => ({
+      ...issue,
+      path: ['sweep', ...issue.path],
+    }));
+    return { problems: issues.flatMap((issue) => problemsOf(issue, { sweep: given })) };
+  }
+  const { seeds, variants } = parsed.data;
+  const problem = (message: string, ...key: (string | number)[]): SettingProblem => ({
+    keys: [['sweep', ...key].map(String)],
+    message,
+    inSchema: false,
+  });
+  const problems = [
+    ...seeds.flatMap((seed, i) =>
+      seeds.indexOf(seed) < i ? problem(`Seed ${seed} is listed twice.`, 'seeds', i) : [],
+    ),
+    ...variants.flatMap(({ name }, i) =>
+      variants.findIndex((other) => other.name === name) < i
+        ? problem(`Two variants are named "${name}".`, 'variants', i, 'name')
+        : [],
+    ),
+    ...variants.flatMap((variant, i) =>
+      'seed' in variant
+        ? problem("A variant's seeds come from sweep.seeds.", 'variants', i, 'seed')
+        : [],
+    ),
+  ];
+  return problems.length > 0 ? { problems } : { sweep: parsed.data, problems };
 }

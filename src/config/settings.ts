@@ -16,10 +16,15 @@ export function mergeSettings(...layers: readonly Settings[]): Settings {
   return Object.fromEntries(merged);
 }
 
+/** A number in the path is a place in a list. */
 export function settingAt(settings: Settings, path: string): unknown {
   return path
     .split('.')
-    .reduce<unknown>((value, key) => (isSettings(value) ? value[key] : undefined), settings);
+    .reduce<unknown>(
+      (value, key) =>
+        typeof value === 'object' && value !== null ? (value as Settings)[key] : undefined,
+      settings,
+    );
 }
 
 /** `('a.b', 1)` → `{ a: { b: 1 } }` */

@@ -1,12 +1,14 @@
 import { configKeys } from './keys';
-import { resolveConfig } from './resolve';
-import type { RunConfig } from './schema';
+import { PRESETS } from './presets';
+import { runConfigSchema, type PresetName, type RunConfig } from './schema';
+import { readsKey } from './scope';
 import { isSettings, mergeSettings, settingAt, singleSetting, type Settings } from './settings';
 
 /** The settings that people change first. Completion offers the rest. */
 const SHOWN = [
   'preset',
   'seed',
+  'custom_reward_function.path',
   'data.max_response_length',
   'rollout.n',
   'actor.optim.lr',
@@ -14,9 +16,39 @@ const SHOWN = [
   'actor.clip_ratio_high',
   'actor.loss_agg_mode',
   'algorithm.filter_groups.enable',
-  'reward_model.overlong_buffer.len',
-  'reward_model.overlong_buffer.penalty_factor',
-  'trainer.total_training_steps',
+];
+
+/** More that matter once a switch, or a method, brings them into play. */
+const SHOWN_IF: readonly (readonly [test: (config: RunConfig) => boolean, ...keys: string[]])[] = [
+  [
+    ({ reward_model }) => reward_model.overlong_buffer.enable,
+    'reward_model.overlong_buffer.len',
+    'reward_model.overlong_buffer.penalty_factor',
+  ],
+  [({ actor }) => actor.use_kl_loss, 'actor.kl_loss_coef'],
+  [
+    ({ algorithm }) => algorithm.adv_estimator === 'gae',
+    'algorithm.gamma',
+    'algorithm.lam',
+    'critic.vf_coef',
+  ],
+  [({ algorithm }) => algorithm.use_kl_in_reward, 'algorithm.kl_ctrl.kl_coef'],
+  [({ reward_model }) => reward_model.enable, 'model', 'reward_model.model.path'],
+  [
+    ({ adaptive }) => adaptive.sampler.enable,
+    'adaptive.sampler.buffer_size',
+    'adaptive.sampler.temperature',
+  ],
+  [({ replay }) => replay.enable, 'replay.path', 'replay.ratio'],
+  [
+    ({ preset }) => PRESETS[preset].method !== 'online',
+    'model',
+    'data.train_files',
+    'data.train_batch_size',
+    'dpo.beta',
+    'trainer.total_epochs',
+  ],
+  [() => true, 'trainer.total_training_steps'],
 ];
 
 function print(settings: Settings, prefix: string, indent: string): string {
@@ -30,12 +62,29 @@ function print(settings: Settings, prefix: string, indent: string): string {
   return `{\n${entries.join(',\n')}\n${indent}}`;
 }
 
-/** The text of a new config file, with the preset's own values. */
-export function configTemplate(preset: RunConfig['preset']): string {
-  const { config = {} } = resolveConfig({ preset });
+/** Whether a reward function of the user's would be what the preset learns from. */
+export function learnsFromFunction(preset: PresetName): boolean {
+  const { method, settings } = PRESETS[preset];
+  return method === 'online' && !settings.reward_model?.enable && !settings.replay?.enable;
+}
+
+/** The text of a new config file, with the preset's own values. `rewardFile` is relative to it. */
+export function configTemplate(preset: PresetName, rewardFile?: string): string {
+  const config = runConfigSchema.parse({
+    ...PRESETS[preset].settings,
+    preset,
+    custom_reward_function: { path: rewardFile },
+  });
+  const keys = [
+    ...SHOWN,
+    ...SHOWN_IF.flatMap(([applies, ...more]) => (applies(config) ? more : [])),
+  ].filter(
+    (key) =>
+      readsKey(PRESETS[preset].method, key) &&
+      (key !== 'custom_reward_function.path' || rewardFile !== undefined),
+  );
   // A clip bound that is null is written as the number that stands in for it.
   const valueOf = (path: string): unknown =>
     settingAt(config, path) ?? settingAt(config, path.replace(/_(low|high)$/, ''));
-  const shown = mergeSettings(...SHOWN.map((path) => singleSetting(path, valueOf(path))));
-  return `${print(shown, '', '')}\n`;
+  return `${print(mergeSettings(...keys.map((path) => singleSetting(path, valueOf(path)))), '', '')}\n`;
 }

@@ -70,10 +70,11 @@ export function aggregationFor(
   return { mode, denominator: denominators[mode] };
 }
 
-/** The weight w that each counted token of a row has in the aggregate. */
+/** The weight w that each counted token of a row has in the aggregate, with its sampling weight. */
 export function rowWeight(layout: Layout, row: number, { mode, denominator }: Aggregation): number {
   return (
-    1 / (mode === 'seq-mean-token-mean' ? denominator * countedInRow(layout, row) : denominator)
+    (layout.weights?.[row] ?? 1) /
+    (mode === 'seq-mean-token-mean' ? denominator * countedInRow(layout, row) : denominator)
   );
 }
 

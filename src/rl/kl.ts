@@ -24,6 +24,8 @@ const ESTIMATORS = new Map<string, KlEstimator>([
   ['low_var_kl', k3],
 ]);
 
+export const KL_KINDS = [...ESTIMATORS.keys()].flatMap((kind) => [kind, `${kind}+`]);
+
 /** By verl's names. A trailing `+` keeps the value and takes k2's derivative, which is unbiased. */
 export function klEstimator(kind: string): KlEstimator {
   const estimator = ESTIMATORS.get(kind.replace(/\+$/, ''));

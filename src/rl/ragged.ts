@@ -4,6 +4,8 @@ export interface Layout {
   readonly offsets: ArrayLike<number>;
   /** [tokens]. 1 where a token counts and 0 where it does not. Absent means that all count. */
   readonly mask?: ArrayLike<number> | undefined;
+  /** [rows]. Sampling weights, which multiply each row's part of a loss. Absent means 1. */
+  readonly weights?: ArrayLike<number> | undefined;
 }
 
 /** One number a token. */
@@ -36,6 +38,13 @@ export function flatten(rows: Rows): Float64Array {
     values.set(row, offsets[i]);
   });
   return values;
+}
+
+/** The reverse of `flatten`, as views. */
+export function rowsOf(values: Float32Array, { offsets }: Layout): Float32Array[] {
+  return Array.from({ length: offsets.length - 1 }, (_, row) =>
+    values.subarray(offsets[row], offsets[row + 1]),
+  );
 }
 
 export function rowCount({ offsets }: Layout): number {
@@ -71,7 +80,14 @@ export function checkShapes(
   layout: Layout,
   arrays: Record<string, ArrayLike<number> | undefined>,
 ): void {
-  const { offsets, mask } = layout;
+  const { offsets, mask, weights } = layout;
+  if (
+    weights &&
+    (weights.length !== rowCount(layout) ||
+      !Array.from(weights).every((w) => w > 0 && w < Infinity))
+  ) {
+    throw new RangeError('weights needs one positive number for each row.');
+  }
   if (offsets[0] !== 0) throw new RangeError('offsets must start at 0.');
   for (let i = 1; i < offsets.length; i++) {
     if (!Number.isInteger(offsets[i]) || offsets[i] < offsets[i - 1]) {

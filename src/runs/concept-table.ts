@@ -44,14 +44,28 @@ export const CONCEPTS = {
   'preference-accuracy': {
     title: 'Preference accuracy',
     unit: 'share',
-    about: 'Pairs whose chosen response has the higher implicit reward.',
-    names: { 'trl-dpo': ['rewards/accuracies'], openrlhf: ['acc'] },
+    about: 'Pairs whose chosen response has the higher reward. In DPO, that is the implicit one.',
+    names: {
+      rollscope: ['rewards/accuracies'],
+      'trl-dpo': ['rewards/accuracies'],
+      openrlhf: ['acc'],
+    },
   },
   margin: {
     title: 'Reward margin',
     about:
-      "The chosen response's implicit reward minus the rejected one's. No reward function is involved.",
-    names: { 'trl-dpo': ['rewards/margins'], openrlhf: ['derived/margin'] },
+      "The chosen response's implicit or learned reward minus the rejected one's. No reward function is involved.",
+    names: {
+      rollscope: ['rewards/margins'],
+      'trl-dpo': ['rewards/margins'],
+      openrlhf: ['derived/margin'],
+    },
+  },
+  'held-out-preference-accuracy': {
+    title: 'Held-out preference accuracy',
+    unit: 'share',
+    about: 'On pairs that are not trained on. A tie is not a win, so it starts at 0.',
+    names: { rollscope: ['eval_rewards/accuracies'], 'trl-dpo': ['eval_rewards/accuracies'] },
   },
   'held-out-accuracy': {
     title: 'Held-out accuracy',
@@ -59,7 +73,6 @@ export const CONCEPTS = {
     about: 'On prompts that are not trained on.',
     names: {
       verl: ['val-core/*/acc/mean@#'],
-      'trl-dpo': ['eval_rewards/accuracies'],
       openrlhf: ['eval_*_pass1'],
     },
   },
@@ -100,6 +113,7 @@ export const CONCEPTS = {
     unit: 'nats',
     about: 'Mean over the sampled tokens.',
     names: {
+      rollscope: ['entropy'],
       verl: ['actor/entropy', 'actor/entropy_loss'],
       trl: ['entropy'],
       'trl-ppo': ['policy/entropy_avg'],
@@ -154,8 +168,9 @@ export const CONCEPTS = {
   },
   loss: {
     title: 'Loss',
-    about: "The policy's loss, as a mean over the updates.",
+    about: "As a mean over the step's updates. In RL, it is the policy's part alone.",
     names: {
+      rollscope: ['loss'],
       verl: ['actor/pg_loss'],
       trl: ['loss'],
       'trl-ppo': ['loss/policy_avg'],
@@ -201,24 +216,85 @@ export const CONCEPTS = {
   'reward-part': {
     title: 'Reward part',
     about: "One reward function's mean, before its weight.",
-    names: { trl: ['rewards/*/mean', 'rewards/+'] },
+    names: { rollscope: ['rewards/*/mean'], trl: ['rewards/*/mean', 'rewards/+'] },
   },
   'chosen-log-prob': {
     title: 'Chosen log-prob',
     unit: 'nats',
     about: 'Summed over each chosen response.',
-    names: { 'trl-dpo': ['logps/chosen'] },
+    names: { rollscope: ['logps/chosen'], 'trl-dpo': ['logps/chosen'] },
   },
   'rejected-log-prob': {
     title: 'Rejected log-prob',
     unit: 'nats',
     about: 'Summed over each rejected response.',
-    names: { 'trl-dpo': ['logps/rejected'] },
+    names: { rollscope: ['logps/rejected'], 'trl-dpo': ['logps/rejected'] },
   },
   'held-out-loss': {
     title: 'Held-out loss',
     about: 'On data that is not trained on.',
-    names: { 'trl-dpo': ['eval_loss'], other: ['eval_loss'] },
+    names: { rollscope: ['eval_loss'], 'trl-dpo': ['eval_loss'], other: ['eval_loss'] },
+  },
+  'held-out-margin': {
+    title: 'Held-out reward margin',
+    about: 'On pairs that are not trained on.',
+    names: { rollscope: ['eval_rewards/margins'], 'trl-dpo': ['eval_rewards/margins'] },
+  },
+  'learned-reward': {
+    title: 'Learned reward',
+    about:
+      "The reward model's mean score. If it rises while true accuracy does not, the policy is exploiting the model.",
+    names: { rollscope: ['reward/learned'] },
+  },
+  'value-loss': {
+    title: 'Value loss',
+    about: 'Half the squared error of the values, clipped.',
+    names: { verl: ['critic/vf_loss'], 'trl-ppo': ['loss/value_avg'] },
+  },
+  'explained-variance': {
+    title: 'Explained variance',
+    about:
+      "The share of the returns' variance that the values account for. 0 is no better than a constant.",
+    names: { verl: ['critic/vf_explained_var'] },
+  },
+  'kl-coefficient': {
+    title: 'KL coefficient',
+    about: "Multiplies the KL that is taken from each token's reward.",
+    names: { verl: ['actor/reward_kl_penalty_coeff'] },
+  },
+  'clip-range': {
+    title: 'Clip range',
+    about: 'The range that adaptive clipping gave the step.',
+    names: { rollscope: ['actor/clip_range'] },
+  },
+  'ratio-bound': {
+    title: 'Ratio bound',
+    about: 'Where adaptive clipping put this bound for the step.',
+    names: { rollscope: ['actor/ratio_bound_*'] },
+  },
+  'weight-variance': {
+    title: 'Weight variance',
+    about: 'Of sampling weight times ratio, over the tokens trained on.',
+    names: { rollscope: ['sampler/weight_variance'] },
+  },
+  'effective-sample': {
+    title: 'Effective sample size',
+    unit: 'share',
+    about:
+      'Of the tokens trained on. It is 100% when sampling weight times ratio is the same for all.',
+    names: { rollscope: ['sampler/effective_sample_share'] },
+  },
+  shift: {
+    title: 'Distribution shift',
+    about:
+      'How far the latest rewards or values lie from those before, in standard deviations. Noise alone can pass the threshold.',
+    names: { rollscope: ['shift/magnitude'] },
+  },
+  'shift-detected': {
+    title: 'Shift detected',
+    about:
+      '1 where the shift passed its threshold and was significant. Fast learning is a shift too.',
+    names: { rollscope: ['shift/detected'] },
   },
   'reference-reward': {
     title: "Reference model's reward",

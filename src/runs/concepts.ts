@@ -56,7 +56,7 @@ export interface Meaning {
   readonly rank: number;
 }
 
-function meaningOf(name: string, framework: Framework): Meaning | undefined {
+export function meaningOf(name: string, framework: Framework): Meaning | undefined {
   const bare = bareName(name);
   const rank = rulesOf(framework).findIndex(({ pattern }) => pattern.test(bare));
   if (rank < 0) return undefined;

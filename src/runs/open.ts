@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { FolderRun, isRunFolder } from './folder/reader';
+import { isSweepFolder, sweepRuns } from './folder/sweep';
 import { LOOKED_FOR } from './formats';
 import { atPath, fileError, InputError } from './io/errors';
 import { listFolder } from './io/files';
@@ -26,10 +27,11 @@ export class SeveralRuns extends InputError {
   }
 }
 
-/** Rollscope's own run folders directly inside a folder. */
+/** Rollscope's own run folders directly inside a folder, or inside a sweep that is. */
 export function runsIn(folder: string): string[] {
   return listFolder(folder)
     .map((name) => join(folder, name))
+    .flatMap((path) => (isSweepFolder(path) ? sweepRuns(path) : path))
     .filter(isRunFolder);
 }
 
@@ -87,6 +89,8 @@ export async function openRun(given: string, search = new LogSearch()): Promise<
   const own = ownRunAt(path);
   if (own !== undefined) return openFolderRun(own);
 
+  if (isSweepFolder(path) && sweepRuns(path).length > 1)
+    throw new SeveralRuns(given, sweepRuns(path));
   if (!stats.isDirectory()) {
     if (!stats.isFile())
       throw fileError(given, 'this is not a regular file. Save the log to one first');

@@ -5,7 +5,8 @@ import type { Metrics } from './metrics';
 import type { Step } from './step';
 
 /** Another trainer's log is `unknown` until it says how it ended. */
-export type RunStatus = 'running' | 'finished' | 'stopped' | 'failed' | 'interrupted' | 'unknown';
+export type RunStatus =
+  'queued' | 'running' | 'finished' | 'stopped' | 'failed' | 'interrupted' | 'unknown';
 
 /** A file, or the files of one format in one folder. */
 export interface LogSource {
@@ -33,6 +34,9 @@ export interface RunInfo {
   /** The resolved settings. */
   readonly config?: Readonly<Record<string, unknown>> | undefined;
   readonly configPath?: string | undefined;
+  /** For a run that a sweep started. */
+  readonly sweep?:
+    { readonly folder: string; readonly name: string; readonly variant: string } | undefined;
   readonly gitCommit?: string | undefined;
   /** Seconds since 1970. */
   readonly startTime?: number | undefined;

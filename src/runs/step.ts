@@ -7,9 +7,13 @@ export const UNUSED_REASONS = [
   'surplus',
   'filtered',
   'equal-rewards',
+  'not-drawn',
 ] as const;
 
 export type UnusedReason = (typeof UNUSED_REASONS)[number];
+
+/** Of a preference pair. A step file holds 1 + the index. */
+export const PAIR_SIDES = ['chosen', 'rejected'] as const;
 
 /** The small facts about a rollout, held for a whole step at once. */
 export interface RolloutFacts {
@@ -18,9 +22,12 @@ export interface RolloutFacts {
   /** What the scorer gave. */
   readonly score?: number;
   readonly overlong_reward?: number;
+  /** The KL penalty, summed over the tokens. */
+  readonly kl_reward?: number;
   /** What training saw: the score and every penalty. */
   readonly reward?: number;
   readonly reward_parts?: Readonly<Record<string, number>>;
+  /** Where the tokens' advantages differ, their mean. */
   readonly advantage?: number;
   /** What the reference model's response got. */
   readonly ref_reward?: number;
@@ -31,6 +38,10 @@ export interface RolloutFacts {
   readonly truncated?: boolean;
   /** Null for a rollout that was trained on. */
   readonly unused?: UnusedReason | null;
+  /** In a preference pair, whose group is the pair. */
+  readonly side?: (typeof PAIR_SIDES)[number];
+  /** The step that sampled it, if that was an earlier one or one of a logged run. */
+  readonly replayed_from?: number;
 }
 
 export interface Rollout extends RolloutFacts {
@@ -42,6 +53,8 @@ export interface Rollout extends RolloutFacts {
   readonly characters?: number;
   /** How many times it was trained on, as far as that was recorded. */
   readonly useCount: number;
+  /** That of its uses, in a step that drew its rollouts by priority. */
+  readonly sampling_weight?: number | undefined;
 }
 
 export interface Message {
@@ -58,6 +71,8 @@ export interface RolloutText {
   readonly data_source?: string;
   readonly ground_truth?: unknown;
   readonly extra_info?: unknown;
+  /** What the reward functions returned besides the score. */
+  readonly reward_info?: unknown;
   /** The prompt and the response as a conversation, where they are one. */
   readonly prompt_turns?: readonly Message[];
   readonly response_turns?: readonly Message[];
@@ -94,6 +109,7 @@ export interface MicroBatch {
   readonly clip_ratio_c: number;
   readonly tis_imp_ratio_cap: number;
   readonly entropy_coeff: number;
+  readonly kl_loss_coef?: number;
   readonly denominator: number;
   /** Multiplies the aggregated loss. An update's loss is the sum over its micro-batches. */
   readonly scale: number;
@@ -108,6 +124,8 @@ export interface Use {
   readonly weight: number;
   /** [tokens] */
   readonly log_prob: Float32Array;
+  /** [tokens] Only for a user's own loss, which a viewer cannot run. The derivative is before aggregation. */
+  readonly recorded?: { readonly derivative: Float32Array; readonly clip: Uint8Array } | undefined;
 }
 
 export interface LengthLimits {

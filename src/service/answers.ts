@@ -12,6 +12,7 @@ import {
 } from '../analysis/curves';
 import { overviewOf } from '../analysis/overview';
 import { rolloutView } from '../analysis/rollout-view';
+import { pooled, type PooledSeries } from '../analysis/seeds';
 import { nextClippedToken } from '../analysis/selection';
 import { settingRows } from '../analysis/setting-rows';
 import type { Params, Result, RunQueries } from '../protocol';
@@ -34,6 +35,9 @@ function readingNamed({ metrics }: Run, name: string, step: number): Reading | u
   const series = metrics.series.get(name);
   return series && readingAt(series, step);
 }
+
+const pooledNamed = (runs: readonly Run[], seeds: readonly number[], name: string): PooledSeries =>
+  pooled(seeds.flatMap((run) => runs[run].metrics.series.get(name) ?? []));
 
 function found<K, T>(keys: readonly K[], of: (key: K) => T | undefined): [K, T][] {
   return keys.flatMap((key): [K, T][] => {
@@ -67,8 +71,12 @@ export const ANSWERS: Answers = {
 
   comparedSeries: compareSeries,
   comparedCurves: (runs, params) =>
-    found(params.lines, ({ run, name }) => curveNamed(runs[run], name, params)),
+    found(params.lines, ({ run, name, seeds }) =>
+      seeds ? curveOf(pooledNamed(runs, seeds, name), params) : curveNamed(runs[run], name, params),
+    ),
   comparedReadings: (runs, { lines, step }) =>
-    found(lines, ({ run, name }) => readingNamed(runs[run], name, step)),
-  comparedSettings: compareSettings,
+    found(lines, ({ run, name, seeds }) =>
+      seeds ? readingAt(pooledNamed(runs, seeds, name), step) : readingNamed(runs[run], name, step),
+    ),
+  comparedSettings: (runs, { only }) => compareSettings(only.map((run) => runs[run])),
 };

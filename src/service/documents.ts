@@ -44,9 +44,11 @@ interface TokensDocument {
   readonly old_log_prob: number[] | undefined;
   readonly ref_log_prob: number[] | undefined;
   readonly value: number[] | undefined;
+  readonly implicit_reward: number[] | undefined;
   readonly passes: readonly {
     epoch: number;
     minibatch: number;
+    weight: number;
     log_prob: number[];
     clip: ClipState[];
   }[];
@@ -78,9 +80,11 @@ function tokensDocument(step: Step, rollout: number): TokensDocument | undefined
     old_log_prob: list('old_log_prob'),
     ref_log_prob: list('ref_log_prob'),
     value: list('value'),
-    passes: data.passes.map(({ settings, logProb, clip }) => ({
+    implicit_reward: list('implicit_reward'),
+    passes: data.passes.map(({ settings, weight, logProb, clip }) => ({
       epoch: settings.epoch,
       minibatch: settings.update,
+      weight,
       log_prob: [...logProb],
       clip: Array.from(clip, (state) => CLIP_STATES[state]),
     })),
@@ -113,11 +117,16 @@ export function* rolloutDocuments(
       characters: rollout.characters,
       overlong: rollout.overlong,
       overlong_reward: rollout.overlong_reward,
+      kl_reward: rollout.kl_reward,
       truncated: rollout.truncated,
+      side: rollout.side,
+      sampling_weight: rollout.sampling_weight,
+      replayed_from: rollout.replayed_from,
       used: rollout.unused === undefined ? undefined : rollout.unused === null,
       unused_reason: rollout.unused ?? undefined,
       data_source: text.data_source,
       extra_info: text.extra_info,
+      reward_info: text.reward_info,
       prompt_turns: text.prompt_turns,
       response_turns: text.response_turns,
       ref_response: text.ref_response,

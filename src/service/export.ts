@@ -28,7 +28,7 @@ type CellType = 'INT64' | 'DOUBLE' | 'STRING' | 'BOOLEAN';
 /** Each call goes through the rows afresh, so that they are never all in memory. */
 type Rows = () => AsyncGenerator<FlatRow> | Generator<FlatRow>;
 
-const WHOLE_NUMBERS = ['step', 'length', 'characters'];
+const WHOLE_NUMBERS = ['step', 'length', 'characters', 'replayed_from'];
 /** A spreadsheet would run a cell that begins so. Papa Parse puts an apostrophe before it. */
 const FORMULA = /^\s*[=+\-@]|^[\t\r]/;
 const BUFFER_CHARACTERS = 2 ** 20;

@@ -3,6 +3,7 @@ import { formatProgress } from './format';
 
 /** Codicons. */
 const STATUS_ICONS: Readonly<Record<RunStatus, string>> = {
+  queued: 'clock',
   running: 'pulse',
   finished: 'pass',
   stopped: 'debug-pause',
@@ -20,6 +21,8 @@ export const statusIcon = (run: RunSummary | undefined): string =>
 
 /** `running 42/80`. A log that does not say how it ended has only `step 42/80`. */
 export function describeState(run: RunSummary): string {
+  if (run.sweep && run.attemptStarts.length === 0)
+    return run.status === 'stopped' ? 'not started' : run.status;
   const word = run.stopping
     ? 'stopping'
     : run.status !== 'unknown'

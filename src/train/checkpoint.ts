@@ -1,28 +1,36 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHECKPOINTS_FOLDER, paddedStep } from '../runs/folder/layout';
+import { checkpointFolder } from '../runs/folder/checkpoints';
+import { CHECKPOINTS_FOLDER } from '../runs/folder/layout';
 import { createFolderAtomically, writeAtomically, writeJson } from '../runs/io/atomic';
 import { atPath, describeError, errorCode, fileError, InputError } from '../runs/io/errors';
-import { listFolder } from '../runs/io/files';
-import { isCount, readJsonObject } from '../runs/io/json';
+import { isCount, readJsonObject, type JsonObject } from '../runs/io/json';
 import { readModel, writeModel, type Model } from './model/model';
 import { Parameters } from './model/parameters';
 import type { AdamState } from './optimiser';
 
-/** All that training carries from step to step. Its random streams follow from seed and step. */
+/** What every method carries from step to step. Its random streams follow from seed and step. */
 export interface TrainingState {
   readonly model: Model;
   readonly adam: AdamState;
 }
 
+/** What a method saved of its own: files in the folder, and fields in training_state.json. */
+export interface Saved {
+  readonly folder: string;
+  readonly fields: JsonObject;
+}
+
 const STATE_FILE = 'training_state.json';
 const MOMENT_FILES = { first: 'adam_first.safetensors', second: 'adam_second.safetensors' };
 
-const checkpointFolder = (run: string, step: number): string =>
-  join(run, CHECKPOINTS_FOLDER, `step-${paddedStep(step)}`);
-
 /** A Hugging Face model folder, with the optimiser's state beside the weights. */
-export function saveCheckpoint(run: string, step: number, { model, adam }: TrainingState): void {
+export function saveCheckpoint(
+  run: string,
+  step: number,
+  { model, adam }: TrainingState,
+  saveOwn?: (folder: string) => JsonObject,
+): void {
   atPath(run, () => {
     try {
       mkdirSync(join(run, CHECKPOINTS_FOLDER));
@@ -34,27 +42,20 @@ export function saveCheckpoint(run: string, step: number, { model, adam }: Train
     writeModel(folder, model);
     writeAtomically(join(folder, MOMENT_FILES.first), adam.first.encode());
     writeAtomically(join(folder, MOMENT_FILES.second), adam.second.encode());
-    writeJson(join(folder, STATE_FILE), { step, adam_updates: adam.updates });
+    writeJson(join(folder, STATE_FILE), { step, adam_updates: adam.updates, ...saveOwn?.(folder) });
   });
 }
 
-export function lastCheckpointStep(run: string): number | undefined {
-  return listFolder(join(run, CHECKPOINTS_FOLDER))
-    .filter((name) => /^step-\d+$/.test(name))
-    .map((name) => Number(name.slice('step-'.length)))
-    .sort((a, b) => a - b)
-    .at(-1);
-}
-
-export function loadCheckpoint(run: string, step: number): TrainingState {
+export function loadCheckpoint(run: string, step: number): TrainingState & { saved: Saved } {
   const folder = checkpointFolder(run, step);
   try {
     const model = readModel(folder);
-    const { adam_updates: updates } = readJsonObject(join(folder, STATE_FILE));
+    const { adam_updates: updates, ...fields } = readJsonObject(join(folder, STATE_FILE));
     if (!isCount(updates)) throw fileError(join(folder, STATE_FILE), '"adam_updates" is missing');
     const moments = (file: string): Parameters =>
       Parameters.read(join(folder, file), model.parameters.shapes);
     return {
+      saved: { folder, fields },
       model,
       adam: { updates, first: moments(MOMENT_FILES.first), second: moments(MOMENT_FILES.second) },
     };

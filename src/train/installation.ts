@@ -6,7 +6,10 @@ export interface Installation {
   readonly heartbeatThread: string;
   readonly wasmFolder: string;
   readonly addonSources: string;
-  readonly warmStart: string;
+  readonly rewardHosts: { readonly node: string; readonly python: string };
+  readonly warmStart: (task: string) => string;
+  readonly rewardModel: (task: string) => string;
+  readonly exampleRun: string;
 }
 
 /** `root` holds package.json. */
@@ -16,6 +19,12 @@ export function installationAt(root: string): Installation {
     heartbeatThread: join(root, 'dist', 'heartbeat-thread.js'),
     wasmFolder: join(root, 'dist', 'wasm'),
     addonSources: join(root, 'dist', 'addon'),
-    warmStart: join(root, 'media', 'warm-start'),
+    rewardHosts: {
+      node: join(root, 'dist', 'reward-host.js'),
+      python: join(root, 'dist', 'reward_host.py'),
+    },
+    warmStart: (task) => join(root, 'media', 'warm-start', task),
+    rewardModel: (task) => join(root, 'media', 'reward-model', task),
+    exampleRun: join(root, 'media', 'example-run'),
   };
 }

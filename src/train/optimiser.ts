@@ -1,3 +1,5 @@
+import type { RunConfig } from '../config/schema';
+import { HEADS } from './model/gpt2';
 import { Parameters, type Shapes } from './model/parameters';
 
 const BETA_1 = 0.9;
@@ -8,6 +10,14 @@ export interface AdamState {
   updates: number;
   readonly first: Parameters;
   readonly second: Parameters;
+}
+
+export interface AdamSettings {
+  readonly lr: number;
+  /** For a value or score head, which starts from nothing. */
+  readonly headLr?: number;
+  readonly weight_decay: number;
+  readonly maxNorm: number;
 }
 
 export function freshAdam(shapes: Shapes): AdamState {
@@ -22,7 +32,7 @@ export function adamUpdate(
   weights: Parameters,
   gradient: Parameters,
   state: AdamState,
-  { lr, weight_decay, maxNorm }: { lr: number; weight_decay: number; maxNorm: number },
+  { lr, headLr = lr, weight_decay, maxNorm }: AdamSettings,
 ): number {
   const [w, g, m, v] = [weights.flat, gradient.flat, state.first.flat, state.second.flat];
   let squares = 0;
@@ -34,12 +44,29 @@ export function adamUpdate(
   state.updates++;
   const firstBias = 1 - BETA_1 ** state.updates;
   const secondBias = 1 - BETA_2 ** state.updates;
+  // Such a head is the last of the parameters.
+  const head = weights.parts.find(({ name }) => name === HEADS.value || name === HEADS.score);
+  const headStart = w.length - (head?.data.length ?? 0);
   for (let i = 0; i < w.length; i++) {
     const slope = g[i] * cut;
     m[i] = BETA_1 * m[i] + (1 - BETA_1) * slope;
     v[i] = BETA_2 * v[i] + (1 - BETA_2) * slope * slope;
     w[i] -=
-      lr * (m[i] / firstBias / (Math.sqrt(v[i] / secondBias) + EPSILON) + weight_decay * w[i]);
+      (i < headStart ? lr : headLr) *
+      (m[i] / firstBias / (Math.sqrt(v[i] / secondBias) + EPSILON) + weight_decay * w[i]);
   }
   return norm;
+}
+
+/** One update with a run's settings. Returns its metrics. */
+export function applyGradient(
+  {
+    model,
+    adam,
+  }: { readonly model: { readonly parameters: Parameters }; readonly adam: AdamState },
+  gradient: Parameters,
+  { actor, critic }: RunConfig,
+): Record<string, number> {
+  const settings = { ...actor.optim, headLr: critic.optim.lr, maxNorm: actor.grad_clip };
+  return { 'actor/grad_norm': adamUpdate(model.parameters, gradient, adam, settings) };
 }

@@ -1,35 +1,46 @@
 import type { RunConfig } from '../config/schema';
+import { chunks } from '../rl/chunks';
 import { ragged } from '../rl/ragged';
 import type { Random } from '../rl/random';
 import { DapoRewardManager } from '../rl/reward-manager';
+import type { Score } from '../rl/scorers';
 import type { RolloutRecord } from '../runs/folder/step-encoder';
-import type { LengthLimits, UnusedReason } from '../runs/step';
+import type { LengthLimits, RolloutTokens } from '../runs/step';
+import type { Problem } from './data/prompts';
+import type { Setting, StepMetrics } from './method';
 import type { Model } from './model/model';
+import type { Sequence } from './model/passes';
 import { sampleResponses } from './model/sampler';
-import { promptId, type Problem } from './tasks/task';
+import { promptId } from './tasks/task';
 
-/** A sampled and scored response. Its token arrays are float32, exactly as the step file has them. */
-export interface ScoredSample extends Problem {
-  readonly group: string;
+/** A rollout as its step file will hold it, so that what trains is what is shown. `S` are the signals that it surely has. */
+export interface Recorded<S extends string> extends RolloutRecord {
   readonly promptIds: readonly number[];
-  readonly response: string;
-  readonly ids: Int32Array;
-  readonly tokenRewards: Float32Array;
-  readonly oldLogProbs: Float32Array;
-  /** Only where the sampler differs from the policy. */
-  readonly samplerLogProbs: Float32Array | undefined;
-  readonly entropies: Float32Array;
+  readonly tokens: RolloutTokens & { readonly signals: Readonly<Record<S, Float32Array>> };
+}
+
+export interface ScoredSample extends Recorded<'reward' | 'old_log_prob' | 'entropy'> {
   readonly score: number;
   readonly overlong_reward: number;
   readonly reward: number;
-  readonly correct: boolean;
-  readonly overlong: boolean;
-  readonly truncated: boolean;
+  /** As the reward has it. `correct` may come from the task instead. */
+  readonly acc: boolean | undefined;
+  readonly figures: StepMetrics;
 }
 
-export interface TrainingRollout extends ScoredSample {
-  readonly advantage: number;
-  readonly unused: UnusedReason | null;
+export const sequenceOf = ({ promptIds, tokens }: Recorded<never>): Sequence => ({
+  prompt: promptIds,
+  response: tokens.ids,
+});
+
+export function withSignals<
+  R extends Recorded<never>,
+  S extends Record<string, Float32Array | undefined>,
+>(rollout: R, signals: S): R & { readonly tokens: { readonly signals: S } } {
+  return {
+    ...rollout,
+    tokens: { ...rollout.tokens, signals: { ...rollout.tokens.signals, ...signals } },
+  };
 }
 
 /** The zone is measured with the penalty off too, so that the two can be compared. */
@@ -39,77 +50,83 @@ export function lengthLimits({ data, reward_model }: RunConfig): LengthLimits {
 }
 
 export interface GenerationRequest {
+  readonly model: Model;
+  readonly step: number;
   readonly problems: readonly Problem[];
   /** Responses to each problem. */
   readonly n: number;
   /** The first group's number within the step. */
   readonly firstGroup: number;
   readonly random: Random;
-  /** Gets `num_examine` scored samples. */
-  readonly examine?: ((text: string) => void) | undefined;
+  /** Whether to log `num_examine` scored samples. */
+  readonly examine?: boolean;
 }
 
 /** Samples and scores a group for each problem. */
-export function generateGroups(
-  model: Model,
-  config: RunConfig,
-  { problems, n, firstGroup, random, examine }: GenerationRequest,
-): ScoredSample[][] {
+export async function generateGroups(
+  { config, judge, log }: Setting,
+  { model, step, problems, n, firstGroup, random, examine }: GenerationRequest,
+): Promise<ScoredSample[][]> {
   const { temperature, top_p: topP } = config.rollout;
   const maxLength = config.data.max_response_length;
-  const prompts = problems.map((problem) => model.tokenizer.encode(problem.prompt));
+  const prompts = problems.map(({ promptIds }) => [...promptIds]);
   const samples = sampleResponses(model, prompts, { n, maxLength, temperature, topP }, random);
-  const groupOf = (row: number): number => Math.floor(row / n);
+  const asked = samples.map((_, row) => problems[Math.floor(row / n)]);
+  const judgements = await judge.judge(
+    samples.map(({ ids }, row) => ({
+      problem: asked[row],
+      ids,
+      text: model.tokenizer.decode(ids),
+    })),
+    step,
+  );
 
   const responses = ragged(samples.map((sample) => sample.ids));
   const rewards = new DapoRewardManager({
     tokenizer: model.tokenizer,
+    // Scoring waits on other processes, so it is done first, and handed over as the extra info.
+    compute_score: ({ extra_info }) => extra_info as Score,
     max_resp_len: maxLength,
     overlong_buffer: { ...config.reward_model.overlong_buffer, log: true },
     num_examine: examine ? config.reward_model.num_examine : 0,
-    print: examine,
+    print: log,
   }).compute({
     responses,
-    prompts: ragged(samples.map((_, row) => prompts[groupOf(row)])),
-    data_source: samples.map((_, row) => problems[groupOf(row)].data_source),
-    ground_truth: samples.map((_, row) => problems[groupOf(row)].ground_truth),
+    prompts: ragged(asked.map(({ promptIds }) => promptIds)),
+    data_source: asked.map(({ data_source = '' }) => data_source),
+    ground_truth: asked.map(({ ground_truth: truth }) =>
+      typeof truth === 'string' ? truth : JSON.stringify(truth ?? null),
+    ),
+    extra_info: judgements.map(({ score, correct, reward_info }) => ({
+      ...(correct !== undefined && { acc: correct }),
+      ...reward_info,
+      score,
+    })),
   });
 
   const { penaltyAfter = Infinity } = lengthLimits(config);
   const scored = samples.map((sample, row): ScoredSample => {
-    const { prompt, ground_truth, data_source } = problems[groupOf(row)];
-    const [start, end] = [responses.offsets[row], responses.offsets[row + 1]];
+    const { prompt, promptIds, prompt_turns, ground_truth, data_source, extra_info } = asked[row];
+    const { prefixScores, ...judgement } = judgements[row];
+    const signals = {
+      reward: Float32Array.from(
+        rewards.reward_tensor.subarray(responses.offsets[row], responses.offsets[row + 1]),
+      ),
+      old_log_prob: Float32Array.from(sample.logProbs),
+      rollout_log_prob: topP < 1 ? Float32Array.from(sample.samplerLogProbs) : undefined,
+      entropy: Float32Array.from(sample.entropies),
+      prefix_score: prefixScores,
+    };
     return {
-      prompt,
-      ground_truth,
-      data_source,
+      ...{ prompt, promptIds, prompt_turns, ground_truth, data_source, extra_info },
+      ...judgement,
       ...rewards.rollouts[row],
-      group: String(firstGroup + groupOf(row)),
-      promptIds: prompts[groupOf(row)],
-      ids: Int32Array.from(sample.ids),
-      tokenRewards: Float32Array.from(rewards.reward_tensor.subarray(start, end)),
-      oldLogProbs: Float32Array.from(sample.logProbs),
-      samplerLogProbs: topP < 1 ? Float32Array.from(sample.samplerLogProbs) : undefined,
-      entropies: Float32Array.from(sample.entropies),
-      correct: Number(rewards.reward_extra_info.acc[row]) > 0,
+      prompt_id: promptId(prompt),
+      group: String(firstGroup + Math.floor(row / n)),
       overlong: sample.ids.length > penaltyAfter,
       truncated: sample.ids.at(-1) !== model.config.eos_token_id,
+      tokens: { ids: Int32Array.from(sample.ids), signals },
     };
   });
-  return problems.map((_, group) => scored.slice(group * n, (group + 1) * n));
-}
-
-export function tokenAdvantages(rollout: TrainingRollout): Float32Array {
-  return new Float32Array(rollout.ids.length).fill(rollout.advantage);
-}
-
-export function toRecord(rollout: ScoredSample | TrainingRollout): RolloutRecord {
-  const signals = {
-    reward: rollout.tokenRewards,
-    old_log_prob: rollout.oldLogProbs,
-    rollout_log_prob: rollout.samplerLogProbs,
-    entropy: rollout.entropies,
-    advantage: 'advantage' in rollout ? tokenAdvantages(rollout) : undefined,
-  };
-  return { ...rollout, prompt_id: promptId(rollout.prompt), tokens: { ids: rollout.ids, signals } };
+  return chunks(scored, n);
 }

@@ -1,18 +1,27 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, rmdirSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { defaultRunName } from '../config/naming';
-import { attemptNumbers } from '../runs/folder/attempt';
-import { RUN_FILE, VOCAB_FILE } from '../runs/folder/layout';
+import { PRESETS, type Method as MethodName } from '../config/presets';
+import type { RunConfig } from '../config/schema';
+import { settingsInUse } from '../config/scope';
 import { AttemptWriter, reserveRunFolder } from '../runs/folder/writer';
 import { describeError, fileError } from '../runs/io/errors';
-import { openRun } from '../runs/open';
-import { lastCheckpointStep, loadCheckpoint, type TrainingState } from './checkpoint';
+import { listFolder } from '../runs/io/files';
+import { gitCommit, planAttempt } from './attempts';
+import { loadCheckpoint, type TrainingState } from './checkpoint';
 import { startEngine, type Engine } from './engine/engine';
 import type { Installation } from './installation';
+import { Judge } from './judge';
 import { runSteps, type Training } from './loop';
-import { readModel } from './model/model';
+import type { Method, Setting } from './method';
+import type { Head } from './model/gpt2';
+import { withHeads, type Model } from './model/model';
+import { readReference, vocabularyOf } from './models';
+import { dpo } from './offline/dpo';
+import { rewardModel } from './offline/reward-model';
+import { sft } from './offline/sft';
+import { online } from './online/online';
 import { freshAdam } from './optimiser';
 
 export interface TrainRequest extends Pick<Training, 'config' | 'stopRequested' | 'onStep'> {
@@ -21,46 +30,49 @@ export interface TrainRequest extends Pick<Training, 'config' | 'stopRequested' 
   readonly target: { readonly folder: string } | { readonly parent: string };
   readonly resume: boolean;
   readonly installation: Installation;
-  readonly onStart: (start: { folder: string; engine: Engine; firstStep: number }) => void;
+  readonly onStart: (start: {
+    folder: string;
+    engine: Engine;
+    firstStep: number;
+    totalSteps: number;
+    warnings: readonly string[];
+  }) => void;
 }
 
-function gitCommit(folder: string): string | undefined {
-  try {
-    const output = execFileSync('git', ['rev-parse', 'HEAD'], {
-      cwd: folder,
-      stdio: 'pipe',
-      timeout: 5000,
-      windowsHide: true,
-    });
-    return output.toString().trim();
-  } catch {
-    return undefined;
-  }
-}
+const METHODS: Readonly<Record<MethodName, (setting: Setting) => Promise<Method>>> = {
+  online,
+  sft,
+  'reward-model': rewardModel,
+  dpo,
+};
 
-/** The next attempt's number, and the checkpoint that it goes on from. Throws if it may not start. */
-async function planAttempt(
-  folder: string,
-  resume: boolean,
-): Promise<{ number: number; checkpoint?: number; finished?: boolean }> {
-  // Listed first: if another trainer starts after this, both want one number, and one fails.
-  const number = (attemptNumbers(folder).at(-1) ?? 0) + 1;
-  const isRun = existsSync(join(folder, RUN_FILE));
-  const checkpoint = lastCheckpointStep(folder);
-  if (!resume && (isRun || number > 1 || checkpoint !== undefined)) {
-    throw fileError(folder, 'this folder already holds a run. Choose another, or add --resume');
-  }
-  if (!isRun && number === 1 && existsSync(join(folder, VOCAB_FILE))) {
-    throw fileError(folder, `a run would replace the ${VOCAB_FILE} here. Choose an empty folder`);
-  }
-  const status = isRun ? (await openRun(folder)).info.status : undefined;
-  if (status === 'running') throw fileError(folder, 'this run is still going');
-  return { number, checkpoint, finished: status === 'finished' };
-}
-
-function warmStart({ warmStart: folder }: Installation): TrainingState {
-  const model = readModel(folder);
+function freshState(reference: Model, { preset, algorithm }: RunConfig): TrainingState {
+  const valued: Head[] = algorithm.adv_estimator === 'gae' ? ['language', 'value'] : ['language'];
+  const model = withHeads(
+    reference,
+    ...(PRESETS[preset].method === 'reward-model' ? (['score'] as const) : valued),
+  );
   return { model, adam: freshAdam(model.parameters.shapes) };
+}
+
+/** Holds what is said before there is a log to say it in. */
+class EarlyLog {
+  private readonly held: string[] = [];
+  private writer: AttemptWriter | undefined;
+
+  readonly write = (text: string): void => {
+    try {
+      if (this.writer) this.writer.log(text);
+      else this.held.push(text);
+    } catch {
+      // A reward function's output comes at any time. Writing the step will meet the same fault, and report it.
+    }
+  };
+
+  attach(writer: AttemptWriter): void {
+    this.writer = writer;
+    this.held.splice(0).forEach(this.write);
+  }
 }
 
 async function runAttempt(
@@ -72,6 +84,7 @@ async function runAttempt(
   const heart = new Worker(installation.heartbeatThread, { workerData: writer.folder });
   try {
     const ending = await runSteps(training, firstStep);
+    await training.method.end?.();
     writer.log(ending === 'finished' ? 'Finished.' : 'Stopped, with a checkpoint to resume from.');
     writer.end(ending);
   } catch (error) {
@@ -89,38 +102,52 @@ async function runAttempt(
   }
 }
 
-/** Trains in this process until the run ends or is stopped. Returns the run folder. */
-export async function train(request: TrainRequest): Promise<string> {
-  const { config, configPath, target, installation } = request;
-  const name = defaultRunName(config, configPath);
-  const totalSteps = config.trainer.total_training_steps;
-
-  const engine = await startEngine(config.trainer.backend, installation);
-  const folder = 'folder' in target ? target.folder : reserveRunFolder(target.parent, name);
-  const { number, checkpoint, finished } = await planAttempt(folder, request.resume);
+async function trainIn(
+  folder: string,
+  request: TrainRequest,
+  engine: Engine,
+  judge: Judge,
+  log: EarlyLog,
+): Promise<void> {
+  const { config, configPath, installation } = request;
+  const { number, checkpoint, finished } = await planAttempt(folder, request.resume, config);
+  const reference = readReference(config, installation);
+  const { saved, ...state } =
+    checkpoint === undefined
+      ? { ...freshState(reference, config), saved: undefined }
+      : loadCheckpoint(folder, checkpoint);
+  const warnings = engine.note ? [engine.note] : [];
+  await judge.load(reference);
+  const method = await METHODS[PRESETS[config.preset].method]({
+    ...{ config, installation, folder, reference, state, saved, judge },
+    resumed: number > 1,
+    log: log.write,
+    warn: (text) => warnings.push(text),
+  });
+  const totalSteps = (judge.totalSteps = method.totalSteps);
   if (checkpoint !== undefined && checkpoint > totalSteps) {
     throw fileError(
       folder,
       `this run has already trained for ${checkpoint} steps, which is more than ${totalSteps}`,
     );
   }
-  if (finished && checkpoint === totalSteps) return folder;
+  if (finished && checkpoint === totalSteps) return;
 
-  const state =
-    checkpoint === undefined ? warmStart(installation) : loadCheckpoint(folder, checkpoint);
+  const name = defaultRunName(config, configPath);
   const firstStep = checkpoint === undefined ? 0 : checkpoint + 1;
   const writer = new AttemptWriter({
     folder,
     name,
     number,
-    vocabulary: state.model.tokenizer.vocabulary(state.model.config.vocab_size),
+    vocabulary: vocabularyOf(reference),
     attempt: {
       first_step: firstStep,
       total_steps: totalSteps,
       algorithm: config.preset,
       engine: engine.name,
       engine_note: engine.note,
-      config,
+      warnings: warnings.filter((warning) => warning !== engine.note),
+      config: settingsInUse(config),
       config_path: configPath,
       git_commit: gitCommit(configPath ? dirname(configPath) : process.cwd()),
     },
@@ -128,14 +155,13 @@ export async function train(request: TrainRequest): Promise<string> {
   writer.log(
     `Training ${name} from step ${firstStep} to ${totalSteps}, on the ${engine.name} engine.`,
   );
-  if (engine.note) writer.log(engine.note);
-  request.onStart({ folder, engine, firstStep });
+  log.attach(writer);
+  warnings.forEach(log.write);
+  method.begin?.();
+  request.onStart({ folder, engine, firstStep, totalSteps, warnings });
 
   const training: Training = {
-    folder,
-    config,
-    state,
-    writer,
+    ...{ folder, config, state, method, writer },
     stopRequested: () => request.stopRequested() || writer.stopRequested(),
     onStep(step, metrics) {
       const pairs = Object.entries(metrics).map(
@@ -146,5 +172,25 @@ export async function train(request: TrainRequest): Promise<string> {
     },
   };
   await runAttempt(training, firstStep, installation);
-  return folder;
+}
+
+/** Trains in this process until the run ends or is stopped. Returns the run folder. */
+export async function train(request: TrainRequest): Promise<string> {
+  const { config, configPath, target, installation } = request;
+  const engine = await startEngine(config.trainer.backend, installation);
+  const folder =
+    'folder' in target
+      ? target.folder
+      : reserveRunFolder(target.parent, defaultRunName(config, configPath));
+  const log = new EarlyLog();
+  const judge = new Judge(config, installation, log.write);
+  try {
+    await trainIn(folder, request, engine, judge, log);
+    return folder;
+  } finally {
+    judge.close();
+    // Bad input leaves no empty run behind.
+    if ('parent' in target && existsSync(folder) && listFolder(folder).length === 0)
+      rmdirSync(folder);
+  }
 }

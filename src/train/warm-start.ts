@@ -1,16 +1,15 @@
-// Builds the built-in model from nothing: its tokenizer, then supervised training on made-up
+// Builds a task's built-in model from nothing: its tokenizer, then supervised training on made-up
 // responses. `npm run build:warm-start` saves the result in media/warm-start.
 
 import { randomNormal, randomStream, type Random } from '../rl/random';
 import { mean } from '../rl/statistics';
-import { accumulateGradient } from './model/backward';
+import { accumulateGradient } from './model/passes';
 import { gpt2Shapes, type Gpt2Config } from './model/gpt2';
 import type { Model } from './model/model';
 import { Parameters } from './model/parameters';
 import { byteAlphabet, Tokenizer } from './model/tokenizer';
 import { adamUpdate, freshAdam } from './optimiser';
-import { CAREFUL, CARELESS, sums, SUMS_WORDS, writeResponse } from './tasks/sums';
-import { drawProblems } from './tasks/task';
+import { CAREFUL, CARELESS, drawProblems, type Task } from './tasks/task';
 
 const EOS = '<eos>';
 const BATCH = 64;
@@ -60,8 +59,8 @@ function initialDeviation(name: string, [fanIn]: readonly number[]): number {
   return damping / Math.sqrt(fanIn);
 }
 
-export function untrainedModel(random: Random): Model {
-  const { tokenizer, size } = buildTokenizer(SUMS_WORDS);
+export function untrainedModel(task: Task, random: Random): Model {
+  const { tokenizer, size } = buildTokenizer(task.words);
   const config: Gpt2Config = {
     architectures: ['GPT2LMHeadModel'],
     model_type: 'gpt2',
@@ -79,7 +78,7 @@ export function untrainedModel(random: Random): Model {
     bos_token_id: size - 1,
     eos_token_id: size - 1,
   };
-  const parameters = new Parameters(gpt2Shapes(config));
+  const parameters = new Parameters(gpt2Shapes(config, ['language']));
   for (const { name, shape, data } of parameters.parts) {
     const deviation = initialDeviation(name, shape);
     if (/\.ln_.\.weight$/.test(name)) data.fill(1);
@@ -89,18 +88,22 @@ export function untrainedModel(random: Random): Model {
 }
 
 /** `report` gets each step's cross-entropy. */
-export function trainWarmStart(steps: number, report: (step: number, loss: number) => void): Model {
+export function trainWarmStart(
+  task: Task,
+  steps: number,
+  report: (step: number, loss: number) => void,
+): Model {
   const random = randomStream('warm-start');
-  const model = untrainedModel(random);
+  const model = untrainedModel(task, random);
   const { tokenizer, parameters, config } = model;
   const adam = freshAdam(parameters.shapes);
 
   for (let step = 1; step <= steps; step++) {
-    // Addition is learned sharply only without noise, so the bad habits come second.
+    // A task is learned sharply only without noise, so the bad habits come second.
     const habits = step <= steps / 2 ? CAREFUL : CARELESS;
-    const sequences = drawProblems(sums, 'training', BATCH, random).map((problem) => {
+    const sequences = drawProblems(task, 'training', BATCH, random).map((problem) => {
       const response = [
-        ...tokenizer.encode(writeResponse(problem, habits, random)),
+        ...tokenizer.encode(task.demonstrate(problem, habits, random)),
         config.eos_token_id,
       ];
       return {
@@ -115,7 +118,7 @@ export function trainWarmStart(steps: number, report: (step: number, loss: numbe
       1,
       ({ logProb }) => {
         report(step, -mean(logProb));
-        return { logProb: logProb.map(() => -1 / logProb.length), entropy: logProb.map(() => 0) };
+        return { logProb: logProb.map(() => -1 / logProb.length) };
       },
       gradient,
     );

@@ -8,7 +8,7 @@ import { cachedCodeServer, codeServerOnPath, serve } from '../../scripts/code-se
 import { attemptNumbers } from '../../src/runs/folder/attempt';
 import { localTrainerPid } from '../../src/runs/folder/heartbeat';
 import { stopRun } from '../../src/runs/folder/stop';
-import { findProgram } from '../../src/train/engine/programs';
+import { findProgram } from '../../src/runs/io/programs';
 import { put, readJson, temporaryFolder } from '../support/files';
 
 const SETTINGS = {

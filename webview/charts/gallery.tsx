@@ -37,6 +37,8 @@ interface GalleryProps {
   readonly answer: Answer<unknown>;
   readonly hint: string;
   readonly whenEmpty: string;
+  /** More controls for the toolbar. */
+  readonly controls?: ComponentChildren;
   /** The cards. */
   readonly children: ComponentChildren;
 }
@@ -46,6 +48,7 @@ export function Gallery({
   answer,
   hint,
   whenEmpty,
+  controls,
   children,
 }: GalleryProps): VNode {
   if (total === 0) return <Empty>{whenEmpty}</Empty>;
@@ -77,6 +80,7 @@ export function Gallery({
           checked={logScale.value}
           onChange={(on) => (logScale.value = on)}
         />
+        {controls}
       </div>
       <div class="scroll">
         {!answer.data && <Pending answer={answer} />}

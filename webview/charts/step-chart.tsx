@@ -1,13 +1,14 @@
 import type { Chart, ChartConfiguration, ChartDataset, ChartEvent, Plugin } from 'chart.js';
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef } from 'preact/hooks';
-import type { Curve, Unit } from '../../src/protocol';
+import type { Band, Curve, Unit } from '../../src/protocol';
 import { formatNumber } from '../../src/shared/format';
 import { ChartCanvas } from './chart-canvas';
 import { axis, faded } from './style';
 import { Chip } from '../controls/plain';
 import { theme } from '../theme';
 import { formatTick } from '../units';
+import { shadedRange, shading } from './shading';
 import { hoverStep, zoomRange } from './state';
 
 export interface Line {
@@ -23,6 +24,7 @@ interface StepChartProps {
   readonly unit: Unit | undefined;
   readonly range: readonly [number, number];
   readonly log: boolean;
+  readonly band?: Band | undefined;
   readonly step: number;
   /** A click, and a double click. */
   readonly onPick: (point: Point) => void;
@@ -38,7 +40,7 @@ interface Point {
 export const fitsLogScale = (lines: readonly Line[]): boolean =>
   lines
     .flatMap(({ curve }) => [curve, ...curve.superseded])
-    .every(({ value }) => !value.some((y) => y <= 0));
+    .every(({ value, spread }) => !(spread?.low ?? value).some((y) => y <= 0));
 
 /** Points are drawn only where they are this few. */
 const SPARSE = 25;
@@ -123,7 +125,7 @@ export function ResetZoom(): VNode | null {
 
 /** Series over steps. A drag zooms all such charts. */
 export function StepChart(props: StepChartProps): VNode {
-  const { label, lines, unit, step } = props;
+  const { label, lines, unit, step, band } = props;
   const log = props.log && fitsLogScale(lines);
   const hovered = useRef<Point | undefined>(undefined);
   const chart = useRef<Chart | null>(null);
@@ -136,7 +138,7 @@ export function StepChart(props: StepChartProps): VNode {
     (): ChartConfiguration => ({
       type: 'line',
       data: { datasets: lines.flatMap((line) => datasets(line)) },
-      plugins: [marks(() => latest.current)],
+      plugins: [shading(() => latest.current), marks(() => latest.current)],
       options: {
         parsing: false,
         layout: { padding: { right: 4 } },
@@ -149,18 +151,21 @@ export function StepChart(props: StepChartProps): VNode {
             min,
             max,
           }),
-          y: axis(colours, {
-            format: (y) => formatTick(y, unit),
-            log,
-            width: 46,
-            // Around a flat 0, Chart.js would draw negative shares.
-            min: lines.every(
-              ({ curve }) => curve.value.every((y) => y === 0) && curve.superseded.length === 0,
-            )
-              ? 0
-              : undefined,
-            wholeNumbers: unit === 'rounds',
-          }),
+          y: {
+            ...shadedRange({ band, lines }),
+            ...axis(colours, {
+              format: (y) => formatTick(y, unit),
+              log,
+              width: 46,
+              // Around a flat 0, Chart.js would draw negative shares.
+              min: lines.every(
+                ({ curve }) => curve.value.every((y) => y === 0) && curve.superseded.length === 0,
+              )
+                ? 0
+                : undefined,
+              wholeNumbers: unit === 'rounds',
+            }),
+          },
         },
         onHover(event, _, drawn) {
           // Chart.js replays the last event on an update, also after the pointer has left.
@@ -186,7 +191,7 @@ export function StepChart(props: StepChartProps): VNode {
         },
       },
     }),
-    [lines, unit, log, min, max, colours],
+    [lines, unit, log, min, max, colours, band?.low, band?.high],
   );
 
   useEffect(() => chart.current?.draw(), [step]);

@@ -1,46 +1,117 @@
 import type { VNode } from 'preact';
-import { runKind } from '../../src/shared/status';
+import { describeState, runKind, shownStatus, statusIcon } from '../../src/shared/status';
+import { Icon } from '../components/icon';
 import { Loading, Notice } from '../components/states';
 import { Status } from '../components/status';
 import { Link, Tabs } from '../controls/plain';
-import { request } from '../host';
+import { Button, Checkbox } from '../controls/toolkit';
+import { act, request } from '../host';
 import { keep } from '../kept';
 import { entries } from '../run-state';
 import { ComparedConfig } from './compared-config';
 import { ComparedCurves } from './compared-curves';
-import { RunKey, runLabel } from './run-styles';
+import { LineKey } from './run-styles';
+import { hasSeeds, poolSeeds, runSets, type RunSet } from './sets';
 
 const TABS = ['Curves', 'Config'] as const;
 const tab = keep<(typeof TABS)[number]>('tab', 'Curves');
+const MOST_NOTICES = 3;
+
+const open = (run: number) => (): void => void request('openCompared', { run });
+
+function LegendItem({ label, runs, place }: RunSet & { readonly place: number }): VNode {
+  const { path, summary } = entries.value[runs[0]];
+  return (
+    <li class="row">
+      <LineKey place={place} />
+      <span class="ellipsis" title={label}>
+        {runs.length > 1 ? (
+          label
+        ) : (
+          <Link title={`Open ${path}`} onClick={open(runs[0])}>
+            {label}
+          </Link>
+        )}
+      </span>
+      {summary && <span class="badge">{runKind(summary)}</span>}
+      {summary && runs.length === 1 && <Status run={summary} />}
+      {runs.length > 1 && <span class="muted">seeds</span>}
+      {runs.length > 1 &&
+        runs.map((run) => {
+          const own = entries.value[run].summary;
+          return (
+            own && (
+              <span key={run} class="nowrap" data-status={own.status}>
+                <Link title={`Open ${own.name}: ${describeState(own)}`} onClick={open(run)}>
+                  <Icon
+                    name={statusIcon(own)}
+                    class={`status-${shownStatus(own)}`}
+                    label={own.status}
+                  />{' '}
+                  {own.replicate?.seed}
+                </Link>
+              </span>
+            )
+          );
+        })}
+    </li>
+  );
+}
+
+function Title(): VNode {
+  const runs = entries.value.flatMap(({ summary }) => summary ?? []);
+  const sweep = runs.at(0)?.sweep;
+  if (!sweep || runs.some((run) => run.sweep?.folder !== sweep.folder)) {
+    return <h1 class="title row">Comparing {entries.value.length} runs</h1>;
+  }
+  const finished = runs.filter(({ status }) => status === 'finished').length;
+  const going = runs.some(({ status }) => status === 'running' || status === 'queued');
+  return (
+    <div class="title row wrap">
+      <h1 class="ellipsis" title={sweep.folder}>
+        {sweep.name}
+      </h1>
+      <span class="grow muted" data-testid="sweep">
+        {finished} of {runs.length} runs finished
+      </span>
+      {going && <Button icon="debug-stop" label="Stop" onClick={() => act('stopSweep')} />}
+      {!going && finished < runs.length && (
+        <Button icon="debug-continue" label="Resume" onClick={() => act('resumeSweep')} />
+      )}
+    </div>
+  );
+}
 
 export function Compare(): VNode {
   const runs = entries.value;
   if (runs.length === 0) return <Loading />;
+  const failures = runs.flatMap(({ summary }) =>
+    summary?.sweep && summary.error ? `${summary.name} failed: ${summary.error}` : [],
+  );
+  const notices = new Set([...failures, ...runs.flatMap(({ summary }) => summary?.notices ?? [])]);
   return (
     <main>
-      <h1 class="title row">Comparing {runs.length} runs</h1>
+      <Title />
       <ul class="legend-list">
-        {runs.map(({ path, summary }, run) => (
-          <li key={path} class="row">
-            <RunKey run={run} />
-            <span class="ellipsis">
-              <Link title={`Open ${path}`} onClick={() => void request('openCompared', { run })}>
-                {runLabel(run)}
-              </Link>
-            </span>
-            {summary && <span class="badge">{runKind(summary)}</span>}
-            {summary && <Status run={summary} />}
-          </li>
+        {runSets.value.map((set, place) => (
+          <LegendItem key={set.runs[0]} {...set} place={place} />
         ))}
       </ul>
-      {runs
-        .flatMap(({ summary }) => summary?.notices ?? [])
-        .slice(0, 3)
-        .map((notice) => (
-          <Notice key={notice}>{notice}</Notice>
-        ))}
+      {[...notices].slice(0, MOST_NOTICES).map((notice) => (
+        <Notice key={notice} error={failures.includes(notice)}>
+          {notice}
+        </Notice>
+      ))}
       <nav class="row tab-bar">
         <Tabs tabs={TABS} current={tab.value} onChange={(chosen) => (tab.value = chosen)} />
+        <span class="grow" />
+        {hasSeeds.value && (
+          <Checkbox
+            label="Mean and range of seeds"
+            checked={poolSeeds.value}
+            onChange={(on) => (poolSeeds.value = on)}
+          />
+        )}
       </nav>
       <div class="tab-body" role="tabpanel" aria-label={tab.value}>
         {tab.value === 'Curves' ? <ComparedCurves /> : <ComparedConfig />}

@@ -4,7 +4,8 @@ import { Icon } from '../components/icon';
 import { Pending } from '../components/states';
 import { entries } from '../run-state';
 import { useQuery } from '../use-query';
-import { RunKey, runLabel } from './run-styles';
+import { LineKey } from './run-styles';
+import { runSets } from './sets';
 
 function Rows({
   title,
@@ -17,12 +18,13 @@ function Rows({
 }): VNode | null {
   if (rows.length === 0) return null;
   return (
-    <section style={{ '--runs': entries.value.length }}>
+    <section style={{ '--runs': runSets.value.length }}>
       <div class="compared-row heading">
         <h2>{title}</h2>
-        {entries.value.map((_, run) => (
-          <span key={run} class="row" title={runLabel(run)}>
-            <RunKey run={run} /> <span class="ellipsis">{runLabel(run)}</span>
+        {runSets.value.map(({ label }, place) => (
+          <span key={place} class="row" title={label}>
+            <LineKey place={place} />
+            <span class="ellipsis">{label}</span>
           </span>
         ))}
       </div>
@@ -43,7 +45,7 @@ function Rows({
 }
 
 export function ComparedConfig(): VNode {
-  const answer = useQuery('comparedSettings', {});
+  const answer = useQuery('comparedSettings', { only: runSets.value.map(({ runs }) => runs[0]) });
   if (!answer.data) return <Pending answer={answer} />;
   const { common, differences, unlogged } = answer.data;
   const kinds = new Set(
@@ -54,7 +56,10 @@ export function ComparedConfig(): VNode {
       <Rows title="Main settings" rows={common} />
       <Rows title="Keys that differ" rows={differences} keyed />
       {unlogged.length > 0 && (
-        <p class="muted">No config was logged by {unlogged.map(runLabel).join(', ')}.</p>
+        <p class="muted">
+          No config was logged by{' '}
+          {unlogged.map((place) => runSets.value.at(place)?.label).join(', ')}.
+        </p>
       )}
       {kinds.size > 1 && (
         <p class="muted">

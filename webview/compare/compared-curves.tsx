@@ -9,14 +9,69 @@ import { Pending } from '../components/states';
 import { request } from '../host';
 import { keep } from '../kept';
 import { entries } from '../run-state';
-import { formatReading } from '../units';
+import { formatReading, formatTick } from '../units';
 import { useQuery } from '../use-query';
-import { RunKey, runLabel, runStyle } from './run-styles';
+import { LineKey, styleAt } from './run-styles';
+import { placeOf, runSets } from './sets';
 
 /** The step whose values show. Null is each run's last. */
 const picked = keep<number | null>('picked', null);
 
-const keyOf = ({ run, name }: { run: number; name: string }): string => `${run} ${name}`;
+type Line = ComparedSeries['lines'][number];
+
+const keyOf = ({ run, name, seeds }: Pick<Line, 'run' | 'name' | 'seeds'>): string =>
+  `${seeds?.join() ?? run} ${name}`;
+
+/** The seeds of one variant share a line. */
+function bySet(series: ComparedSeries): ComparedSeries {
+  const lines = series.lines.map((line): Line => {
+    const { runs } = runSets.value[placeOf(line.run)];
+    return runs.length > 1 ? { ...line, seeds: runs } : line;
+  });
+  return {
+    ...series,
+    lines: lines.filter(
+      (line, i) => lines.findIndex((other) => keyOf(other) === keyOf(line)) === i,
+    ),
+  };
+}
+
+function LineReading({
+  line,
+  series,
+  reading,
+}: {
+  readonly line: Line;
+  readonly series: ComparedSeries;
+  readonly reading: Reading | undefined;
+}): VNode {
+  const place = placeOf(line.run);
+  const { label, runs } = runSets.value[place];
+  const { unit } = series;
+  const spread = reading?.spread;
+  // Where all share one name, it is the run that tells them apart.
+  const oneName = series.lines.every(({ name }) => name === line.name);
+  return (
+    <p class="row small compared-line" title={`${label}\n${line.name}`}>
+      <LineKey place={place} />
+      <span class="grow ellipsis muted">{oneName ? label : line.name}</span>
+      <SeriesMarks series={line} />
+      {spread && (
+        <span class="muted nowrap" data-testid="spread" title={`At step ${reading.step}`}>
+          {[
+            spread.count < runs.length && `${spread.count} of ${runs.length} seeds`,
+            spread.count > 1 &&
+              `${formatTick(spread.low, unit, 3)} to ${formatTick(spread.high, unit, 3)}`,
+          ]
+            .filter(Boolean)
+            .join(', ')}
+        </span>
+      )}
+      {reading && !spread && <span class="muted nowrap">step {reading.step}</span>}
+      <span class="nowrap reading">{reading ? formatReading(reading.value, unit) : '–'}</span>
+    </p>
+  );
+}
 
 interface CardProps {
   readonly series: ComparedSeries;
@@ -25,20 +80,30 @@ interface CardProps {
   readonly range: readonly [number, number];
 }
 
+/** `step 40`, or `steps 20 to 40` while some runs are behind. */
+function stepsRead({ lines }: ComparedSeries, readings: CardProps['readings']): string {
+  const steps = lines.flatMap((line) => readings.get(keyOf(line))?.step ?? []);
+  const [first, last] = [Math.min(...steps), Math.max(...steps)];
+  return steps.length === 0 ? '' : first === last ? `step ${last}` : `steps ${first} to ${last}`;
+}
+
 function Card({ series, curves, readings, range }: CardProps): VNode {
   const { title, unit, about } = series;
   const lines = useMemo(
     () =>
       series.lines.flatMap((line) => {
         const curve = curves.get(keyOf(line));
-        return curve ? { curve, run: line.run, ...runStyle(line.run) } : [];
+        return curve ? { curve, run: line.run, ...styleAt(placeOf(line.run)) } : [];
       }),
     [series, curves],
   );
   return (
     <figure class="card" data-chart={title}>
-      <figcaption title={about}>
-        <h3 class="ellipsis">{title}</h3>
+      <figcaption class="row" title={about}>
+        <h3 class="grow ellipsis">{title}</h3>
+        {series.lines[0].seeds && (
+          <span class="muted small nowrap">{stepsRead(series, readings)}</span>
+        )}
       </figcaption>
       <StepChart
         label={`${title} of each run, over steps`}
@@ -50,33 +115,27 @@ function Card({ series, curves, readings, range }: CardProps): VNode {
         onPick={({ step }) => (picked.value = step)}
         onOpen={({ step, line }) => void request('openCompared', { run: lines[line].run, step })}
       />
-      {series.lines.map((line) => {
-        const reading = readings.get(keyOf(line));
-        return (
-          <p
-            key={keyOf(line)}
-            class="row small compared-line"
-            title={`${runLabel(line.run)}\n${line.name}`}
-          >
-            <RunKey run={line.run} />
-            <span class="grow ellipsis muted">{line.name}</span>
-            <SeriesMarks series={line} />
-            {reading && <span class="muted nowrap">step {reading.step}</span>}
-            <span class="nowrap reading">{reading ? formatReading(reading.value, unit) : '–'}</span>
-          </p>
-        );
-      })}
+      {series.lines.map((line) => (
+        <LineReading
+          key={keyOf(line)}
+          line={line}
+          series={series}
+          reading={readings.get(keyOf(line))}
+        />
+      ))}
     </figure>
   );
 }
 
 export function ComparedCurves(): VNode {
   const all = useQuery('comparedSeries', {});
-  const choice = chooseSeries(all.data ?? [], ({ title, lines }) =>
+  const sets = JSON.stringify(runSets.value);
+  const series = useMemo(() => (all.data ?? []).map(bySet), [all.data, sets]);
+  const choice = chooseSeries(series, ({ title, lines }) =>
     [title, ...lines.map(({ name }) => name)].join(' '),
   );
-  const lines = choice.shown.flatMap((series) =>
-    series.lines.map(({ run, name }) => ({ run, name })),
+  const lines = choice.shown.flatMap((chart) =>
+    chart.lines.map(({ run, name, seeds }) => ({ run, name, seeds })),
   );
   const last = Math.max(1, ...entries.value.map(({ summary }) => summary?.lastStep ?? 0));
   const answer = useQuery('comparedCurves', all.data && { lines, ...curveOptions() });
@@ -98,10 +157,10 @@ export function ComparedCurves(): VNode {
       whenEmpty="These runs have logged no curves."
     >
       {answer.data &&
-        choice.shown.map((series) => (
+        choice.shown.map((chart) => (
           <Card
-            key={series.key}
-            series={series}
+            key={chart.key}
+            series={chart}
             curves={curves}
             readings={readings}
             range={[0, last]}

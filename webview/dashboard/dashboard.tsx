@@ -13,8 +13,8 @@ import { useQuery } from '../use-query';
 
 /** For each row, the first of these that the run has. */
 const ROWS: readonly (readonly ConceptId[])[] = [
-  ['reward', 'reward-after-kl', 'preference-accuracy'],
-  ['held-out-accuracy', 'held-out-reward', 'reference-reward'],
+  ['reward', 'reward-after-kl', 'preference-accuracy', 'held-out-loss'],
+  ['held-out-preference-accuracy', 'held-out-accuracy', 'held-out-reward', 'reference-reward'],
   ['length', 'characters', 'margin'],
   ['overlong', 'truncated'],
   ['entropy', 'kl-reference'],

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Curve, Reading, SeriesInfo } from '../../src/protocol';
+import { bandOf, BandSelect, describeBand } from '../charts/bands';
 import { chooseSeries, curveOptions, Gallery } from '../charts/gallery';
 import { hoverStep, logScale } from '../charts/state';
 import { fitsLogScale, StepChart } from '../charts/step-chart';
@@ -21,8 +22,16 @@ function Card({ run, overview, step, series, curve, reading }: CardProps): VNode
   const { name, title, unit, about, concept } = series;
   const colour = theme.value.line;
   const lines = useMemo(() => [{ curve, colour }], [curve, colour]);
+  const band = bandOf(series);
+  // A run on fixed data holds out both that data and prompts to sample for.
+  const onFixedData = name.startsWith('eval_');
+  const heldOutSplits = concept?.startsWith('held-out')
+    ? overview.rolloutSteps.filter(({ split }) => split !== TRAIN)
+    : [];
   const heldOut =
-    concept?.startsWith('held-out') && overview.rolloutSteps.find(({ split }) => split !== TRAIN);
+    heldOutSplits.find(
+      ({ split }) => /^eval-(pairs|demonstrations)$/.test(split) === onFixedData,
+    ) ?? heldOutSplits.at(0);
   return (
     <figure class="card" data-series={name}>
       <figcaption title={[name, about].filter(Boolean).join('\n')}>
@@ -35,6 +44,11 @@ function Card({ run, overview, step, series, curve, reading }: CardProps): VNode
         </div>
         <div class="row muted small">
           <span class="grow ellipsis">{title && name}</span>
+          {band && (
+            <span class="nowrap" data-testid="band">
+              {describeBand(band, unit)}
+            </span>
+          )}
           {logScale.value && !fitsLogScale(lines) && (
             <span class="nowrap">linear: has values ≤ 0</span>
           )}
@@ -47,6 +61,7 @@ function Card({ run, overview, step, series, curve, reading }: CardProps): VNode
         unit={unit}
         range={stepRange(run, overview)}
         log={logScale.value}
+        band={band}
         step={step}
         onPick={holdCursor}
         onOpen={(point) => openRollouts(point.step, heldOut ? heldOut.split : TRAIN)}
@@ -70,6 +85,7 @@ export function CurvesTab(props: RunProps): VNode {
       answer={answer}
       hint={`Click to move the cursor, double-click for that step's rollouts, drag to zoom.${faint}`}
       whenEmpty="This run has logged no curves."
+      controls={<BandSelect series={overview.series} />}
     >
       {choice.shown.map((series) => {
         const curve = curves.get(series.name);

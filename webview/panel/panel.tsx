@@ -24,6 +24,7 @@ const VIEWS: Readonly<Record<Tab, (props: RunProps) => VNode>> = {
 const GLANCE: readonly { concept: ConceptId; label: string; format: (value: number) => string }[] =
   [
     { concept: 'reward', label: 'reward', format: formatSigned },
+    { concept: 'margin', label: 'margin', format: formatSigned },
     { concept: 'overlong', label: 'overlong', format: formatShare },
     { concept: 'clip-fraction', label: 'clip fraction', format: formatShare },
   ];
@@ -63,7 +64,9 @@ function Body({ run, overview }: { readonly run: RunSummary; readonly overview: 
         <Notice>
           {run.status === 'unknown'
             ? 'This log has no steps yet.'
-            : 'This run ended before its first step.'}
+            : run.sweep && run.attemptStarts.length === 0
+              ? `This run of the sweep ${run.sweep.name} has not started.`
+              : 'This run ended before its first step.'}
         </Notice>
         <ConfigTab run={run} />
       </div>

@@ -58,8 +58,15 @@ export function Timeline({ run, overview, step }: RunProps): VNode {
   const live = shownStatus(run) === 'running';
   const [from, to] = stepRange(run, overview);
   const atEnd = step === steps.at(-1);
+  const traced = seriesOf(overview, [
+    'reward',
+    'reward-after-kl',
+    'margin',
+    'held-out-accuracy',
+    'loss',
+  ]).slice(0, 1);
   const reward = useQuery('curves', {
-    names: namesOf(seriesOf(overview, ['reward', 'reward-after-kl', 'margin']).slice(0, 1)),
+    names: namesOf(traced),
     buckets: 300,
     smoothing: 0,
   });
@@ -132,7 +139,10 @@ export function Timeline({ run, overview, step }: RunProps): VNode {
       >
         {speed.value}×
       </Chip>
-      <div class="track grow" title="Reward over the run">
+      <div
+        class="track grow"
+        title={traced.map(({ title, name }) => `${title ?? name} over the run`).join()}
+      >
         <Sparkline curve={reward.data?.at(0)?.[1]} range={[from, to]} />
         {run.attemptStarts.slice(1).map((start, i) => (
           <span key={i} class="resumed" style={place(clamp(start - 0.5, from, to))} />

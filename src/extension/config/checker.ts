@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import {
   CONFIG_SUFFIX,
@@ -6,6 +6,7 @@ import {
   type LocatedProblem,
   type Span,
 } from '../../config/document';
+import { anchored, missingInputs } from '../../config/paths';
 import type { RunConfig } from '../../config/schema';
 
 export function rangeOf(document: vscode.TextDocument, { offset, length }: Span): vscode.Range {
@@ -30,8 +31,11 @@ export class ConfigChecker implements vscode.Disposable {
   async checkBeforeRun(uri: vscode.Uri): Promise<RunConfig | undefined> {
     const document = await vscode.workspace.openTextDocument(uri);
     if (document.isDirty && !(await document.save())) return undefined;
-    const { config, problems } = new ConfigDocument(document.getText()).check();
-    if (config) return config;
+    const parsed = new ConfigDocument(document.getText());
+    const { config, problems: written } = parsed.check();
+    const missing = config ? missingInputs(anchored(config, dirname(uri.fsPath))) : [];
+    const problems = [...written, ...missing.flatMap((problem) => parsed.locate(problem) ?? [])];
+    if (problems.length === 0) return config;
 
     const selection = rangeOf(document, problems[0]);
     const viewColumn = vscode.window.visibleTextEditors.find(

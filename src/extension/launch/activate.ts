@@ -1,12 +1,14 @@
 import { existsSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { defaultRunName } from '../../config/naming';
+import { inputPaths } from '../../config/paths';
 import { resolveConfig } from '../../config/resolve';
-import { CONSOLE_FILE, RUN_FILE } from '../../runs/folder/layout';
+import { attemptNumbers } from '../../runs/folder/attempt';
+import { RUN_FILE } from '../../runs/folder/layout';
 import { stopRun } from '../../runs/folder/stop';
 import { reserveRunFolder } from '../../runs/folder/writer';
-import { inert, pathArgument, registerCommand, requireTrust } from '../commands';
+import { pathArgument, registerCommand, requireTrust } from '../commands';
 import type { ConfigChecker } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
 import { runsFolderFor } from '../runs/locations';
@@ -14,17 +16,9 @@ import { chooseRun } from '../runs/pick';
 import type { RunPanels } from '../webviews/run-panels';
 import { chooseSource } from './choose-source';
 import { setUpNativeEngine } from './native-setup';
-import { startTrainer } from './trainer-process';
-
-async function reportFailure(folder: string, cause: string): Promise<void> {
-  const output = join(folder, CONSOLE_FILE);
-  const message = inert(`The trainer of ${basename(folder)} ended early: ${cause}`);
-  if (
-    await vscode.window.showErrorMessage(message, ...(existsSync(output) ? ['Show Output'] : []))
-  ) {
-    await vscode.window.showTextDocument(vscode.Uri.file(output));
-  }
-}
+import { workspacePython } from './python';
+import { startOrReport } from './report';
+import { activateSweeps } from './sweeps';
 
 /** Taken for a run that has not finished a step yet. */
 const UNKNOWN_STEP_SECONDS = 300;
@@ -50,12 +44,24 @@ export function activateLaunching(
   const log = vscode.window.createOutputChannel('Rollscope');
   context.subscriptions.push(log);
 
-  async function launch(folder: string, args: readonly string[]): Promise<void> {
+  async function launch(
+    folder: string,
+    args: readonly string[],
+    python: string | undefined,
+  ): Promise<void> {
     await catalog.launches.add(folder);
-    await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: 'Starting the trainer' },
-      () => startTrainer(context, folder, args, (cause) => void reportFailure(folder, cause)),
-    );
+    const attemptsBefore = attemptNumbers(folder).length;
+    const isWriting = (): boolean =>
+      attemptNumbers(folder).length > attemptsBefore && existsSync(join(folder, RUN_FILE));
+    if (
+      !(await startOrReport(context, 'run', {
+        folder,
+        args: ['train', ...args],
+        isWriting,
+        python,
+      }))
+    )
+      return;
     catalog.setCursor(folder, 'latest');
     panels.open(folder);
     await catalog.refresh();
@@ -64,7 +70,10 @@ export function activateLaunching(
   registerCommand(context, 'startRun', async (argument) => {
     requireTrust('Training');
     const given = pathArgument(argument);
-    const source = given === undefined ? await chooseSource() : { config: vscode.Uri.file(given) };
+    const source =
+      given === undefined
+        ? await chooseSource('Start a run from a preset or a config')
+        : { config: vscode.Uri.file(given) };
     if (!source) return;
 
     const file = 'config' in source ? source.config : undefined;
@@ -75,10 +84,14 @@ export function activateLaunching(
       defaultRunName(config, file?.fsPath),
     );
     try {
-      await launch(folder, file ? [file.fsPath] : ['--preset', config.preset]);
-    } catch (error) {
+      const usesPython = inputPaths(config).some(({ path }) => path.endsWith('.py'));
+      await launch(
+        folder,
+        file ? [file.fsPath] : ['--preset', config.preset],
+        usesPython ? await workspacePython(file) : undefined,
+      );
+    } finally {
       if (!existsSync(join(folder, RUN_FILE))) rmSync(folder, { recursive: true, force: true });
-      throw error;
     }
   });
 
@@ -91,7 +104,7 @@ export function activateLaunching(
         none: 'No run here is stopped, interrupted or failed.',
       },
     });
-    if (folder) await launch(folder, ['--resume']);
+    if (folder) await launch(folder, ['--resume'], await workspacePython(vscode.Uri.file(folder)));
   });
 
   registerCommand(context, 'stopRun', async (argument) => {
@@ -106,6 +119,8 @@ export function activateLaunching(
     await Promise.all([stopRun(folder, patienceMs), catalog.refresh()]);
     await catalog.refresh();
   });
+
+  activateSweeps(context, catalog, panels, checker);
 
   let settingUp: Promise<void> | undefined;
   registerCommand(context, 'setUpNativeEngine', () => {

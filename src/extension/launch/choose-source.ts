@@ -2,10 +2,11 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { CONFIG_SUFFIX } from '../../config/document';
 import { PRESETS } from '../../config/presets';
+import { PRESET_NAMES, type PresetName } from '../../config/schema';
 import { iconless } from '../commands';
 
 /** What a run starts from. */
-export type RunSource = { readonly preset: string } | { readonly config: vscode.Uri };
+export type RunSource = { readonly preset: PresetName } | { readonly config: vscode.Uri };
 
 const MAX_CONFIGS = 200;
 const SEARCH_LIMIT_MS = 3000;
@@ -29,29 +30,44 @@ async function findConfigs(): Promise<vscode.Uri[]> {
   }
 }
 
+type SourceItem = vscode.QuickPickItem & { readonly source?: RunSource };
+
+const heading = (label: string): SourceItem => ({
+  label,
+  kind: vscode.QuickPickItemKind.Separator,
+});
+
+/** Under a heading for each family. */
+export function presetItems(): SourceItem[] {
+  return PRESET_NAMES.flatMap((preset, i) => {
+    const { title, about, family } = PRESETS[preset];
+    const item = { label: `$(beaker) ${title}`, description: about, source: { preset } };
+    return i > 0 && PRESETS[PRESET_NAMES[i - 1]].family === family
+      ? [item]
+      : [heading(family), item];
+  });
+}
+
 /** Offers the config being edited, then the presets, then the workspace's other configs. */
-export async function chooseSource(): Promise<RunSource | undefined> {
+export async function chooseSource(placeHolder: string): Promise<RunSource | undefined> {
   const inView = vscode.window.visibleTextEditors
     .map((editor) => editor.document.uri)
     .find((uri) => uri.scheme === 'file' && uri.path.endsWith(CONFIG_SUFFIX));
-  const configItem = (config: vscode.Uri): vscode.QuickPickItem & { source: RunSource } => ({
+  const configItem = (config: vscode.Uri): SourceItem => ({
     label: `$(file-code) ${iconless(basename(config.fsPath))}`,
     description: iconless(vscode.workspace.asRelativePath(config)),
     source: { config },
   });
-  const presets = Object.entries(PRESETS).map(([preset, { title, about }]) => ({
-    label: `$(beaker) ${title}`,
-    description: 'preset',
-    detail: about,
-    source: { preset },
-  }));
-  const items = findConfigs().then((configs) => [
-    ...(inView ? [configItem(inView)] : []),
-    ...presets,
-    ...configs.filter((uri) => uri.fsPath !== inView?.fsPath).map(configItem),
-  ]);
+  const items = findConfigs().then((configs) => {
+    const others = configs.filter((uri) => uri.fsPath !== inView?.fsPath).map(configItem);
+    return [
+      ...(inView ? [configItem(inView)] : []),
+      ...presetItems(),
+      ...(others.length > 0 ? [heading('Configs'), ...others] : []),
+    ];
+  });
   const picked = await vscode.window.showQuickPick(items, {
-    placeHolder: 'Start a run from a preset or a config',
+    placeHolder,
     matchOnDescription: true,
   });
   return picked?.source;

@@ -10,14 +10,7 @@ export function spawnCli(
 ): ChildProcess {
   return spawn(process.execPath, [installationAt(context.extensionPath).cli, ...args], {
     ...options,
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    env: { ...process.env, ...options.env, ELECTRON_RUN_AS_NODE: '1' },
     windowsHide: true,
   });
-}
-
-/** The message that the command line ended with, or else the last that it printed. */
-export function failureIn(output: string): string | undefined {
-  const lines = output.split(/\r?\n/).filter((line) => line.trim() !== '');
-  const message = lines.findLast((line) => /^rollscope: |^\w*Error\b/.test(line)) ?? lines.at(-1);
-  return message?.replace(/^rollscope: /, '');
 }

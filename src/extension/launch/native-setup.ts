@@ -1,7 +1,8 @@
 import { createInterface } from 'node:readline';
 import * as vscode from 'vscode';
 import { inert } from '../commands';
-import { failureIn, spawnCli } from './cli-process';
+import { failureIn } from '../../shared/failure';
+import { spawnCli } from './cli-process';
 
 /** Runs `rollscope setup-native`, which is the one implementation. Resolves with why it failed, if it did. */
 function runSetup(

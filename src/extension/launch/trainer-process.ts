@@ -2,30 +2,39 @@ import { closeSync, existsSync, fstatSync, openSync, readFileSync } from 'node:f
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { attemptNumbers } from '../../runs/folder/attempt';
-import { CONSOLE_FILE, RUN_FILE } from '../../runs/folder/layout';
+import { PYTHON_VARIABLE } from '../../rewards/interpreter';
+import { CONSOLE_FILE } from '../../runs/folder/layout';
 import { atPath } from '../../runs/io/errors';
 import { STARTUP_LIMIT_MS } from '../runs/locations';
-import { failureIn, spawnCli } from './cli-process';
+import { failureIn } from '../../shared/failure';
+import { spawnCli } from './cli-process';
 
 const POLL_MS = 100;
 
-/**
- * Starts `rollscope train` on a run folder, and resolves once it is writing there. `onFailure` is
- * called if it later ends badly while this window is open.
- */
+export interface Launch {
+  /** Of a run, or of a sweep. */
+  readonly folder: string;
+  /** The command line's arguments, but for `--out`. */
+  readonly args: readonly string[];
+  /** Whether it has begun to write. */
+  readonly isWriting: () => boolean;
+  /** For reward functions. */
+  readonly python: string | undefined;
+  /** Called if it later ends badly while this window is open. */
+  readonly onFailure: (cause: string) => void;
+}
+
+/** Starts the command line on a folder, and resolves once it is writing there. Otherwise it resolves with why it is not. */
 export async function startTrainer(
   context: vscode.ExtensionContext,
-  folder: string,
-  args: readonly string[],
-  onFailure: (cause: string) => void,
-): Promise<void> {
+  { folder, args, isWriting, python, onFailure }: Launch,
+): Promise<string | undefined> {
   const consolePath = join(folder, CONSOLE_FILE);
-  const attemptsBefore = attemptNumbers(folder).length;
   // Detached, and writing to a file, it outlives a window reload. A pipe would end it.
   const output = atPath(consolePath, () => openSync(consolePath, 'a'));
   const printedBefore = fstatSync(output).size;
-  const child = spawnCli(context, ['train', ...args, '--out', folder], {
+  const child = spawnCli(context, [...args, '--out', folder], {
+    env: python === undefined ? {} : { [PYTHON_VARIABLE]: python },
     cwd: vscode.workspace.workspaceFolders?.at(0)?.uri.fsPath,
     detached: true,
     stdio: ['ignore', output, output],
@@ -50,20 +59,17 @@ export async function startTrainer(
   });
 
   const deadline = Date.now() + STARTUP_LIMIT_MS;
-  const isWriting = (): boolean =>
-    attemptNumbers(folder).length > attemptsBefore && existsSync(join(folder, RUN_FILE));
+
   while (!isWriting()) {
     const outcome = await Promise.race([ended.then((cause) => ({ cause })), sleep(POLL_MS)]);
-    if (outcome && !isWriting())
-      throw new Error(`The run did not start: ${outcome.cause ?? 'it has no steps left'}`);
+    if (outcome && !isWriting()) return outcome.cause ?? 'it has no steps left';
     if (Date.now() > deadline) {
       child.kill('SIGKILL');
-      throw new Error(
-        `The run did not start: the trainer wrote nothing in ${STARTUP_LIMIT_MS / 1000} s.`,
-      );
+      return `the trainer wrote nothing in ${STARTUP_LIMIT_MS / 1000} s.`;
     }
   }
   void ended.then((cause) => {
     if (cause !== undefined) onFailure(cause);
   });
+  return undefined;
 }

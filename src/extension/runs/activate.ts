@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { isSweepFolder } from '../../runs/folder/sweep';
 import { codeColumn } from '../columns';
 import { pathArgument, registerCommand } from '../commands';
 import type { ServiceClient } from '../service-client';
@@ -48,6 +49,11 @@ export function activateRuns(
   searchIfVisible();
 
   registerCommand(context, 'openRun', async (argument) => {
+    const given = pathArgument(argument);
+    if (given !== undefined && isSweepFolder(given)) {
+      panels.open(...(await catalog.locate(given)));
+      return;
+    }
     const path = await chooseRun(catalog, argument, { placeHolder: 'Open which run?' });
     if (path) panels.open(path);
   });

@@ -5,8 +5,8 @@ import { join, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { DEFAULT_RUNS_FOLDER } from '../../runs/folder/layout';
 
-/** A trainer that has not begun to write by then is ended. */
-export const STARTUP_LIMIT_MS = 60_000;
+/** A trainer that has not begun to write by then is ended. It loads reward functions and data first. */
+export const STARTUP_LIMIT_MS = 300_000;
 
 function runsFolderOf(workspace: vscode.WorkspaceFolder): string {
   const setting = vscode.workspace

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { RunSummary } from '../../protocol';
+import { isSweepFolder, sweepRuns } from '../../runs/folder/sweep';
 import { statusIcon } from '../../shared/status';
 import { iconless, pathArgument } from '../commands';
 import type { RunCatalog } from './catalog';
@@ -89,7 +90,7 @@ export async function chooseRun(
   return browsed ? runAt(catalog, browsed, placeHolder) : picked?.path;
 }
 
-/** The runs that a command was given, if they are several. Else the user picks, starting from any that was. */
+/** The runs that a command was given, if they are several. Else the user picks, starting from any that was, and from its sweep. */
 export async function chooseRuns(
   catalog: RunCatalog,
   given: readonly unknown[],
@@ -106,6 +107,9 @@ export async function chooseRuns(
   ];
   if (paths.length > 1 && runs.length > 1) return runs;
 
+  const sweep = runs.length === 1 ? catalog.get(runs[0])?.summary?.sweep?.folder : undefined;
+  if (sweep !== undefined && isSweepFolder(sweep) && sweepRuns(sweep).length > 1)
+    runs.push(...sweepRuns(sweep));
   const items = catalog.search().then(() =>
     runItems(catalog, catalog.summaries()).map((item) => ({
       ...item,

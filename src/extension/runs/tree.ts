@@ -8,6 +8,7 @@ import type { RunCatalog } from './catalog';
 import { describeFigures, describeRun } from './describe';
 
 const STATUS_COLOURS: Readonly<Record<RunStatus, string>> = {
+  queued: 'icon.foreground',
   running: 'charts.blue',
   finished: 'testing.iconPassed',
   stopped: 'icon.foreground',

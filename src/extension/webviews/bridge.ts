@@ -25,6 +25,8 @@ const ACTIONS: readonly RunAction[] = [
   'setUpNativeEngine',
   'compareRuns',
   'exportRun',
+  'stopSweep',
+  'resumeSweep',
 ];
 
 type Handlers = { [M in keyof HostRequests]: (path: string, params: Params<M>) => void };

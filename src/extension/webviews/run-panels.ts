@@ -53,7 +53,16 @@ export class RunPanels implements vscode.WebviewPanelSerializer<Partial<SavedPan
     const bridge = new Bridge(panel.webview, catalog, this.service, () => paths);
     const showName = (): void => {
       const names = paths.map((path) => catalog.get(path)?.summary?.name ?? basename(path));
-      panel.title = paths.length > 2 ? `${paths.length} runs compared` : names.join(' ↔ ');
+      const sweeps = paths.map((path) => catalog.get(path)?.summary?.sweep);
+      const sweep =
+        !single && sweeps.every((other) => other?.folder === sweeps[0]?.folder)
+          ? sweeps[0]
+          : undefined;
+      panel.title = sweep
+        ? `${sweep.name} (sweep)`
+        : paths.length > 2
+          ? `${paths.length} runs compared`
+          : names.join(' ↔ ');
     };
     const select = (): void => {
       if (single) catalog.select(paths[0]);

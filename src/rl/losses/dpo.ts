@@ -1,3 +1,5 @@
+import { sigmoid, softplus } from './bradley-terry';
+
 /** One side of a pair. Log-probs are sums over the response's tokens. */
 export interface DpoSide {
   readonly logProb: number;
@@ -23,9 +25,6 @@ export interface DpoPairLoss {
   readonly rejectedReward: number;
 }
 
-const softplus = (x: number): number => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x)));
-const sigmoid = (x: number): number => 1 / (1 + Math.exp(-x));
-
 /** Takes the margin h, β and the label smoothing ε. */
 type MarginLoss = (h: number, beta: number, eps: number) => [loss: number, derivative: number];
 
@@ -43,6 +42,7 @@ const MARGIN_LOSSES = {
 } satisfies Record<string, MarginLoss>;
 
 export type DpoLossType = keyof typeof MARGIN_LOSSES;
+export const DPO_LOSS_TYPES = Object.keys(MARGIN_LOSSES) as DpoLossType[];
 
 /** One pair's loss, on h = (chosen − its reference) − (rejected − its reference). β is applied once. */
 export function dpoLoss(chosen: DpoSide, rejected: DpoSide, settings: DpoSettings): DpoPairLoss {

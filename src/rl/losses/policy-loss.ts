@@ -66,7 +66,7 @@ export function importanceWeight(batch: PolicyBatch, t: number, cap: number): nu
   return Math.min(Math.exp(batch.old_log_prob[t] - batch.rollout_log_probs[t]), cap);
 }
 
-/** All but the loss are token means, whatever the aggregation mode. */
+/** All but the loss are token means, whatever the aggregation mode and the sampling weights. */
 export interface PolicyLossSummary {
   readonly pg_loss: number;
   /** The share held by either bound. The dual clip is counted apart. */
@@ -91,8 +91,12 @@ export function evaluatePolicyLoss(
   out: TokenLosses,
 ): PolicyLossSummary {
   tokenLoss(batch, settings, out);
-  const { offsets, mask } = batch;
-  const pg_loss = aggregate({ offsets, mask, values: out.loss }, aggregation, out.derivative);
+  const { offsets, mask, weights } = batch;
+  const pg_loss = aggregate(
+    { offsets, mask, weights, values: out.loss },
+    aggregation,
+    out.derivative,
+  );
 
   const held = [0, 0, 0, 0];
   let kl = 0;

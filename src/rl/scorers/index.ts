@@ -27,6 +27,9 @@ const SCORERS: readonly {
   { sources: /^(math_dapo$|aime)/, score: scoreMathDapo },
 ];
 
+export const hasBuiltInScorer = (data_source: string): boolean =>
+  SCORERS.some(({ sources }) => sources.test(data_source));
+
 /** Chooses a built-in scorer by `data_source`. */
 export const builtInScorer: Scorer = ({ data_source, solution_str, ground_truth }) => {
   const scorer = SCORERS.find(({ sources }) => sources.test(data_source));

@@ -20,6 +20,8 @@ export interface Attempt {
   readonly algorithm?: string | undefined;
   readonly engine?: string | undefined;
   readonly engine_note?: string | undefined;
+  /** What the trainer wants its user to know of the inputs. */
+  readonly warnings?: readonly string[] | undefined;
   readonly config?: JsonObject | undefined;
   readonly config_path?: string | undefined;
   readonly git_commit?: string | undefined;
@@ -47,6 +49,7 @@ export function readAttempt(folder: string): Attempt {
     algorithm: asString(json.algorithm),
     engine: asString(json.engine),
     engine_note: asString(json.engine_note),
+    warnings: Array.isArray(json.warnings) ? json.warnings.map(String) : undefined,
     config: isObject(json.config) ? json.config : undefined,
     config_path: asString(json.config_path),
     git_commit: asString(json.git_commit),

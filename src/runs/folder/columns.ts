@@ -6,6 +6,7 @@ import type { MicroBatch, RolloutFacts, RolloutText } from '../step';
 export const NUMBER_COLUMNS = [
   'score',
   'overlong_reward',
+  'kl_reward',
   'reward',
   'advantage',
 ] as const satisfies (keyof RolloutFacts)[];
@@ -26,7 +27,11 @@ export const TEXT_COLUMNS = [
 ] as const satisfies (keyof RolloutText)[];
 
 /** `rollout/NAME`, text that holds JSON. */
-export const JSON_COLUMNS = ['ground_truth', 'extra_info'] as const satisfies (keyof RolloutText)[];
+export const JSON_COLUMNS = [
+  'ground_truth',
+  'extra_info',
+  'reward_info',
+] as const satisfies (keyof RolloutText)[];
 
 /** `micro_batch/NAME`, by type. */
 export const MICRO_BATCH_COLUMNS = {
@@ -42,6 +47,9 @@ export const MICRO_BATCH_COLUMNS = {
   ],
   text: ['loss', 'loss_agg_mode'],
 } as const satisfies Record<string, (keyof MicroBatch)[]>;
+
+/** F64. Unlike those above, it may be absent. */
+export const KL_LOSS_COLUMN = 'micro_batch/kl_loss_coef';
 
 export const SIGNAL_PREFIX = 'signal/';
 export const REWARD_PART_PREFIX = 'reward_part/';

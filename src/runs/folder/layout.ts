@@ -15,12 +15,20 @@ export const CHECKPOINTS_FOLDER = 'checkpoints';
 /** What a trainer started from the editor printed, which is where a native crash shows. */
 export const CONSOLE_FILE = 'console.txt';
 
+/** The examples or pairs that a run made for itself. */
+export const SYNTHETIC_FILE = 'synthetic.jsonl';
+/** In a folder of runs that one sweep started. */
+export const SWEEP_FILE = 'sweep.json';
+
 export const ATTEMPT_FILE = 'attempt.json';
 export const HEARTBEAT_FILE = 'heartbeat.json';
 export const METRICS_FILE = 'metrics.jsonl';
 export const LOG_FILE = 'log.txt';
 export const STOP_FILE = 'stop';
 export const STEPS_FOLDER = 'steps';
+
+/** What a user's data is called, where a split or a metric would name a task. */
+export const OWN_DATA = 'data';
 
 export function attemptFolder(run: string, attempt: number): string {
   return join(run, ATTEMPTS_FOLDER, String(attempt));
@@ -41,12 +49,17 @@ export function parseStepFileName(
   return match ? { step: Number(match[1]), split: match[2], writer: Number(match[3]) } : undefined;
 }
 
+/** Fit to be a folder's name on any system. */
+export function safeName(name: string): string {
+  const safe = Array.from(name.replace(/[^\p{L}\p{N}_-]+/gu, '-'))
+    .slice(0, 48)
+    .join('');
+  return safe.replace(/^-+|-+$/g, '') || 'run';
+}
+
 /** A new run's folder name, which sorts by name and then by local time. */
 export function runFolderName(name: string, now: Date): string {
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
   const stamp = local.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
-  const safe = Array.from(name.replace(/[^\p{L}\p{N}_-]+/gu, '-'))
-    .slice(0, 48)
-    .join('');
-  return `${safe.replace(/^-+|-+$/g, '') || 'run'}-${stamp}`;
+  return `${safeName(name)}-${stamp}`;
 }

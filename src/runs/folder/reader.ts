@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describeError, fileError } from '../io/errors';
 import { listFolder } from '../io/files';
-import { asString, isCount, readJsonObject } from '../io/json';
+import { asString, isCount, isObject, readJsonObject, type JsonObject } from '../io/json';
 import { MAX_SERIES, Metrics } from '../metrics';
 import type { Run, RunInfo } from '../run';
 import type { Step } from '../step';
@@ -11,6 +11,7 @@ import { Liveness } from './heartbeat';
 import * as layout from './layout';
 import { MetricsFile } from './metrics-file';
 import { readStepFiles } from './step-reader';
+import { sweepIsGoing } from './sweep';
 import { Vocabulary } from './vocabulary';
 
 /** Other programs write a run.json too. */
@@ -26,10 +27,16 @@ export function isRunFolder(folder: string): boolean {
   }
 }
 
-/** The run's name. Throws unless this release can read the folder. */
-export function readRunFile(folder: string): string {
+interface RunFile {
+  readonly name: string;
+  /** What a sweep planned. The settings stand until the run has an attempt of its own. */
+  readonly sweep: JsonObject | undefined;
+}
+
+/** Throws unless this release can read the folder. */
+function readRunFile(folder: string): RunFile {
   const path = join(folder, layout.RUN_FILE);
-  const { format, version, name } = readJsonObject(path);
+  const { format, version, name, sweep } = readJsonObject(path);
   if (format !== layout.FORMAT || !isCount(version)) {
     throw fileError(
       path,
@@ -42,7 +49,7 @@ export function readRunFile(folder: string): string {
       `this run has format version ${version}, and this Rollscope reads up to ${layout.FORMAT_VERSION}. Update Rollscope to open it`,
     );
   }
-  return asString(name) ?? basename(folder);
+  return { name: asString(name) ?? basename(folder), sweep: isObject(sweep) ? sweep : undefined };
 }
 
 interface FoundAttempt extends Attempt {
@@ -100,7 +107,7 @@ export class FolderRun implements Run {
   }
 
   private async readChanges(): Promise<boolean> {
-    const name = readRunFile(this.folder);
+    const header = readRunFile(this.folder);
     const notices: string[] = [];
     let attempts = this.readAttempts(notices);
 
@@ -122,7 +129,7 @@ export class FolderRun implements Run {
     if (this.metrics.overflowed)
       notices.push(`Series past the limit of ${MAX_SERIES} were left out.`);
     const before = JSON.stringify(this.info);
-    this.info = this.describe(name, attempts, alive, notices);
+    this.info = this.describe(header, attempts, alive, notices);
     return restart || grew || newSteps || JSON.stringify(this.info) !== before;
   }
 
@@ -179,12 +186,16 @@ export class FolderRun implements Run {
   }
 
   private describe(
-    name: string,
+    { name, sweep }: RunFile,
     attempts: readonly FoundAttempt[],
     alive: boolean,
     notices: string[],
   ): RunInfo {
     const last = attempts.at(-1);
+    const planned = !last && isObject(sweep?.config) ? sweep.config : undefined;
+    const refusal = planned && asString(sweep?.error);
+    const unstarted =
+      planned && (refusal ? 'failed' : sweepIsGoing(dirname(this.folder)) ? 'queued' : 'stopped');
     const fileIfThere = (file: string): string | undefined =>
       last && existsSync(join(last.folder, file)) ? join(last.folder, file) : undefined;
     return {
@@ -192,20 +203,25 @@ export class FolderRun implements Run {
       format: layout.FORMAT,
       framework: 'rollscope',
       name,
-      status: last?.end?.status ?? (alive ? 'running' : 'interrupted'),
+      status: last?.end?.status ?? unstarted ?? (alive ? 'running' : 'interrupted'),
       stopping: alive && fileIfThere(layout.STOP_FILE) !== undefined,
-      error: last?.end?.error,
-      algorithm: last?.algorithm,
+      error: last?.end?.error ?? refusal,
+      algorithm: last?.algorithm ?? asString(planned?.preset),
       engine: last?.engine,
       engineNote: last?.engine_note,
       totalSteps: last?.total_steps,
-      config: last?.config,
-      configPath: last?.config_path,
+      config: last?.config ?? planned,
+      configPath: last?.config_path ?? asString(sweep?.config_path),
+      sweep: sweep && {
+        folder: dirname(this.folder),
+        name: String(sweep.name),
+        variant: String(sweep.variant),
+      },
       gitCommit: last?.git_commit,
       startTime: attempts.at(0)?.start_time,
       attemptStarts: attempts.map((attempt) => attempt.first_step),
       logPath: fileIfThere(layout.LOG_FILE),
-      notices,
+      notices: [...(last?.warnings ?? []), ...notices],
     };
   }
 }

@@ -1,6 +1,7 @@
 import { stringifyJson } from '../io/json';
 import { encodeSafetensors, type TensorData } from '../io/safetensors';
 import {
+  PAIR_SIDES,
   UNUSED_REASONS,
   type LengthLimits,
   type MicroBatch,
@@ -12,6 +13,7 @@ import {
 import {
   FLAG_COLUMNS,
   JSON_COLUMNS,
+  KL_LOSS_COLUMN,
   MICRO_BATCH_COLUMNS,
   NUMBER_COLUMNS,
   REWARD_PART_PREFIX,
@@ -25,7 +27,7 @@ export interface RolloutRecord extends RolloutFacts, RolloutText {
   readonly tokens?: RolloutTokens;
 }
 
-/** A field is stored only if every rollout has it. */
+/** A number, flag, text or signal is stored only if every rollout has it. */
 export interface StepRecord {
   readonly step: number;
   readonly split: string;
@@ -92,8 +94,8 @@ function addRollouts(table: TensorTable, rollouts: readonly RolloutRecord[]): vo
     );
   }
   for (const name of JSON_COLUMNS) {
-    const json = column((r) => (r[name] === undefined ? undefined : stringifyJson(r[name])));
-    table.text(`rollout/${name}`, json);
+    const json = column((r) => (r[name] === undefined ? '' : stringifyJson(r[name])));
+    if (json.some(Boolean)) table.text(`rollout/${name}`, json);
   }
   for (const name of NUMBER_COLUMNS)
     table.numbers(
@@ -105,15 +107,29 @@ function addRollouts(table: TensorTable, rollouts: readonly RolloutRecord[]): vo
       `rollout/${name}`,
       column((r) => r[name]),
     );
-  for (const part of Object.keys(rollouts.at(0)?.reward_parts ?? {})) {
+  for (const part of new Set(rollouts.flatMap((r) => Object.keys(r.reward_parts ?? {})))) {
     table.numbers(
       REWARD_PART_PREFIX + part,
-      column((r) => r.reward_parts?.[part]),
+      column((r) => r.reward_parts?.[part] ?? NaN),
     );
   }
   const reasons = [null, ...UNUSED_REASONS];
   const unused = column((r) => (r.unused === undefined ? undefined : reasons.indexOf(r.unused)));
   table.bytes('rollout/unused', unused);
+  table.bytes(
+    'rollout/side',
+    column((r) => r.side && 1 + PAIR_SIDES.indexOf(r.side)),
+  );
+  if (rollouts.some((r) => r.replayed_from !== undefined))
+    table.integers(
+      'rollout/replayed_from',
+      column((r) => r.replayed_from ?? -1),
+    );
+  if (rollouts.some((r) => r.prompt_turns))
+    table.text(
+      'rollout/messages',
+      column((r) => (r.prompt_turns ? stringifyJson(r.prompt_turns) : '')),
+    );
 }
 
 function addTokens(table: TensorTable, rows: readonly RolloutTokens[]): void {
@@ -162,6 +178,20 @@ function addUses(table: TensorTable, uses: readonly Use[], batches: readonly Mic
   );
   table.offsets('use/offsets', logProbs);
   table.flat('use/log_prob', Float32Array, logProbs);
+  table.flat(
+    'use/derivative',
+    Float32Array,
+    uses.map((use) => use.recorded?.derivative),
+  );
+  table.flat(
+    'use/clip',
+    Uint8Array,
+    uses.map((use) => use.recorded?.clip),
+  );
+  table.numbers(
+    KL_LOSS_COLUMN,
+    batches.map((batch) => batch.kl_loss_coef),
+  );
 
   const column = <K extends keyof MicroBatch>(name: K): [string, MicroBatch[K][]] => [
     `micro_batch/${name}`,

@@ -1,7 +1,9 @@
 import { atPath, fileError } from '../io/errors';
 import { parseJson } from '../io/json';
 import { SafetensorsFile } from '../io/safetensors';
+import { promptOf } from '../tables/chat';
 import {
+  PAIR_SIDES,
   UNUSED_REASONS,
   type LengthLimits,
   type MicroBatch,
@@ -14,6 +16,7 @@ import {
 import {
   FLAG_COLUMNS,
   JSON_COLUMNS,
+  KL_LOSS_COLUMN,
   MICRO_BATCH_COLUMNS,
   NUMBER_COLUMNS,
   REWARD_PART_PREFIX,
@@ -47,6 +50,7 @@ export class StepFile {
   private readonly count: number;
   private readonly offsetCache = new Map<string, Float64Array>();
   private readonly usesByRollout: readonly UseEntry[][];
+  private readonly isWeighted: boolean;
 
   constructor(path: string) {
     this.file = new SafetensorsFile(path);
@@ -64,6 +68,7 @@ export class StepFile {
     this.rollouts = this.readRollouts();
     this.microBatches = this.readMicroBatches();
     this.usesByRollout = this.readUses();
+    this.isWeighted = this.usesByRollout.some((uses) => uses.some(({ weight }) => weight !== 1));
   }
 
   text(row: number): RolloutText {
@@ -78,6 +83,7 @@ export class StepFile {
       const json = cell(name);
       if (json) text[name] = atPath(this.file.path, () => parseJson(json));
     }
+    text.prompt_turns = promptOf(cell('messages'))?.turns;
     return text;
   }
 
@@ -102,11 +108,21 @@ export class StepFile {
     return this.usesByRollout[row].length;
   }
 
+  samplingWeight(row: number): number | undefined {
+    return this.isWeighted ? this.usesByRollout[row].at(0)?.weight : undefined;
+  }
+
   uses(row: number): Use[] {
     const length = this.rollouts[row].length ?? 0;
     return this.usesByRollout[row].map(({ start, ...use }) => ({
       ...use,
       log_prob: this.file.read('use/log_prob', 'F32', start, start + length),
+      recorded: this.file.has('use/derivative')
+        ? {
+            derivative: this.file.read('use/derivative', 'F32', start, start + length),
+            clip: this.file.read('use/clip', 'U8', start, start + length),
+          }
+        : undefined,
     }));
   }
 
@@ -129,7 +145,7 @@ export class StepFile {
     );
     const each = (
       name: string,
-      type: 'F64' | 'U8',
+      type: 'F64' | 'I64' | 'U8',
       set: (row: number, value: number) => void,
     ): void => {
       if (!file.has(name)) return;
@@ -146,6 +162,14 @@ export class StepFile {
     each('rollout/unused', 'U8', (row, code) => {
       // A reason from a later release still means that the rollout was left out.
       rollouts[row].unused = code === 0 ? null : (UNUSED_REASONS.at(code - 1) ?? 'filtered');
+    });
+    each(
+      'rollout/side',
+      'U8',
+      (row, code) => (rollouts[row].side = [undefined, ...PAIR_SIDES].at(code)),
+    );
+    each('rollout/replayed_from', 'I64', (row, step) => {
+      if (step >= 0) rollouts[row].replayed_from = step;
     });
     for (const part of this.namesAfter(REWARD_PART_PREFIX)) {
       each(REWARD_PART_PREFIX + part, 'F64', (row, value) => {
@@ -178,6 +202,9 @@ export class StepFile {
       ...I64.map((name) => [name, this.column(`micro_batch/${name}`, 'I64', count)] as const),
       ...F64.map((name) => [name, this.column(`micro_batch/${name}`, 'F64', count)] as const),
       ...text.map((name) => [name, this.texts(`micro_batch/${name}`, count)] as const),
+      ...(this.file.has(KL_LOSS_COLUMN)
+        ? [['kl_loss_coef', this.column(KL_LOSS_COLUMN, 'F64', count)] as const]
+        : []),
     ];
     return Array.from({ length: count }, (_, row) => {
       const fields = columns.map(([name, values]) => [name, values[row]]);

@@ -31,7 +31,12 @@ export function readStepFiles(
   for (const file of files) {
     for (const rollout of file.rollouts) {
       places.push({ file, row: rollout.index, firstBatch: microBatches.length });
-      rollouts.push({ ...rollout, index: rollouts.length, useCount: file.useCount(rollout.index) });
+      rollouts.push({
+        ...rollout,
+        index: rollouts.length,
+        useCount: file.useCount(rollout.index),
+        sampling_weight: file.samplingWeight(rollout.index),
+      });
     }
     for (const batch of file.microBatches) microBatches.push(batch);
   }

@@ -31,6 +31,11 @@ export class Vocabulary {
     }
   }
 
+  /** By token id. */
+  bytes(): Uint8Array[] {
+    return this.tokens.map((token) => Buffer.from(String(token), 'base64'));
+  }
+
   spell(ids: ArrayLike<number>): TokenTexts {
     const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
     const text: string[] = [];

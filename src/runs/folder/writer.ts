@@ -58,8 +58,10 @@ export class AttemptWriter {
         : error;
     }
     // run.json comes last: a folder is a run once it has one.
-    if (!existsSync(join(run, layout.RUN_FILE))) {
+    const isRun = existsSync(join(run, layout.RUN_FILE));
+    if (!isRun || !existsSync(join(run, layout.VOCAB_FILE)))
       writeVocabulary(join(run, layout.VOCAB_FILE), vocabulary);
+    if (!isRun) {
       const header = { format: layout.FORMAT, version: layout.FORMAT_VERSION, name };
       writeJson(join(run, layout.RUN_FILE), header);
     }

@@ -8,7 +8,7 @@ import { atPath, describeError, InputError } from '../../runs/io/errors';
 import { listFolder } from '../../runs/io/files';
 import type { Installation } from '../installation';
 import { installedAddon, nativeFolder, recordAddon, TFJS_NODE_VERSION } from './native-cache';
-import { findConda, findProgram, installFromCondaForge, runProgram } from './programs';
+import { findConda, findProgram, installFromCondaForge, runProgram } from '../../runs/io/programs';
 
 /** 2.8 to 2.18 work. 2.19 needs a newer libstdc++ than Debian 12 has. */
 const LIBTENSORFLOW_SPEC = 'libtensorflow=2.15.0=cpu*';

@@ -2,7 +2,7 @@
 
 import * as tf from '@tensorflow/tfjs-core';
 import * as z from 'zod';
-import { attention, layerNorm, linear, project, relu, takeRows } from './ops';
+import { attention, layerNorm, linear, relu, takeRows } from './ops';
 import type { Shapes } from './parameters';
 
 const size = z.int().min(1);
@@ -24,7 +24,18 @@ export const gpt2ConfigSchema = z.looseObject({
 export type Gpt2Config = z.output<typeof gpt2ConfigSchema>;
 export type Weights = Readonly<Record<string, tf.Tensor>>;
 
-export function gpt2Shapes({ vocab_size, n_positions, n_embd: d, n_layer }: Gpt2Config): Shapes {
+/** What reads the last hidden state: the next token's logits, PPO's value, or a reward model's score. */
+export const HEADS = {
+  language: 'lm_head.weight',
+  value: 'v_head.weight',
+  score: 'score.weight',
+} as const;
+export type Head = keyof typeof HEADS;
+
+export function gpt2Shapes(
+  { vocab_size, n_positions, n_embd: d, n_layer }: Gpt2Config,
+  heads: readonly Head[],
+): Shapes {
   const shapes = new Map([
     ['transformer.wte.weight', [vocab_size, d]],
     ['transformer.wpe.weight', [n_positions, d]],
@@ -43,7 +54,8 @@ export function gpt2Shapes({ vocab_size, n_positions, n_embd: d, n_layer }: Gpt2
     add(`h.${i}.mlp.c_proj`, 4 * d, d);
   }
   add('ln_f', d);
-  return shapes.set('lm_head.weight', [vocab_size, d]);
+  for (const head of heads) shapes.set(HEADS[head], [head === 'language' ? vocab_size : 1, d]);
+  return shapes;
 }
 
 /** Each layer's keys and values, [rows, heads, positions so far, head size]. */
@@ -58,7 +70,7 @@ export interface ForwardInput {
   readonly positions: Int32Array;
   /** Broadcasts to [rows · heads, length, cached + length]. 0 where a token may look. */
   readonly mask: tf.Tensor;
-  /** The tokens, as indexes into `ids`, after which the next token's logits are wanted. */
+  /** The tokens, as indexes into `ids`, whose last hidden state is wanted. */
   readonly outputs: Int32Array;
   readonly cache?: KvCache | undefined;
 }
@@ -66,12 +78,12 @@ export interface ForwardInput {
 /** Where a token may not look. Not −Infinity, so that a row of padding still has a softmax. */
 export const HIDDEN = -1e9;
 
-/** The logits are [outputs, vocabulary]. */
+/** `hidden` is [outputs, width], for a head to project. */
 export function gpt2Forward(
   config: Gpt2Config,
   weights: Weights,
   { rows, length, ids, positions, mask, outputs, cache }: ForwardInput,
-): { logits: tf.Tensor; cache: KvCache } {
+): { hidden: tf.Tensor; cache: KvCache } {
   const { n_embd: width, n_head: heads } = config;
   const headSize = width / heads;
   const pair = (name: string): [tf.Tensor, tf.Tensor] => [
@@ -104,5 +116,5 @@ export function gpt2Forward(
     const hidden = relu(dense(`h.${i}.mlp.c_fc`, norm(`h.${i}.ln_2`, x)));
     x = tf.add(x, dense(`h.${i}.mlp.c_proj`, hidden));
   }
-  return { logits: project(norm('ln_f', x), weights['lm_head.weight']), cache: nextCache };
+  return { hidden: norm('ln_f', x), cache: nextCache };
 }

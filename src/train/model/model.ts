@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { writeAtomically, writeJson } from '../../runs/io/atomic';
 import { atPath, fileError } from '../../runs/io/errors';
 import { readJsonObject } from '../../runs/io/json';
-import { gpt2ConfigSchema, gpt2Shapes, type Gpt2Config, type Weights } from './gpt2';
+import { SafetensorsFile } from '../../runs/io/safetensors';
+import {
+  gpt2ConfigSchema,
+  gpt2Shapes,
+  HEADS,
+  type Gpt2Config,
+  type Head,
+  type Weights,
+} from './gpt2';
 import { Parameters } from './parameters';
 import { Tokenizer } from './tokenizer';
 
@@ -14,19 +22,49 @@ export interface Model {
   readonly tokenizer: Tokenizer;
 }
 
+function headsAmong(tensors: { has(name: string): boolean }): Head[] {
+  return (Object.keys(HEADS) as Head[]).filter((head) => tensors.has(HEADS[head]));
+}
+
+export const hasHead = ({ parameters }: Model, head: Head): boolean =>
+  headsAmong(parameters.shapes).includes(head);
+
+/** A copy with just these heads. One that is new starts at 0. */
+export function withHeads(model: Model, ...heads: Head[]): Model {
+  const parameters = new Parameters(gpt2Shapes(model.config, heads));
+  for (const { name, data } of parameters.parts) {
+    data.set(model.parameters.parts.find((part) => part.name === name)?.data ?? []);
+  }
+  const classifier = {
+    architectures: ['GPT2ForSequenceClassification'],
+    id2label: { 0: 'score' },
+    label2id: { score: 0 },
+  };
+  return {
+    ...model,
+    parameters,
+    config: { ...model.config, ...(heads.includes('score') && classifier) },
+  };
+}
+
 /** Reads a Hugging Face model folder. */
 export function readModel(folder: string): Model {
   const configPath = join(folder, 'config.json');
   const parsed = gpt2ConfigSchema.safeParse(readJsonObject(configPath));
   if (!parsed.success) {
     const [{ path, message }] = parsed.error.issues;
-    throw fileError(configPath, `${path.join('.')}: ${message}`);
+    throw fileError(
+      configPath,
+      `${path.join('.')}: ${message}. Only the built-in models and their checkpoints can be trained`,
+    );
   }
+  const weightsPath = join(folder, 'model.safetensors');
+  const heads = headsAmong(new SafetensorsFile(weightsPath));
   const tokenizerPath = join(folder, 'tokenizer.json');
   const settings = readJsonObject(join(folder, 'tokenizer_config.json'));
   return {
     config: parsed.data,
-    parameters: Parameters.read(join(folder, 'model.safetensors'), gpt2Shapes(parsed.data)),
+    parameters: Parameters.read(weightsPath, gpt2Shapes(parsed.data, heads)),
     tokenizer: atPath(tokenizerPath, () => new Tokenizer(readJsonObject(tokenizerPath), settings)),
   };
 }

@@ -2,8 +2,9 @@ import * as tf from '@tensorflow/tfjs-core';
 import { drawToken, type Random } from '../../rl/random';
 import { softmax } from '../../rl/softmax';
 import { InputError } from '../../runs/io/errors';
-import { gpt2Forward, HIDDEN, type KvCache, type Weights } from './gpt2';
+import { gpt2Forward, HEADS, HIDDEN, type KvCache, type Weights } from './gpt2';
 import { withWeights, type Model } from './model';
+import { project } from './ops';
 
 export interface SamplingSettings {
   /** Responses for each prompt. */
@@ -22,6 +23,9 @@ export interface Sample {
   readonly samplerLogProbs: number[];
   readonly entropies: number[];
 }
+
+export const DIVERGED =
+  "Training diverged: the model's outputs are no longer finite. Lower actor.optim.lr.";
 
 /** Bounds the key-value cache. */
 const MAX_ROWS = 256;
@@ -70,7 +74,7 @@ function runPass(
       outputs: Int32Array.from(tokens, (_, row) => (row + 1) * length - 1),
       cache,
     });
-    return [result.logits, ...result.cache.flat()];
+    return [project(result.hidden, weights[HEADS.language]), ...result.cache.flat()];
   });
   const values = logits.dataSync<'float32'>();
   logits.dispose();
@@ -87,11 +91,7 @@ function extend(
   random: Random,
 ): void {
   const { probs, logProbs, entropy } = softmax(logits, settings.temperature);
-  if (Number.isNaN(entropy)) {
-    throw new InputError(
-      "Training diverged: the model's outputs are no longer finite. Lower actor.optim.lr.",
-    );
-  }
+  if (Number.isNaN(entropy)) throw new InputError(DIVERGED);
   const { token, mass } = drawToken(probs, settings.topP, random);
   sample.ids.push(token);
   sample.logProbs.push(logProbs[token]);

@@ -26,6 +26,26 @@ export class Tokenizer {
     return this.inner.encode(text, { add_special_tokens: false }).ids;
   }
 
+  /** The first character that would be lost or changed in encoding, if there is one. */
+  unencodable(text: string): string | undefined {
+    const survives = (part: string): boolean => {
+      try {
+        const back = this.inner.decode(this.encode(part), {
+          skip_special_tokens: false,
+          clean_up_tokenization_spaces: false,
+        });
+        return back.normalize() === part.normalize();
+      } catch {
+        return false;
+      }
+    };
+    if (text === '' || survives(text)) return undefined;
+    // Some characters, such as a byte-order mark, are dropped only at the start of decoded text.
+    return [...new Set(text)].find(
+      (character) => !survives(character) && !survives(`1${character}`),
+    );
+  }
+
   /** Leaves out special tokens. */
   decode(ids: number[]): string {
     if (ids.length === 0) return '';

@@ -15,7 +15,14 @@ import { CLIP_MARKS, HELD_STATES } from '../clip-marks';
 import { PassSelect } from '../pass-select';
 import { loneText } from '../rollouts/token-text';
 import { holdCursor, openRollouts, pass, TRAIN, type RunProps } from '../state';
+import { BoundsOverSteps } from './bounds-chart';
 import { RatioHistogram, RatioScatter } from './ratio-charts';
+
+const RULES = new Map([
+  ['vanilla', 'Past a bound, a token is clipped only if its advantage pushes it further.'],
+  ['gspo', "In GSPO, all of a rollout's tokens share one ratio, and are clipped together."],
+  ['cispo', "In CISPO, a bound holds a token's weight, and the token keeps its gradient."],
+]);
 
 const DASHES = { both: [], high: [], low: [5, 2], dual: [1, 2] } as const;
 
@@ -161,7 +168,7 @@ function StepClipping({ view }: { readonly view: ClippingView }): VNode {
         <figcaption>
           <h3>Ratios</h3>
           <p class="muted small">
-            Past a bound, a token is clipped only if its advantage pushes it further.
+            {RULES.get(view.settings.loss) ?? 'Your own loss says which tokens it clipped.'}
           </p>
         </figcaption>
         <RatioHistogram view={view} />
@@ -194,6 +201,7 @@ export function ClippingTab(props: RunProps): VNode {
   return (
     <div class="scroll clipping">
       {fractionsOf(props.overview).length > 0 && <FractionsOverSteps {...props} />}
+      <BoundsOverSteps {...props} />
       {answer.data ? (
         <StepClipping view={answer.data} />
       ) : (
@@ -202,7 +210,9 @@ export function ClippingTab(props: RunProps): VNode {
             <Empty>
               {props.run.sources
                 ? "This log does not hold each token's log-probs through the updates, so it has no ratios to show."
-                : `Step ${props.step} recorded no updates, so it has no ratios to show.`}
+                : seriesOf(props.overview, ['held-out-loss']).length > 0
+                  ? 'Training on fixed data has no ratios, and clips nothing.'
+                  : `Step ${props.step} recorded no updates, so it has no ratios to show.`}
             </Empty>
           ) : (
             <Pending answer={answer} />

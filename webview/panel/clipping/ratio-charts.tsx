@@ -26,7 +26,9 @@ function bounds(
     high: 1 + settings.clip_ratio_high,
     dual: settings.clip_ratio_c,
   };
-  return (['low', 'high', 'dual'] as const).map((state) => ({
+  const states =
+    settings.loss === 'vanilla' ? (['low', 'high', 'dual'] as const) : (['low', 'high'] as const);
+  return states.map((state) => ({
     type: 'line',
     scaleID,
     value: at[state],

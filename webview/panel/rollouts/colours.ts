@@ -18,6 +18,9 @@ type Scheme = (t: number) => string;
 const SCHEMES = new Map<string, Scheme>([
   ['advantage', interpolateRdBu],
   ['reward', interpolateBrBG],
+  ['implicit-reward', interpolateBrBG],
+  ['prefix-score', interpolateBrBG],
+  ['return', interpolatePRGn],
   ['gradient', (t) => interpolatePuOr(1 - t)],
   ['ratio', interpolatePiYG],
   ['value', interpolatePRGn],

@@ -1,4 +1,5 @@
 import type { Pass, RolloutView, UnusedReason } from '../../../src/protocol';
+import { POLICY_LOSSES } from '../../../src/rl/losses';
 import { CLIP_STATES } from '../../../src/rl/losses/policy-loss';
 import { formatNumber } from '../../../src/shared/format';
 
@@ -8,6 +9,7 @@ export const UNUSED_LABELS: Readonly<Record<UnusedReason, string>> = {
   'equal-rewards': 'dropped: equal rewards',
   surplus: 'surplus: the batch was full',
   filtered: 'filtered out of the loss',
+  'not-drawn': 'not drawn in this step',
 };
 
 /** With as many digits as it takes to tell a ratio from its bound. */
@@ -23,16 +25,26 @@ export function explainPass(
   token: number,
   advantage: number,
 ): { sentence: string; setting?: string } {
-  const { clip_ratio_low, clip_ratio_high, clip_ratio_c, entropy_coeff } = pass.settings;
+  const { clip_ratio_low, clip_ratio_high, clip_ratio_c, entropy_coeff, kl_loss_coef, loss } =
+    pass.settings;
   const state = CLIP_STATES[pass.clip[token]];
   const weight = pass.gradientWeight[token];
   const sign = advantage > 0 ? 'positive' : advantage < 0 ? 'negative' : String(advantage);
-  const nothing =
-    entropy_coeff === 0 ? 'gave no gradient' : "gave no gradient but the entropy bonus's";
+  const others = [
+    entropy_coeff !== 0 && "the entropy bonus's",
+    Boolean(kl_loss_coef) && "the KL loss's",
+  ].filter(Boolean);
+  const nothing = `gave no gradient${others.length > 0 ? ` but ${others.join(' and ')}` : ''}`;
+  const subject = loss === 'gspo' ? "The rollout's ratio" : 'Ratio';
   const effect = weight > 0 ? 'was pushed up' : weight < 0 ? 'was pushed down' : nothing;
+  if (!POLICY_LOSSES.has(loss)) {
+    return {
+      sentence: `Under your own loss, this token ${state === 'none' ? '' : `was clipped (${state}) and `}${effect}.`,
+    };
+  }
   if (state === 'none') {
     return {
-      sentence: `Ratio ${formatNumber(pass.ratio[token])} is not clipped and the advantage is ${sign}, so this token ${effect}.`,
+      sentence: `${subject} ${formatNumber(pass.ratio[token])} is not clipped and the advantage is ${sign}, so this token ${effect}.`,
     };
   }
   const { side, bound, setting } = {
@@ -41,8 +53,12 @@ export function explainPass(
     dual: { side: 'above the dual clip of', bound: clip_ratio_c, setting: 'actor.clip_ratio_c' },
   }[state];
   const [ratio, limit] = apart(pass.ratio[token], bound);
+  const cause =
+    loss === 'cispo'
+      ? `, so its weight was held there. The advantage is ${sign}`
+      : ` and the advantage is ${sign}`;
   return {
-    sentence: `Ratio ${ratio} is ${side} ${limit} and the advantage is ${sign}, so this token ${effect}.`,
+    sentence: `${subject} ${ratio} is ${side} ${limit}${cause}, so this token ${effect}.`,
     setting,
   };
 }

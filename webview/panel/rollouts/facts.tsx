@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { RolloutView } from '../../../src/protocol';
-import { formatCount, formatSigned } from '../../../src/shared/format';
+import { formatCount, formatNumber, formatSigned } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { UNUSED_LABELS } from './explain';
 
@@ -11,21 +11,37 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
     reward,
     score,
     overlong_reward: penalty = 0,
+    kl_reward: kl = 0,
+    side,
+    sampling_weight,
     advantage,
     length,
     clippedCount,
   } = rollout;
   const named = Object.entries(rollout.reward_parts ?? {}).map(
-    ([name, value]) => `${name} ${formatSigned(value)}`,
+    // NaN within a finite reward is a part that did not apply.
+    ([name, value]) =>
+      `${name} ${Number.isNaN(value) && Number.isFinite(reward) ? 'n/a' : formatSigned(value)}`,
   );
-  const penalised = penalty === 0 ? [] : [`overlong ${formatSigned(penalty)}`];
+  const penalised = Object.entries({ overlong: penalty, KL: kl }).flatMap(([name, value]) =>
+    value === 0 ? [] : `${name} ${formatSigned(value)}`,
+  );
+  const signals = rollout.tokens?.signals;
   // Only a sum that is known to hold gets an equals sign.
   const sum =
-    score !== undefined && reward !== score && Math.abs(score + penalty - (reward ?? NaN)) < 1e-6;
+    score !== undefined &&
+    reward !== score &&
+    Math.abs(score + penalty + kl - (reward ?? NaN)) < 1e-6;
   const scored = score === undefined || reward === score ? [] : [`score ${formatSigned(score)}`];
   const aside = sum ? named : [...scored, ...named, ...penalised];
   return (
     <div class="row wrap facts-line">
+      {side && (
+        <>
+          <Icon name={side === 'chosen' ? 'thumbsup' : 'thumbsdown'} />
+          <strong>{side}</strong>
+        </>
+      )}
       {correct !== undefined && (
         <Icon
           name={correct ? 'check' : 'close'}
@@ -35,14 +51,30 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
       )}
       {reward !== undefined && (
         <span data-testid="reward">
-          <span class="muted">reward</span> {formatSigned(reward)}
+          <span class="muted">{signals?.['implicit-reward'] ? 'implicit reward' : 'reward'}</span>{' '}
+          {formatSigned(reward)}
           {sum && <span class="muted"> = {[...scored, ...penalised].join(', ')}</span>}
           {aside.length > 0 && <span class="muted"> ({aside.join(', ')})</span>}
         </span>
       )}
       {advantage !== undefined && (
         <span class="nowrap" data-testid="advantage">
-          <span class="muted">advantage</span> {formatSigned(advantage)}
+          <span class="muted">
+            {signals?.advantage?.some((value, _, all) => Math.abs(value - all[0]) > 0)
+              ? 'mean advantage'
+              : 'advantage'}
+          </span>{' '}
+          {formatSigned(advantage)}
+        </span>
+      )}
+      {sampling_weight !== undefined && (
+        <span
+          class="nowrap"
+          data-testid="weight"
+          title="The sampling weight. A rollout that is likelier to be drawn counts for less each time."
+        >
+          <span class="muted">weight</span> {formatNumber(sampling_weight)}{' '}
+          <span class="muted">drawn {rollout.useCount}×</span>
         </span>
       )}
       {length !== undefined && <span class="muted nowrap">{formatCount(length, 'token')}</span>}
@@ -65,7 +97,9 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
         </span>
       )}
       {clippedCount > 0 && <span class="nowrap">{formatCount(clippedCount, 'token')} clipped</span>}
-      {rollout.unused === 'filtered' && <span class="tag">{UNUSED_LABELS.filtered}</span>}
+      {(rollout.unused === 'filtered' || rollout.unused === 'not-drawn') && (
+        <span class="tag">{UNUSED_LABELS[rollout.unused]}</span>
+      )}
     </div>
   );
 }

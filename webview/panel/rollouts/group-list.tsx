@@ -13,7 +13,20 @@ import { Turns } from './turns';
 const SHORT_PROMPT = 100;
 
 function Group({ group, ...context }: ListContext & { readonly group: GroupView }): VNode {
-  const { prompt, dataSource, truth, right, size, meanReward, unused, rollouts } = group;
+  const {
+    prompt,
+    dataSource,
+    truth,
+    right,
+    size,
+    meanReward,
+    margin,
+    replayedFrom,
+    unused,
+    rollouts,
+  } = group;
+  // A replayed group holds only what was drawn, so its share and its mean would mislead.
+  const whole = size > 1 && replayedFrom === undefined;
   const items = rollouts.map((rollout) => (
     <RolloutItem key={rollout.index} rollout={rollout} {...context} />
   ));
@@ -36,14 +49,24 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
         )}
         {short && <span class="grow" />}
         {dataSource && <span class="tag">{dataSource}</span>}
-        {unused && <span class="tag">{UNUSED_LABELS[unused]}</span>}
+        {replayedFrom !== undefined && (
+          <span class="tag">
+            replayed from {group.id.startsWith('log') ? "the log's " : ''}step {replayedFrom}
+          </span>
+        )}
+        {unused && unused !== 'not-drawn' && <span class="tag">{UNUSED_LABELS[unused]}</span>}
         {rollouts.length < size && <span class="muted nowrap">{rollouts.length} shown</span>}
-        {right !== undefined && (
+        {right !== undefined && whole && (
           <span class="nowrap">
             {right} of {size} right
           </span>
         )}
-        {meanReward !== undefined && size > 1 && (
+        {margin !== undefined && (
+          <span class="nowrap" data-testid="margin">
+            <span class="muted">margin</span> {formatSigned(margin)}
+          </span>
+        )}
+        {meanReward !== undefined && margin === undefined && whole && (
           <span class="muted nowrap">mean {formatSigned(meanReward)}</span>
         )}
       </summary>
@@ -55,7 +78,7 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
           </div>
         </details>
       )}
-      {items}
+      {margin === undefined ? items : <div class="pair">{items}</div>}
     </details>
   );
 }

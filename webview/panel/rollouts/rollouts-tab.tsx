@@ -56,6 +56,7 @@ function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: 
   const about = [
     counts.shown < counts.all ? `${counts.shown} of ${all}` : all,
     counts.shown === counts.all && counts.used !== undefined && `${counts.used} trained`,
+    counts.shown === counts.all && counts.replayed !== undefined && `${counts.replayed} replayed`,
     heldOut && 'held-out',
     (heldOut || step !== cursor) && `step ${step}`,
   ];

@@ -54,7 +54,8 @@ export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCard
         {signals.map(({ id, label }) => {
           const value = PER_PASS.has(id) ? undefined : tokens.signals[id]?.[token];
           return (
-            value !== undefined && (
+            value !== undefined &&
+            !(Number.isNaN(value) && rollout.replayed_from !== undefined) && (
               <Figure
                 key={id}
                 id={id}
@@ -82,6 +83,9 @@ export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCard
                   value={Math.exp(pass.logProb[token])}
                 />
                 <Figure id="ratio" label="ratio" value={pass.ratio[token]} />
+                {rollout.sampling_weight !== undefined && (
+                  <Figure id="sampling-weight" label="sampling weight" value={pass.weight} />
+                )}
                 <Figure id="gradient" label="gradient weight" value={pass.gradientWeight[token]} />
               </div>
               <p class={setting ? '' : 'muted'}>

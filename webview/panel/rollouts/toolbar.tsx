@@ -14,13 +14,22 @@ const ORDERS: readonly Choice<GroupOrder>[] = [
   { value: 'reward-high', label: 'Highest reward' },
   { value: 'longest', label: 'Longest' },
   { value: 'clipped', label: 'Most clipped' },
+  { value: 'weight', label: 'Highest weight' },
+  { value: 'margin', label: 'Lowest margin' },
 ];
+
+/** An order is offered only for a step that has this count. */
+const NEEDS: Readonly<Partial<Record<GroupOrder, keyof BatchView['counts']>>> = {
+  clipped: 'clipped',
+  weight: 'weighted',
+  margin: 'paired',
+};
 
 const FLAGS = { overlong: 'Overlong', clipped: 'Clipped', wrong: 'Wrong' } as const;
 
 const QUERY_HELP = `Every term must hold. A minus turns one round.
 Flags: overlong, truncated, clipped, right, wrong, used
-Numbers: reward<0, score, advantage, length>=12, characters, overlong_reward
+Numbers: reward<0, score, advantage, length>=12, characters, overlong_reward, kl_reward, sampling_weight, replayed_from
 Text: word, "a phrase", /a pattern/`;
 
 function Legend({ scale }: { readonly scale: ColourScale }): VNode {
@@ -133,9 +142,8 @@ export function OrderSelect({ view: { counts } }: { readonly view: BatchView }):
   const choices = ORDERS.flatMap((choice) => {
     if (choice.value === 'trained' && counts.used === undefined)
       return { ...choice, label: 'As logged' };
-    return choice.value === 'clipped' && counts.clipped === undefined && order.value !== 'clipped'
-      ? []
-      : choice;
+    const needed = NEEDS[choice.value];
+    return needed && counts[needed] === undefined && order.value !== choice.value ? [] : choice;
   });
   const choose = (chosen: GroupOrder): void => {
     listPosition.value = null;

@@ -1,0 +1,117 @@
+// The commands that start, stop and resume a sweep.
+import { rmSync } from 'node:fs';
+import * as vscode from 'vscode';
+import { defaultRunName } from '../../config/naming';
+import { resolveConfig } from '../../config/resolve';
+import { isSweepFolder, stopSweep, sweepIsGoing, sweepRuns } from '../../runs/folder/sweep';
+import { stopRun } from '../../runs/folder/stop';
+import { reserveRunFolder } from '../../runs/folder/writer';
+import { iconless, pathArgument, registerCommand, requireTrust } from '../commands';
+import type { ConfigChecker } from '../config/checker';
+import type { RunCatalog } from '../runs/catalog';
+import { runsFolderFor } from '../runs/locations';
+import type { RunPanels } from '../webviews/run-panels';
+import { chooseSource } from './choose-source';
+import { workspacePython } from './python';
+import { startOrReport } from './report';
+
+/** The sweep that was given, or that a given run is in. Else the user picks among those that pass the test. */
+async function chooseSweep(
+  catalog: RunCatalog,
+  argument: unknown,
+  test: (folder: string) => boolean,
+  none: string,
+): Promise<string | undefined> {
+  await catalog.refresh();
+  const given = pathArgument(argument);
+  if (given !== undefined) return catalog.get(given)?.summary?.sweep?.folder ?? given;
+  const sweeps = new Map(
+    catalog
+      .summaries()
+      .flatMap(({ sweep, status }) =>
+        sweep && status !== 'finished' ? [[sweep.folder, sweep.name]] : [],
+      ),
+  );
+  const items = [...sweeps]
+    .filter(([folder]) => test(folder))
+    .map(([folder, name]) => ({
+      label: iconless(name),
+      description: iconless(vscode.workspace.asRelativePath(folder)),
+      folder,
+    }));
+  if (items.length === 0) void vscode.window.showInformationMessage(none);
+  return (
+    items.length > 1
+      ? await vscode.window.showQuickPick(items, { placeHolder: 'Which sweep?' })
+      : items.at(0)
+  )?.folder;
+}
+
+export function activateSweeps(
+  context: vscode.ExtensionContext,
+  catalog: RunCatalog,
+  panels: RunPanels,
+  checker: ConfigChecker,
+): void {
+  async function launch(
+    folder: string,
+    args: readonly string[],
+    resource: vscode.Uri | undefined,
+  ): Promise<void> {
+    const isWriting = (): boolean => isSweepFolder(folder) && sweepIsGoing(folder);
+    const python = await workspacePython(resource);
+    if (
+      !(await startOrReport(context, 'sweep', {
+        folder,
+        args: ['sweep', ...args],
+        isWriting,
+        python,
+      }))
+    )
+      return;
+    panels.open(...sweepRuns(folder));
+    await catalog.refresh();
+  }
+
+  registerCommand(context, 'startSweep', async (argument) => {
+    requireTrust('Training');
+    const given = pathArgument(argument);
+    const source =
+      given === undefined
+        ? await chooseSource("Run a config's sweep, or a preset or config on three seeds")
+        : { config: vscode.Uri.file(given) };
+    if (!source) return;
+    const file = 'config' in source ? source.config : undefined;
+    const config = file ? await checker.checkBeforeRun(file) : resolveConfig(source).config;
+    if (!config) return;
+    const folder = reserveRunFolder(
+      runsFolderFor(context, file),
+      defaultRunName(config, file?.fsPath),
+    );
+    try {
+      await launch(folder, file ? [file.fsPath] : ['--preset', config.preset], file);
+    } finally {
+      if (!isSweepFolder(folder)) rmSync(folder, { recursive: true, force: true });
+    }
+  });
+
+  registerCommand(context, 'resumeSweep', async (argument) => {
+    requireTrust('Training');
+    const folder = await chooseSweep(
+      catalog,
+      argument,
+      (sweep) => !sweepIsGoing(sweep),
+      'No sweep here has runs left.',
+    );
+    if (folder !== undefined) await launch(folder, ['--resume'], vscode.Uri.file(folder));
+  });
+
+  registerCommand(context, 'stopSweep', async (argument) => {
+    const folder = await chooseSweep(catalog, argument, sweepIsGoing, 'No sweep is going.');
+    if (folder === undefined) return;
+    if (sweepIsGoing(folder)) stopSweep(folder);
+    // Its queue may have been killed, or a run started on its own.
+    else await Promise.all(sweepRuns(folder).map((run) => stopRun(run)));
+    await catalog.refresh();
+  });
+}

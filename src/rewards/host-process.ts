@@ -1,0 +1,99 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { describeError } from '../runs/io/errors';
+import { parseJson, stringifyJson } from '../runs/io/json';
+import { timeoutMessage } from './blame';
+import { REPLY_MARK, type Failure, type Frame, type HostReply, type HostRequest } from './messages';
+
+/** A host keeps its own time. This much later, it is taken to be past doing so. */
+const GRACE_SECONDS = 3;
+const KEPT_LINES = 200;
+/** What a host printed last may arrive after it has ended. */
+const LAST_WORDS_MS = 200;
+const OWN_GROUP = process.platform !== 'win32';
+
+/** A long-lived process that runs the user's code, and can be killed. */
+export class HostProcess {
+  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly replies: HostReply[] = [];
+  private printed: string[] = [];
+  private ending: string | undefined;
+  private wake: (() => void) | undefined;
+  private timeout = 0;
+
+  constructor(program: string, args: readonly string[], print: (line: string) => void) {
+    const env = {
+      ...process.env,
+      ELECTRON_RUN_AS_NODE: '1',
+      PYTHONIOENCODING: 'utf-8:backslashreplace',
+      PYTHONUNBUFFERED: '1',
+    };
+    this.child = spawn(program, args, { env, detached: OWN_GROUP, windowsHide: true });
+    for (const stream of [this.child.stdout, this.child.stderr]) {
+      createInterface(stream).on('line', (line) => {
+        if (line.startsWith(REPLY_MARK)) {
+          this.replies.push(parseJson(line.slice(REPLY_MARK.length)) as HostReply);
+          this.wake?.();
+        } else if (line !== '') {
+          if (this.printed.push(line) > KEPT_LINES) this.printed.shift();
+          print(line);
+        }
+      });
+    }
+    // Writing to a host that has ended fails, and its ending says why.
+    this.child.stdin.on('error', () => undefined);
+    this.child.on('error', (error) =>
+      this.end(`${program} did not start: ${describeError(error)}`),
+    );
+    this.child.on('exit', (code, signal) => {
+      setTimeout(
+        () => this.end(`its process ended with ${signal ?? `exit code ${code ?? 0}`}`),
+        LAST_WORDS_MS,
+      );
+    });
+  }
+
+  send(request: HostRequest): void {
+    [this.timeout, this.printed] = [request.timeout, []];
+    this.child.stdin.write(`${stringifyJson(request)}\n`);
+  }
+
+  /** The next reply. A host that has ended, or that stays silent, gives a failure. */
+  async receive(): Promise<HostReply> {
+    if (this.replies.length === 0 && this.ending === undefined) {
+      const timer = setTimeout(
+        () => this.end(timeoutMessage(this.timeout)),
+        1000 * (this.timeout + GRACE_SECONDS),
+      );
+      await new Promise<void>((resolve) => (this.wake = resolve));
+      clearTimeout(timer);
+    }
+    return this.replies.shift() ?? { failure: this.lastFailure() };
+  }
+
+  /** Also ends what the user's code started. */
+  close(): void {
+    const { pid } = this.child;
+    try {
+      if (pid !== undefined) process.kill(OWN_GROUP ? -pid : pid, 'SIGKILL');
+    } catch {
+      // It has already ended.
+    }
+    for (const stream of [this.child.stdin, this.child.stdout, this.child.stderr]) stream.destroy();
+  }
+
+  private end(why: string): void {
+    this.ending ??= why;
+    this.wake?.();
+  }
+
+  /** Python's faulthandler prints the stack, innermost first, on a timeout or a crash. */
+  private lastFailure(): Failure {
+    const frames = this.printed.flatMap((text): Frame[] => {
+      const match = /^ {2}File "(.+)", line (\d+) in /.exec(text);
+      return match ? [[match[1], Number(match[2])]] : [];
+    });
+    const timedOut = this.printed.some((text) => /Timeout \(\d+:\d\d:[\d.]+\)!$/.test(text));
+    return { message: timedOut ? timeoutMessage(this.timeout) : (this.ending ?? ''), frames };
+  }
+}

@@ -1,0 +1,167 @@
+// The process that runs reward functions written in TypeScript or JavaScript.
+import { createInterface } from 'node:readline';
+import { inspect } from 'node:util';
+import { isObject, stringifyJson, type JsonObject } from '../runs/io/json';
+import {
+  REPLY_MARK,
+  type HostReply,
+  type HostRequest,
+  type RewardSample,
+  type TrainerState,
+} from './messages';
+import {
+  failureOf,
+  loadFunction,
+  Refusal,
+  Timeout,
+  withinTime,
+  type UserFunction,
+} from './user-code';
+
+interface RewardFunction {
+  readonly call: (named: JsonObject) => unknown;
+  readonly batch: boolean;
+  readonly kwargs: JsonObject;
+}
+
+const VERL_ORDER = ['data_source', 'solution_str', 'ground_truth', 'extra_info'];
+
+/** The parameters' names in snake case. A destructured one is its pattern, such as `{a, b}`. */
+function parametersOf(call: UserFunction): string[] {
+  const source = call.toString().replace(/\/\*.*?\*\/|\/\/[^\n]*|'[^'\n]*'|"[^"\n]*"/gs, '');
+  const lone = /^(?:async\s+)?([\w$]+)\s*=>/.exec(source);
+  const parameters = [lone?.[1] ?? ''];
+  for (let at = source.indexOf('(') + 1, depth = 0; !lone && at < source.length; at++) {
+    depth += Number('([{'.includes(source[at])) - Number(')]}'.includes(source[at]));
+    if (depth < 0) break;
+    if (depth === 0 && source[at] === ',') parameters.push('');
+    else parameters[parameters.length - 1] += source[at];
+  }
+  return parameters
+    .map((text) =>
+      text
+        .trim()
+        .replace(/^_*([\w$]*)\s*(=.*)?$/s, '$1')
+        .replace(/(?<=[a-z])[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    )
+    .filter((text, i, all) => text !== '' || i < all.length - 1);
+}
+
+/** JavaScript has no keyword arguments, so a parameter gets the value of its name, or else an object of them all. */
+function adapt(call: UserFunction, kwargs: JsonObject): RewardFunction {
+  const parameters = parametersOf(call);
+  const batch = parameters.some((parameter) => /\bcompletion(s|_ids)\b/.test(parameter));
+  const argument = (named: JsonObject, parameter: string, i: number): unknown => {
+    if (Object.hasOwn(named, parameter)) return named[parameter];
+    const byPlace =
+      !batch && parameters.length > 1 && !parameter.startsWith('{') && i < VERL_ORDER.length;
+    return byPlace ? named[VERL_ORDER[i]] : named;
+  };
+  return {
+    batch,
+    kwargs,
+    call: (named) => call(...parameters.map((parameter, i) => argument(named, parameter, i))),
+  };
+}
+
+function trlArguments(samples: readonly RewardSample[], trainer_state: TrainerState): JsonObject {
+  const names = new Set(samples.flatMap(({ columns }) => Object.keys(columns)));
+  return {
+    ...Object.fromEntries(
+      [...names].map((name) => [name, samples.map(({ columns }) => columns[name] ?? null)]),
+    ),
+    prompts: samples.map(({ prompt }) => prompt),
+    completions: samples.map(({ prompt, solution_str: content }) =>
+      typeof prompt === 'string' ? content : [{ role: 'assistant', content }],
+    ),
+    completion_ids: samples.map(({ completion_ids }) => completion_ids),
+    trainer_state,
+  };
+}
+
+/** Text that spells a number must not pass for one. */
+function portable(result: unknown): unknown {
+  if (result === undefined || result === null) return null;
+  if (isObject(result))
+    return { ...result, ...('score' in result && { score: portable(result.score) }) };
+  return ['number', 'boolean'].includes(typeof result) ? result : inspect(result);
+}
+
+const write = process.stdout.write.bind(process.stdout);
+
+function reply(message: HostReply): Promise<unknown> {
+  return new Promise((resolve) => write(`\n${REPLY_MARK}${stringifyJson(message)}\n`, resolve));
+}
+
+async function callWithin(seconds: number, work: () => unknown): Promise<unknown> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise(
+    (_, reject) => (timer = setTimeout(() => reject(new Timeout(seconds)), 1000 * seconds)),
+  );
+  try {
+    return await Promise.race([withinTime(work, seconds), late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+const functions: RewardFunction[] = [];
+
+async function answer(request: HostRequest): Promise<void> {
+  const { timeout } = request;
+  if ('load' in request) {
+    const { path, reward_kwargs } = request.load;
+    const { name, line, call } = await loadFunction(
+      path,
+      request.load.name,
+      'compute_score',
+      timeout,
+    );
+    const { batch } = functions[functions.push(adapt(call, reward_kwargs)) - 1];
+    await reply({ loaded: { name, line, batch } });
+    return;
+  }
+  const { samples, state } = request.score;
+  const { call, batch, kwargs } = functions[request.score.function];
+  if (!batch) {
+    for (const { data_source, solution_str, ground_truth, extra_info } of samples) {
+      const result = await callWithin(timeout, () =>
+        call({ data_source, solution_str, ground_truth, extra_info, ...kwargs }),
+      );
+      await reply({ results: [portable(result)] });
+    }
+    return;
+  }
+  const metrics: [string, unknown][] = [];
+  const logging = {
+    log_metric: (name: string, value: unknown) => void metrics.push([name, value]),
+    log_extra: () => undefined,
+  };
+  const results = await callWithin(timeout, () =>
+    call({ ...trlArguments(samples, state), ...logging, ...kwargs }),
+  );
+  const list =
+    Array.isArray(results) || ArrayBuffer.isView(results)
+      ? Array.from(results as ArrayLike<unknown>)
+      : undefined;
+  if (list?.length !== samples.length) {
+    throw new Refusal(
+      `it must return a list of ${samples.length} rewards, and returned ${list ? list.length : inspect(results)}`,
+    );
+  }
+  await reply({ results: list.map(portable), metrics });
+}
+
+async function serve(): Promise<void> {
+  // Ctrl+C is for the trainer, which finishes its step.
+  process.on('SIGINT', () => undefined);
+  process.on('uncaughtException', (error) => void reply({ failure: failureOf(error) }));
+  for await (const line of createInterface(process.stdin)) {
+    await answer(JSON.parse(line) as HostRequest).catch((error: unknown) =>
+      reply({ failure: failureOf(error) }),
+    );
+  }
+  process.exit();
+}
+
+void serve();

@@ -1,0 +1,126 @@
+// Loading and calling the user's TypeScript or JavaScript.
+import { createRequire } from 'node:module';
+import { extname } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { createContext, Script } from 'node:vm';
+import { transform } from 'sucrase';
+import { readText } from '../runs/io/text';
+import { timeoutMessage } from './blame';
+import type { Failure, Frame } from './messages';
+
+export const SCRIPT_ENDINGS = ['.ts', '.mts', '.cts', '.js', '.mjs', '.cjs'];
+const MAX_SOURCE_BYTES = 16 * 2 ** 20;
+
+export type UserFunction = (...args: unknown[]) => unknown;
+
+interface Compilable {
+  _compile(code: string, file: string): void;
+}
+type Loader = (module: Compilable, file: string) => void;
+
+/** Sucrase keeps every statement on its line, so stack traces need no source map. */
+function compile(file: string): string {
+  const transforms = extname(file).endsWith('ts')
+    ? (['typescript', 'imports'] as const)
+    : (['imports'] as const);
+  try {
+    return transform(readText(file, MAX_SOURCE_BYTES), {
+      transforms: [...transforms],
+      disableESTransforms: true,
+      preserveDynamicImport: true,
+    }).code;
+  } catch (error) {
+    const line = (error as { loc?: { line: number } }).loc?.line;
+    if (line !== undefined) (error as Error).stack = `    at ${file}:${line}:1`;
+    throw error;
+  }
+}
+
+/** The Node inside VS Code may be too old to read TypeScript, or `export` in a .js file. */
+function loadExports(path: string): unknown {
+  if (extname(path) === '.mjs') return import(pathToFileURL(path).href);
+  const require = createRequire(path);
+  const loaders = (require as unknown as { extensions: Record<string, Loader> }).extensions;
+  const plain = loaders['.js'];
+  for (const ending of ['.js', '.ts', '.mts', '.cts']) {
+    loaders[ending] = (module, file) => {
+      if (/[\\/]node_modules[\\/]/.test(file)) plain(module, file);
+      else module._compile(compile(file), file);
+    };
+  }
+  return require(path);
+}
+
+/** The export called `name`. With none given: `usual`, in snake or camel case, or the file's only function. */
+export async function loadFunction(
+  path: string,
+  name: string | null,
+  usual: string,
+  seconds: number,
+): Promise<{ name: string; line: number | null; call: UserFunction }> {
+  const exported = await withinTime(() => loadExports(path), seconds);
+  const entries =
+    typeof exported === 'function'
+      ? [['default', exported] as const]
+      : Object.entries(exported ?? {});
+  const functions = entries.filter(
+    (entry): entry is [string, UserFunction] => typeof entry[1] === 'function',
+  );
+  const plain = (text: string): string => text.replaceAll('_', '').toLowerCase();
+  const found =
+    name === null
+      ? (functions.find(([key]) => plain(key) === plain(usual)) ??
+        (functions.length === 1 ? functions[0] : functions.find(([key]) => key === 'default')))
+      : (functions.find(([key]) => key === name) ??
+        functions.find(([, call]) => call.name === name));
+  if (!found) {
+    const others = functions.map(([key]) => key).join(', ') || 'no function';
+    throw new Refusal(`it does not export a function named ${name ?? usual}. It exports ${others}`);
+  }
+  const [key, call] = found;
+  const label = key === 'default' && call.name !== '' ? call.name : key;
+  const definition = new RegExp(
+    String.raw`(function\s+|(const|let|var)\s+|exports\.|export\s+)${label.replace(/\W/g, '\\$&')}\b`,
+  );
+  const index = readText(path, MAX_SOURCE_BYTES)
+    .split(/\r\n|\r|\n/)
+    .findIndex((line) => definition.test(line));
+  return { name: label, line: index < 0 ? null : index + 1, call };
+}
+
+/** Our own objection to the user's code, as against an error that it threw. */
+export class Refusal extends Error {}
+
+export class Timeout extends Refusal {
+  constructor(seconds: number) {
+    super(timeoutMessage(seconds));
+  }
+}
+
+const timer = { script: new Script('work()'), context: createContext() };
+
+/** Ends even a loop that never yields. A promise that `work` returns is not waited for. */
+export function withinTime<T>(work: () => T, seconds: number): T {
+  try {
+    return timer.script.runInContext(Object.assign(timer.context, { work }), {
+      timeout: Math.ceil(1000 * seconds),
+      displayErrors: false,
+    }) as T;
+  } catch (error) {
+    const timedOut = (error as { code?: unknown } | null)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    throw timedOut ? new Timeout(seconds) : error;
+  }
+}
+
+export function failureOf(error: unknown): Failure {
+  if (error instanceof Refusal) return { message: error.message, frames: [] };
+  const stack = error instanceof Error ? (error.stack ?? '') : '';
+  const frames = Array.from(
+    stack.matchAll(/^\s+at (?:.*? \()?(?:async )?(.+?):(\d+):\d+\)?$/gm),
+    ([, file, line]): Frame => [
+      file.startsWith('file:') ? fileURLToPath(file) : file,
+      Number(line),
+    ],
+  );
+  return { message: String(error).split('\nRequire stack:')[0], frames };
+}

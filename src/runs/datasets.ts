@@ -1,0 +1,98 @@
+// The rows of a user's dataset. Unlike in a log, a bad row is an error: training must not leave it out unseen.
+import { asyncBufferFromFile, parquetReadObjects } from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { atPath, describeError, fileError } from './io/errors';
+import { listFolder, readRange } from './io/files';
+import { isObject, parseJson, type JsonObject } from './io/json';
+import { TOO_LONG } from './io/line-follower';
+import { readLines } from './io/line-range';
+import { readText } from './io/text';
+
+export interface DataRow {
+  /** `FILE:LINE`, or `FILE, row N`. Both count from 1. */
+  readonly place: string;
+  readonly fields: JsonObject;
+}
+
+const DATA_FILE = /^[^.].*\.(jsonl|ndjson|json|parquet)(\.gz)?$/i;
+/** What the `datasets` library writes beside the data. */
+const DESCRIPTION_FILE = /^(dataset_(infos?|dict)|state)\.json$/;
+const MAX_DOCUMENT_BYTES = 256 * 2 ** 20;
+
+function rowAt(place: string, fields: unknown): DataRow {
+  if (!isObject(fields)) throw fileError(place, 'a row must be a JSON object');
+  return { place, fields };
+}
+
+const numbered = (path: string, rows: readonly unknown[]): DataRow[] =>
+  rows.map((fields, i) => rowAt(`${path}, row ${i + 1}`, fields));
+
+/** Parquet's 64-bit integers become numbers, or text where a number would round them. */
+function plain(value: unknown): unknown {
+  if (typeof value === 'bigint')
+    return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (Array.isArray(value)) return value.map(plain);
+  if (value instanceof Date) return value.toJSON();
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)]))
+    : (value ?? null);
+}
+
+async function readParquet(path: string): Promise<DataRow[]> {
+  try {
+    const rows = await parquetReadObjects({ file: await asyncBufferFromFile(path), compressors });
+    return numbered(path, rows.map(plain));
+  } catch (error) {
+    throw fileError(path, `this Parquet file is damaged or cut short (${describeError(error)})`);
+  }
+}
+
+/** JSON Lines, or one JSON list. */
+async function readJson(path: string): Promise<DataRow[]> {
+  const rows: DataRow[] = [];
+  let isList = false as boolean;
+  await readLines(path, 0, Infinity, ({ text, number }) => {
+    const place = `${path}:${number}`;
+    if (text === undefined) throw fileError(place, `this line ${TOO_LONG}`);
+    if (text.trim() === '') return true;
+    isList = rows.length === 0 && text.trim().startsWith('[');
+    if (isList) return false;
+    try {
+      return rows.push(rowAt(place, parseJson(text.trim())));
+    } catch (error) {
+      throw fileError(
+        place,
+        error instanceof SyntaxError
+          ? `this line is not JSON (${error.message}). Data must be JSON Lines, a JSON list or Parquet`
+          : error,
+      );
+    }
+  });
+  return isList
+    ? atPath(path, () => numbered(path, parseJson(readText(path, MAX_DOCUMENT_BYTES)) as unknown[]))
+    : rows;
+}
+
+function filesAt(path: string): string[] {
+  if (!atPath(path, () => statSync(path)).isDirectory()) return [path];
+  const names = listFolder(path).filter(
+    (name) => DATA_FILE.test(name) && !DESCRIPTION_FILE.test(name),
+  );
+  if (names.length === 0)
+    throw fileError(path, 'this folder has no .jsonl, .json or .parquet file');
+  return names.sort().map((name) => join(path, name));
+}
+
+/** Of files, and of the data files directly in folders. */
+export async function readDataset(paths: readonly string[]): Promise<DataRow[]> {
+  const tables: DataRow[][] = [];
+  for (const path of paths.flatMap(filesAt)) {
+    const head = Buffer.from(atPath(path, () => readRange(path, 0, 4))).toString();
+    const rows = await (head === 'PAR1' ? readParquet(path) : readJson(path));
+    if (rows.length === 0) throw fileError(path, 'the file has no rows');
+    tables.push(rows);
+  }
+  return tables.flat();
+}

@@ -1,0 +1,118 @@
+// The prompts that are sampled for: a built-in task's, or rows in verl's or TRL's layout.
+import { randomStream, shuffled, type Random } from '../../rl/random';
+import type { DataRow } from '../../runs/datasets';
+import { OWN_DATA } from '../../runs/folder/layout';
+import { InputError } from '../../runs/io/errors';
+import { asString, isObject, type JsonObject } from '../../runs/io/json';
+import type { Message } from '../../runs/step';
+import type { Setting } from '../method';
+import { TASKS } from '../tasks';
+import { drawProblems, type TaskProblem } from '../tasks/task';
+import { encodePrompt, fitting, missingColumn, type Placed } from './encoding';
+import { inEpochs, readSides } from './sides';
+
+export interface Problem extends Placed {
+  readonly prompt_turns?: readonly Message[] | undefined;
+  /** The messages, as the row has them. */
+  readonly messages?: unknown;
+  readonly data_source?: string | undefined;
+  readonly ground_truth?: unknown;
+  readonly extra_info?: unknown;
+  /** All but the prompt. */
+  readonly columns: JsonObject;
+}
+
+export interface Prompts {
+  /** In the names of the held-out split and its metrics. */
+  readonly name: string;
+  /** The `batch`-th lot of `count`. */
+  training(batch: number, count: number, random: Random): Problem[];
+  /** The same for every step and seed. */
+  readonly heldOut: readonly Problem[];
+}
+
+/** verl's own place for it, then what TRL's datasets call it. */
+export function groundTruthOf({
+  reward_model,
+  ground_truth,
+  answer,
+  solution,
+}: JsonObject): unknown {
+  return (
+    (isObject(reward_model) ? reward_model.ground_truth : undefined) ??
+    ground_truth ??
+    answer ??
+    solution ??
+    undefined
+  );
+}
+
+function problemOf({ config, reference, judge }: Setting, row: DataRow): Problem {
+  const key = config.data.prompt_key;
+  const { [key]: given = null, ...columns } = row.fields;
+  if (given === null) throw missingColumn(row, key, '. data.prompt_key names the column');
+  const { text, ids, turns } = encodePrompt(reference, row.place, key, given);
+  const problem = {
+    place: row.place,
+    prompt: text,
+    promptIds: ids,
+    prompt_turns: turns,
+    messages: Array.isArray(given) && isObject(given[0]) ? given : undefined,
+    data_source: asString(columns.data_source),
+    ground_truth: groundTruthOf(columns),
+    extra_info: columns.extra_info ?? undefined,
+    columns,
+  };
+  judge.check(problem);
+  return problem;
+}
+
+export function taskProblems(setting: Setting, drawn: readonly TaskProblem[]): Problem[] {
+  const { data } = setting.config;
+  const problems = drawn.map(({ prompt, ground_truth, data_source }) => {
+    const place = `The ${data.task} task`;
+    const promptIds = encodePrompt(setting.reference, place, 'prompt', prompt).ids;
+    // Under each name that a TRL function may ask for it by.
+    const columns = { data_source, ground_truth, answer: ground_truth, solution: ground_truth };
+    return { place, prompt, promptIds, ground_truth, data_source, columns };
+  });
+  const longest = Math.max(...problems.map(({ promptIds }) => promptIds.length));
+  const room = setting.reference.config.n_positions - longest;
+  if (data.max_response_length > room) {
+    throw new InputError(
+      `data.max_response_length can be at most ${room} for the ${data.task} task and this model.`,
+    );
+  }
+  return problems;
+}
+
+export function taskPrompts(setting: Setting): Prompts {
+  const { task: name, val_max_samples } = setting.config.data;
+  return {
+    name,
+    training: (_, count, random) =>
+      taskProblems(setting, drawProblems(TASKS[name], 'training', count, random)),
+    heldOut: taskProblems(
+      setting,
+      drawProblems(TASKS[name], 'held-out', val_max_samples, randomStream('held-out')),
+    ),
+  };
+}
+
+export async function loadPrompts(setting: Setting): Promise<Prompts> {
+  const { data, seed } = setting.config;
+  const sides = await readSides(setting, (rows) =>
+    fitting(
+      setting,
+      rows.map((row) => problemOf(setting, row)),
+      () => data.max_response_length,
+    ),
+  );
+  if (!sides) return taskPrompts(setting);
+  const at = inEpochs(sides.training, seed);
+  return {
+    name: OWN_DATA,
+    training: (batch, count) => Array.from({ length: count }, (_, i) => at(batch * count + i)),
+    heldOut: shuffled(sides.heldOut, randomStream('held-out')).slice(0, data.val_max_samples),
+  };
+}

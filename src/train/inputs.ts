@@ -1,0 +1,49 @@
+// A config may name a model or a log by the run that made it, or by that run's config.
+import { basename } from 'node:path';
+import { CONFIG_SUFFIX } from '../config/document';
+import { mapPaths, inputPaths } from '../config/paths';
+import type { RunConfig } from '../config/schema';
+import { checkpointFolder, lastCheckpointStep } from '../runs/folder/checkpoints';
+import { isRunFolder } from '../runs/folder/reader';
+import { fileError } from '../runs/io/errors';
+import { openRun, runsIn } from '../runs/open';
+
+const MODEL_KEYS = ['model', 'reward_model.model.path'];
+
+/** The runs of a sweep are variants of their config, and so do not count. */
+async function newestRunOf(configPath: string, runsFolders: readonly string[]): Promise<string> {
+  const opened = await Promise.allSettled(
+    [...new Set(runsFolders)].flatMap(runsIn).map((folder) => openRun(folder)),
+  );
+  const newest = opened
+    .flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value.info : []))
+    .filter((info) => info.configPath === configPath && info.status === 'finished' && !info.sweep)
+    .sort((a, b) => (a.startTime ?? 0) - (b.startTime ?? 0))
+    .at(-1);
+  if (newest) return newest.path;
+  throw fileError(
+    configPath,
+    `no finished run of this config is in ${runsFolders[0]}. Run ${basename(configPath)} first`,
+  );
+}
+
+function lastModelOf(run: string): string {
+  const step = lastCheckpointStep(run);
+  if (step === undefined) throw fileError(run, 'this run has no checkpoint to take a model from');
+  return checkpointFolder(run, step);
+}
+
+/** With those names replaced by folders, so that the stored config means the same for ever. */
+export async function pinInputs(
+  config: RunConfig,
+  runsFolders: readonly string[],
+): Promise<RunConfig> {
+  const pinned = new Map<string, string>();
+  for (const { key, path } of inputPaths(config)) {
+    const isModel = MODEL_KEYS.includes(key);
+    if (!isModel && key !== 'replay.path') continue;
+    const folder = path.endsWith(CONFIG_SUFFIX) ? await newestRunOf(path, runsFolders) : path;
+    pinned.set(key, isModel && isRunFolder(folder) ? lastModelOf(folder) : folder);
+  }
+  return mapPaths(config, (path, key) => pinned.get(key) ?? path);
+}

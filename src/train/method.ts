@@ -1,0 +1,55 @@
+// What the loop asks of a way to train, and what it gives it.
+import type { RunConfig } from '../config/schema';
+import type { StepRecord } from '../runs/folder/step-encoder';
+import type { JsonObject } from '../runs/io/json';
+import type { Saved, TrainingState } from './checkpoint';
+import type { Installation } from './installation';
+import type { Judge } from './judge';
+import type { Model } from './model/model';
+
+export type StepMetrics = Record<string, number>;
+
+export interface StepResult {
+  readonly records: readonly Omit<StepRecord, 'step'>[];
+  readonly metrics: StepMetrics;
+}
+
+export interface Setting {
+  readonly config: RunConfig;
+  readonly installation: Installation;
+  /** The run folder, which need not exist until `begin`. */
+  readonly folder: string;
+  /** The model that the run started from. It never changes. */
+  readonly reference: Model;
+  readonly state: TrainingState;
+  /** Present on resuming from a checkpoint. */
+  readonly saved: Saved | undefined;
+  /** Whether an earlier attempt wrote to the run folder. */
+  readonly resumed: boolean;
+  readonly judge: Judge;
+  /** To the run's log. */
+  readonly log: (text: string) => void;
+  /** To the log, and to the user. */
+  readonly warn: (text: string) => void;
+}
+
+/** Making one reads and checks all its inputs, before the run folder is written. */
+export interface Method {
+  readonly totalSteps: number;
+  begin?(): void;
+  train(step: number): Promise<StepResult> | StepResult;
+  evaluate(step: number): Promise<StepResult> | StepResult;
+  /** Besides step 0, the last step and every `test_freq`-th. */
+  evaluatesAt?(step: number): boolean;
+  /** Writes its own files into a checkpoint, and returns its fields for training_state.json. */
+  readonly save?: (folder: string) => JsonObject;
+  /** After the last step of an attempt, finished or stopped. */
+  end?(): Promise<void>;
+}
+
+export function meanOf<T>(
+  items: readonly T[],
+  pick: (item: T) => number | boolean | undefined,
+): number {
+  return items.reduce((total, item) => total + Number(pick(item)), 0) / items.length;
+}

@@ -1,0 +1,106 @@
+// Direct preference optimisation (Rafailov et al., 2023, arXiv:2305.18290), and the models that it saves.
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { chunks } from '../../rl/chunks';
+import { dpoLoss } from '../../rl/losses/dpo';
+import { sum } from '../../rl/statistics';
+import { CHECKPOINTS_FOLDER } from '../../runs/folder/layout';
+import { atPath, fileError } from '../../runs/io/errors';
+import { listFolder } from '../../runs/io/files';
+import { asNumber } from '../../runs/io/json';
+import { openRun } from '../../runs/open';
+import { PAIR_SIDES } from '../../runs/step';
+import type { Method, Setting } from '../method';
+import { writeModel } from '../model/model';
+import { evaluateSequences } from '../model/passes';
+import { sequencesOf } from './examples';
+import { offline, type Objective } from './offline';
+import { ON_PAIRS, preferenceFigures } from './pairs';
+import { writePlots } from './plots';
+
+function objective({ config, reference }: Setting): Objective {
+  const settings = { ...config.dpo, reference_free: false };
+  return {
+    ...ON_PAIRS,
+    assess(examples, outputs) {
+      // In a batch of the same shape, an unchanged model gives the same bits, and a margin of exactly 0.
+      const references = chunks(evaluateSequences(reference, sequencesOf(examples), 1), 2);
+      return outputs.map((pair, k) => {
+        const [chosen, rejected] = pair.map(({ logProb }, i) => ({
+          logProb: sum(logProb),
+          refLogProb: sum(references[k][i].logProb),
+          length: logProb.length,
+        }));
+        const result = dpoLoss(chosen, rejected, settings);
+        const findings = pair.map(({ logProb, entropy }, i) => {
+          const ref_log_prob = references[k][i].logProb;
+          const implicit_reward = logProb.map(
+            (value, t) => settings.beta * (value - ref_log_prob[t]),
+          );
+          const reward = i === 0 ? result.chosenReward : result.rejectedReward;
+          return {
+            side: PAIR_SIDES[i],
+            reward,
+            signals: { implicit_reward, old_log_prob: logProb, ref_log_prob, entropy },
+          };
+        });
+        return {
+          findings,
+          derivatives: [result.chosenDerivative, result.rejectedDerivative].map((slope, i) => ({
+            logProb: Array.from(pair[i].logProb, () => slope),
+          })),
+          figures: {
+            loss: result.loss,
+            ...preferenceFigures(result.chosenReward, result.rejectedReward),
+            'logps/chosen': chosen.logProb,
+            'logps/rejected': rejected.logProb,
+          },
+        };
+      });
+    },
+  };
+}
+
+export async function dpo(setting: Setting): Promise<Method> {
+  const { config, folder, state, saved, resumed } = setting;
+  const { model_name: name, save_dir } = config.dpo;
+  const destination = save_dir ?? join(folder, CHECKPOINTS_FOLDER);
+  const earlier = listFolder(destination).find(
+    (entry) => entry.startsWith(name) && /^_(epoch\d+|best|final)$/.test(entry.slice(name.length)),
+  );
+  if (earlier !== undefined && !resumed) {
+    throw fileError(
+      join(destination, earlier),
+      'an earlier model is here. Choose another save_dir or model_name',
+    );
+  }
+  const method = await offline(setting, objective(setting));
+  if (save_dir !== null) atPath(save_dir, () => mkdirSync(save_dir, { recursive: true }));
+  let bestLoss = asNumber(saved?.fields.best_loss) ?? Infinity;
+
+  function saveModel(suffix: string): void {
+    const path = join(destination, `${name}_${suffix}`);
+    atPath(path, () => mkdirSync(path, { recursive: true }));
+    writeModel(path, state.model);
+  }
+
+  return {
+    ...method,
+    async evaluate(step) {
+      const result = await method.evaluate(step);
+      const epoch = method.epochEndedBy(step);
+      if (epoch !== undefined) saveModel(`epoch${epoch}`);
+      if (step > 0 && result.metrics.eval_loss < bestLoss) {
+        bestLoss = result.metrics.eval_loss;
+        saveModel('best');
+        setting.log(`The best model so far is that of step ${step}.`);
+      }
+      if (step === method.totalSteps) saveModel('final');
+      return result;
+    },
+    save: () => ({ best_loss: bestLoss }),
+    async end() {
+      writePlots(join(save_dir ?? folder, 'plots'), name, (await openRun(folder)).metrics.series);
+    },
+  };
+}

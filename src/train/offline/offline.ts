@@ -1,0 +1,185 @@
+// Training on fixed data, which SFT, the reward model and DPO share. A step is one update.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { chunks } from '../../rl/chunks';
+import { flatten } from '../../rl/ragged';
+import { readDataset, type DataRow } from '../../runs/datasets';
+import { SYNTHETIC_FILE } from '../../runs/folder/layout';
+import { writeAtomically } from '../../runs/io/atomic';
+import { InputError } from '../../runs/io/errors';
+import { stringifyJson, type JsonObject } from '../../runs/io/json';
+import { TRAIN_SPLIT } from '../../runs/run';
+import { taskPrompts } from '../data/prompts';
+import { divide, inEpochs, readSides, type Sides } from '../data/sides';
+import { sampleHeldOut } from '../held-out';
+import type { Method, Setting, StepMetrics, StepResult } from '../method';
+import { hasHead } from '../model/model';
+import { Parameters } from '../model/parameters';
+import {
+  accumulateGradient,
+  bySequence,
+  evaluateSequences,
+  PASS_SEQUENCES,
+  type TokenOutputs,
+} from '../model/passes';
+import { DIVERGED } from '../model/sampler';
+import { applyGradient } from '../optimiser';
+import { recordsOf, sequencesOf, type Example, type Findings } from './examples';
+
+/** What an objective makes of one example. */
+export interface Assessment {
+  /** [responses] */
+  readonly findings: readonly Findings[];
+  /** [responses] The derivatives of this example's loss, each [tokens]. */
+  readonly derivatives: readonly Partial<TokenOutputs<ArrayLike<number>>>[];
+  /** Its `loss`, and its other metrics. */
+  readonly figures: StepMetrics;
+}
+
+export interface Objective {
+  /** The held-out split's name. */
+  readonly examples: string;
+  readonly parse: (setting: Setting, rows: readonly DataRow[]) => Example[];
+  readonly synthesise: (setting: Setting) => JsonObject[] | Promise<JsonObject[]>;
+  /** An example's weight in a batch's mean. */
+  readonly weightOf: (example: Example) => number;
+  /** `outputs` is [examples][responses]. */
+  readonly assess: (
+    examples: readonly Example[],
+    outputs: readonly TokenOutputs<Float32Array>[][],
+  ) => Assessment[];
+}
+
+/** Synthetic data is kept in the run folder, so that a resume has the same, whatever its engine. */
+async function loadExamples(
+  setting: Setting,
+  { parse, synthesise }: Objective,
+): Promise<Sides<Example> & { keep?: () => void }> {
+  const own = await readSides(setting, (rows) => parse(setting, rows));
+  if (own) return own;
+  const path = join(setting.folder, SYNTHETIC_FILE);
+  if (setting.resumed && existsSync(path)) return divide(parse(setting, await readDataset([path])));
+  const rows = await synthesise(setting);
+  return {
+    ...divide(
+      parse(
+        setting,
+        rows.map((fields, i) => ({ place: `Synthetic row ${i + 1}`, fields })),
+      ),
+    ),
+    keep: () => writeAtomically(path, rows.map((row) => `${stringifyJson(row)}\n`).join('')),
+  };
+}
+
+export async function offline(
+  setting: Setting,
+  objective: Objective,
+): Promise<Method & { epochEndedBy(step: number): number | undefined }> {
+  const { config, state } = setting;
+  const { training, heldOut, keep } = await loadExamples(setting, objective);
+  const prompts =
+    config.data.train_files === null && hasHead(state.model, 'language')
+      ? taskPrompts(setting)
+      : undefined;
+  const batchSize = config.data.train_batch_size;
+  const stepsAnEpoch = Math.ceil(training.length / batchSize);
+  const exampleAt = inEpochs(training, config.seed);
+  const width = training[0].responses.length;
+  const inPasses = (examples: readonly Example[]): Example[][] =>
+    chunks(examples, PASS_SEQUENCES / width);
+  const totalWeight = (examples: readonly Example[]): number =>
+    examples.reduce((total, example) => total + objective.weightOf(example), 0);
+
+  function resultOf(
+    examples: readonly Example[],
+    assessments: readonly Assessment[],
+    split: string,
+    prefix: string,
+  ): StepResult {
+    const means = Object.keys(assessments[0].figures).map((name): [string, number] => [
+      prefix + name,
+      assessments.reduce(
+        (total, { figures }, i) => total + objective.weightOf(examples[i]) * figures[name],
+        0,
+      ) / totalWeight(examples),
+    ]);
+    if (means.some(([, value]) => Number.isNaN(value))) throw new InputError(DIVERGED);
+    const records = recordsOf(
+      examples,
+      assessments.flatMap(({ findings }) => findings),
+    );
+    const rollouts =
+      split === TRAIN_SPLIT ? records.map((record) => ({ ...record, unused: null })) : records;
+    return { records: [{ split, limits: {}, rollouts }], metrics: Object.fromEntries(means) };
+  }
+
+  function train(step: number): StepResult {
+    const [epoch, first] = [
+      Math.floor((step - 1) / stepsAnEpoch),
+      ((step - 1) % stepsAnEpoch) * batchSize,
+    ];
+    const batch = Array.from({ length: Math.min(batchSize, training.length - first) }, (_, i) =>
+      exampleAt(epoch * training.length + first + i),
+    );
+    const total = totalWeight(batch);
+    const gradient = new Parameters(state.model.parameters.shapes);
+    const assessments: Assessment[] = [];
+    for (const part of inPasses(batch)) {
+      const sequences = sequencesOf(part);
+      accumulateGradient(
+        state.model,
+        sequences,
+        1,
+        (outputs) => {
+          const found = objective.assess(part, chunks(bySequence(outputs, sequences), width));
+          assessments.push(...found);
+          const ofMean = (output: keyof TokenOutputs<unknown>): Float64Array =>
+            flatten(
+              found.flatMap(({ derivatives }, i) =>
+                derivatives.map((d) =>
+                  Array.from(
+                    d[output] ?? [],
+                    (slope) => (slope * objective.weightOf(part[i])) / total,
+                  ),
+                ),
+              ),
+            );
+          return { logProb: ofMean('logProb'), scalar: ofMean('scalar') };
+        },
+        gradient,
+      );
+    }
+    const { records, metrics } = resultOf(batch, assessments, TRAIN_SPLIT, '');
+    return {
+      records,
+      metrics: {
+        ...metrics,
+        ...applyGradient(state, gradient, config),
+        'actor/lr': config.actor.optim.lr,
+        epoch: step / stepsAnEpoch,
+      },
+    };
+  }
+
+  async function evaluate(step: number): Promise<StepResult> {
+    const assessments = inPasses(heldOut).flatMap((part) =>
+      objective.assess(part, chunks(evaluateSequences(state.model, sequencesOf(part), 1), width)),
+    );
+    const own = resultOf(heldOut, assessments, `eval-${objective.examples}`, 'eval_');
+    const sampled = prompts && (await sampleHeldOut(setting, prompts, step));
+    return {
+      records: [...own.records, ...(sampled?.records ?? [])],
+      metrics: { ...own.metrics, ...sampled?.metrics },
+    };
+  }
+
+  return {
+    totalSteps: config.trainer.total_training_steps ?? config.trainer.total_epochs * stepsAnEpoch,
+    begin: keep,
+    train,
+    evaluate,
+    evaluatesAt: (step) => step % stepsAnEpoch === 0,
+    epochEndedBy: (step) =>
+      step > 0 && step % stepsAnEpoch === 0 ? step / stepsAnEpoch : undefined,
+  };
+}
