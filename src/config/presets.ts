@@ -170,6 +170,8 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     ...PPO,
     {
       reward_model: { enable: true },
+      // With PPO's own coefficient, the policy drifts into mistakes that the reward model cannot see.
+      algorithm: { kl_ctrl: { kl_coef: 0.3 } },
     },
   ),
   dpo: family(PREFERENCES, 'dpo')(
