@@ -226,12 +226,30 @@ def make(name: str) -> None:
         shutil.copyfile(path, target)
 
 
+def write_verl_prompts() -> None:
+    """A dataset in the layout that verl's preprocessing scripts give."""
+    import pandas
+
+    rows = [
+        {
+            "data_source": "math_dapo" if index % 2 else "aime",
+            "prompt": [{"role": "user", "content": f"{a} + {b} + {c} ="}],
+            "ability": "math",
+            "reward_model": {"style": "rule", "ground_truth": str(a + b + c)},
+            "extra_info": {"split": "train", "index": index},
+        }
+        for index, (a, b, c) in enumerate(SUMS)
+    ]
+    pandas.DataFrame(rows).to_parquet(FIXTURES.parent / "verl-prompts.parquet")
+
+
 def main() -> None:
     for folder in (WORK, FIXTURES):
         shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(ROOT / "media" / "warm-start", WORK / "model")
+    shutil.copytree(ROOT / "media" / "warm-start" / "sums", WORK / "model")
     for name in WRITERS:
         make(name)
+    write_verl_prompts()
     versions = {package: version(package) for package in PACKAGES}
     (FIXTURES / "versions.json").write_text(json.dumps(versions, indent=2) + "\n")
     shutil.rmtree(WORK)

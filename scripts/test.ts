@@ -7,6 +7,7 @@ import { codeServerFromCondaForge, codeServerOnPath } from './code-server';
 import { pythonWithTools } from './python-tools';
 import { CLI, ROOT, run, runScript, succeeds } from './script';
 
+const PYTHON_FOLDERS = ['scripts', 'src/rewards', 'media/templates', 'examples'];
 const RESULTS = join(ROOT, 'test-results');
 
 function results(name: string): unknown {
@@ -54,8 +55,17 @@ runScript(async () => {
   stage('types', 'npm', 'run', '--silent', 'typecheck');
   const python = pythonWithTools();
   if (python) {
-    stage('Python lint', python, '-m', 'ruff', 'check', '--no-cache', 'scripts');
-    stage('Python format', python, '-m', 'ruff', 'format', '--check', '--no-cache', 'scripts');
+    stage('Python lint', python, '-m', 'ruff', 'check', '--no-cache', ...PYTHON_FOLDERS);
+    stage(
+      'Python format',
+      python,
+      '-m',
+      'ruff',
+      'format',
+      '--check',
+      '--no-cache',
+      ...PYTHON_FOLDERS,
+    );
     stage(
       'Python types',
       python,
@@ -65,10 +75,10 @@ runScript(async () => {
       '--disallow-untyped-defs',
       '--cache-dir',
       join(RESULTS, 'mypy'),
-      'scripts',
+      ...PYTHON_FOLDERS,
     );
   } else {
-    skipped.push('the checks of the Python scripts, which need python3 and pip');
+    skipped.push('the checks and tests of Python code, which need python3 and pip');
   }
   stage(
     'unit tests',

@@ -13,7 +13,16 @@ test('the library exports these names and no others', () => {
     run('commonjs', 'console.log(Object.keys(require("rollscope")).sort().join())')
       .trim()
       .split(','),
-  ).toEqual(['DapoRewardManager', 'aggLoss', 'computePolicyLossVanilla', 'ragged']);
+  ).toEqual([
+    'DapoRewardManager',
+    'DistributionShiftDetector',
+    'GRPOAdaptiveSampler',
+    'OnPolicyAdaptiveSampler',
+    'PPOAdaptiveClipping',
+    'aggLoss',
+    'computePolicyLossVanilla',
+    'ragged',
+  ]);
 });
 
 test('the examples in the docs print what their comments say', () => {

@@ -39,7 +39,7 @@ function expectation(issue: z.core.$ZodIssue): string {
       if (issue.origin === 'array') return 'a list that is not empty';
       return `${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}`;
     case 'too_big':
-      return `${issue.inclusive ? 'at most' : 'below'} ${issue.maximum}${{ string: ' characters', array: ' entries' }[issue.origin as string] ?? ''}`;
+      return `${issue.inclusive ? 'at most' : 'below'} ${issue.maximum}${{ string: ' characters', array: ' entries' }[issue.origin] ?? ''}`;
     case 'invalid_union':
       return 'a path, or a list of paths';
     case 'invalid_format':

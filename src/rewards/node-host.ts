@@ -1,6 +1,7 @@
 // The process that runs reward functions written in TypeScript or JavaScript.
 import { createInterface } from 'node:readline';
 import { inspect } from 'node:util';
+import { Worker } from 'node:worker_threads';
 import { isObject, stringifyJson, type JsonObject } from '../runs/io/json';
 import {
   REPLY_MARK,
@@ -152,7 +153,16 @@ async function answer(request: HostRequest): Promise<void> {
   await reply({ results: list.map(portable), metrics });
 }
 
+/** The user's code may hold the main thread for ever, so another watches for the trainer's end. */
+const WATCHER = `setInterval(() => {
+  try {
+    if (process.ppid === ${process.ppid}) return process.kill(process.ppid, 0);
+  } catch {}
+  process.kill(process.pid, 'SIGKILL');
+}, 500);`;
+
 async function serve(): Promise<void> {
+  new Worker(WATCHER, { eval: true }).unref();
   // Ctrl+C is for the trainer, which finishes its step.
   process.on('SIGINT', () => undefined);
   process.on('uncaughtException', (error) => void reply({ failure: failureOf(error) }));

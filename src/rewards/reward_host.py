@@ -1,6 +1,6 @@
-"""The process that runs reward functions written in Python. messages.ts describes what it reads and writes.
+"""The process that runs reward functions written in Python.
 
-It needs Python 3.8, and nothing but the standard library.
+messages.ts describes what it reads and writes. It needs Python 3.8 and no package.
 """
 
 from __future__ import annotations
@@ -27,13 +27,16 @@ class Refusal(Exception):
 
 
 def portable(value: Any) -> Any:
-    """What JSON can hold. Anything else becomes its repr, so that text which spells a number does not pass for one."""
+    """What JSON can hold. The rest becomes its repr, so that text never passes for a number."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None or isinstance(value, (bool, int, float)):
         return value
     if isinstance(value, Mapping):
-        return {str(k): v if isinstance(v, str) and k != "score" else portable(v) for k, v in value.items()}
+        return {
+            str(k): v if isinstance(v, str) and k != "score" else portable(v)
+            for k, v in value.items()
+        }
     if not isinstance(value, str) and hasattr(value, "__float__"):
         return float(value)
     return repr(value)
@@ -56,7 +59,9 @@ def choose_function(module: ModuleType, name: str | None) -> str:
     own = [
         key
         for key, value in vars(module).items()
-        if inspect.isfunction(value) and value.__module__ == module.__name__ and not key.startswith("_")
+        if inspect.isfunction(value)
+        and value.__module__ == module.__name__
+        and not key.startswith("_")
     ]
     wanted = name or "compute_score"
     if callable(getattr(module, wanted, None)):
@@ -71,7 +76,9 @@ class RewardFunction:
         self.function = function
         self.kwargs = kwargs
         self.parameters = inspect.signature(function).parameters
-        self.batch = any(name in self.parameters for name in ("completions", "completion_ids", "prompts"))
+        self.batch = any(
+            name in self.parameters for name in ("completions", "completion_ids", "prompts")
+        )
         self.takes_any = any(p.kind is p.VAR_KEYWORD for p in self.parameters.values())
 
     def definition_line(self, path: str) -> int | None:
@@ -83,14 +90,20 @@ class RewardFunction:
         positional = [n for n, p in self.parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
         if not self.batch and "solution_str" not in self.parameters and len(positional) >= 3:
             offered = {name: offered[usual] for name, usual in zip(positional, VERL_ORDER)}
-        taken = {name: value for name, value in offered.items() if self.takes_any or name in self.parameters}
+        taken = {
+            name: value
+            for name, value in offered.items()
+            if self.takes_any or name in self.parameters
+        }
         return self.function(**{**taken, **self.kwargs})
 
 
 def trl_arguments(samples: list[dict[str, Any]], state: dict[str, int]) -> dict[str, Any]:
     def completion(sample: dict[str, Any]) -> Any:
         text = sample["solution_str"]
-        return text if isinstance(sample["prompt"], str) else [{"role": "assistant", "content": text}]
+        return (
+            text if isinstance(sample["prompt"], str) else [{"role": "assistant", "content": text}]
+        )
 
     names = {name for sample in samples for name in sample["columns"]}
     return {
@@ -106,7 +119,10 @@ def failure_of(error: BaseException) -> dict[str, Any]:
     if isinstance(error, Refusal):
         return {"message": str(error), "frames": []}
     traceback.print_exc()
-    frames = [(frame.filename, frame.lineno) for frame in reversed(traceback.extract_tb(error.__traceback__))]
+    frames = [
+        (frame.filename, frame.lineno)
+        for frame in reversed(traceback.extract_tb(error.__traceback__))
+    ]
     if isinstance(error, SyntaxError) and error.filename:
         frames.insert(0, (error.filename, error.lineno))
     return {"message": f"{type(error).__name__}: {error}", "frames": frames}
@@ -124,7 +140,7 @@ class Host:
         self.replies.flush()
 
     def within(self, seconds: float, work: Callable[..., Any], *arguments: Any) -> Any:
-        """Past the time, faulthandler prints the stack and ends the process, even from inside C code."""
+        """Past the time, faulthandler prints the stack and exits, even from inside C code."""
         faulthandler.dump_traceback_later(seconds, exit=True, file=2)
         try:
             result = work(*arguments)
@@ -132,18 +148,30 @@ class Host:
         finally:
             faulthandler.cancel_dump_traceback_later()
 
-    def load(self, timeout: float, path: str, name: str | None, reward_kwargs: dict[str, Any]) -> None:
+    def load(
+        self, timeout: float, path: str, name: str | None, reward_kwargs: dict[str, Any]
+    ) -> None:
         module = self.within(timeout, import_file, path, self.modules)
         name = choose_function(module, name)
         function = RewardFunction(getattr(module, name), reward_kwargs)
         self.functions.append(function)
-        self.reply(loaded={"name": name, "line": function.definition_line(path), "batch": function.batch})
+        self.reply(
+            loaded={"name": name, "line": function.definition_line(path), "batch": function.batch}
+        )
 
-    def score(self, timeout: float, function: int, samples: list[dict[str, Any]], state: dict[str, int]) -> None:
+    def score(
+        self, timeout: float, function: int, samples: list[dict[str, Any]], state: dict[str, int]
+    ) -> None:
         call = self.functions[function]
         if not call.batch:
             for sample in samples:
-                self.reply(results=[portable(self.within(timeout, call, {key: sample[key] for key in VERL_ORDER}))])
+                self.reply(
+                    results=[
+                        portable(
+                            self.within(timeout, call, {key: sample[key] for key in VERL_ORDER})
+                        )
+                    ]
+                )
             return
         metrics: list[tuple[str, Any]] = []
         logging = {
@@ -152,10 +180,14 @@ class Host:
         }
         results = self.within(timeout, lambda: call({**trl_arguments(samples, state), **logging}))
         if isinstance(results, (str, Mapping)) or not hasattr(results, "__iter__"):
-            raise Refusal(f"it must return a list of {len(samples)} rewards, and returned {results!r}")
+            raise Refusal(
+                f"it must return a list of {len(samples)} rewards, and returned {results!r}"
+            )
         rewards = self.within(timeout, lambda: [portable(result) for result in results])
         if len(rewards) != len(samples):
-            raise Refusal(f"it must return a list of {len(samples)} rewards, and returned {len(rewards)}")
+            raise Refusal(
+                f"it must return a list of {len(samples)} rewards, and returned {len(rewards)}"
+            )
         self.reply(results=rewards, metrics=metrics)
 
 

@@ -1,6 +1,7 @@
 import { randomStream } from '../rl/random';
 import type { Prompts } from './data/prompts';
-import { meanOf, type Setting, type StepMetrics, type StepResult } from './method';
+import type { Setting, StepResult } from './method';
+import { meanOf, type StepMetrics } from './metrics';
 import { generateGroups, lengthLimits, type ScoredSample } from './rollouts';
 
 /** Undefined unless every response was judged right or wrong. */

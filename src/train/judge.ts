@@ -3,12 +3,11 @@ import type { RunConfig } from '../config/schema';
 import type { RewardSample, TrainerState } from '../rewards/messages';
 import { RewardHosts, type Verdict, type Verdicts } from '../rewards/reward-functions';
 import { builtInScorer, hasBuiltInScorer } from '../rl/scorers';
-import { mean } from '../rl/statistics';
 import { fileError } from '../runs/io/errors';
 import type { JsonObject } from '../runs/io/json';
-import type { Problem } from './data/prompts';
+import type { Problem } from './data/problem';
 import type { Installation } from './installation';
-import type { StepMetrics } from './method';
+import { meanFigures, type StepMetrics } from './metrics';
 import type { Model } from './model/model';
 import { evaluateSequences } from './model/passes';
 import { readRewardModel } from './models';
@@ -98,17 +97,6 @@ const sampleOf = ({ problem, ids, text }: Response): RewardSample => ({
   completion_ids: ids,
   columns: problem.columns,
 });
-
-/** Means by name. A name that only some have is a mean over those. */
-export function meanFigures(all: readonly StepMetrics[]): StepMetrics {
-  const names = new Set(all.flatMap((figures) => Object.keys(figures)));
-  return Object.fromEntries(
-    [...names].map((name) => [
-      name,
-      mean(all.flatMap((figures) => (name in figures ? figures[name] : []))),
-    ]),
-  );
-}
 
 export class Judge {
   /** What reward functions are told. */

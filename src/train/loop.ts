@@ -2,7 +2,8 @@
 import { setImmediate as yieldToSignals } from 'node:timers/promises';
 import type { AttemptWriter } from '../runs/folder/writer';
 import { saveCheckpoint } from './checkpoint';
-import type { Method, Setting, StepMetrics, StepResult } from './method';
+import type { Method, Setting, StepResult } from './method';
+import type { StepMetrics } from './metrics';
 
 export interface Training extends Pick<Setting, 'folder' | 'config' | 'state'> {
   readonly method: Method;

@@ -5,9 +5,8 @@ import type { JsonObject } from '../runs/io/json';
 import type { Saved, TrainingState } from './checkpoint';
 import type { Installation } from './installation';
 import type { Judge } from './judge';
+import type { StepMetrics } from './metrics';
 import type { Model } from './model/model';
-
-export type StepMetrics = Record<string, number>;
 
 export interface StepResult {
   readonly records: readonly Omit<StepRecord, 'step'>[];
@@ -45,11 +44,4 @@ export interface Method {
   readonly save?: (folder: string) => JsonObject;
   /** After the last step of an attempt, finished or stopped. */
   end?(): Promise<void>;
-}
-
-export function meanOf<T>(
-  items: readonly T[],
-  pick: (item: T) => number | boolean | undefined,
-): number {
-  return items.reduce((total, item) => total + Number(pick(item)), 0) / items.length;
 }

@@ -1,15 +1,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fileLayer, flagLayers, resolveLayers } from '../../src/cli/train-config';
+import { ConfigFile, flagLayers, resolveLayers } from '../../src/cli/train-config';
 import { ConfigDocument } from '../../src/config/document';
 import { configKeys } from '../../src/config/keys';
 import { parseOverride } from '../../src/config/override';
 import { resolveConfig } from '../../src/config/resolve';
+import { PRESET_NAMES } from '../../src/config/schema';
 import { flattenSettings } from '../../src/config/settings';
 import { configTemplate } from '../../src/config/template';
+import { clipSettings } from '../../src/rl/losses/vanilla';
 import { scratch } from '../support/cli';
-import { put, ROOT } from '../support/files';
+import { put, readJson, ROOT } from '../support/files';
 
 function problemsIn(text) {
   const document = new ConfigDocument(text);
@@ -40,6 +42,32 @@ describe('a problem is given on its line', () => {
     ['"rollout": { "n": 1 }', 'Dynamic sampling would drop every group of one.'],
     ['"data": { "train_batch_size": 2 }', 'has more groups than a step'],
     ['"data": { "gen_batch_size": 2 }', 'Dynamic sampling could never fill a step'],
+    ['"algorithm": { "gae_lambda": 0.9 }', 'Did you mean "algorithm.lam"?'],
+    ['"dpo": { "beta": 0.3 }', 'dpo.beta has no effect in the dapo preset.'],
+    [
+      '"preset": "dpo", "actor": { "clip_ratio": 0.1 }',
+      'actor.clip_ratio has no effect in the dpo preset.',
+    ],
+    ['"actor": { "policy_loss": { "loss_mode": "gspo" } }', 'GSPO is a mean over responses'],
+    ['"preset": "ppo", "replay": { "enable": true }', 'cannot train a value head'],
+    ['"replay": { "path": "run" }', 'set replay.enable to true'],
+    ['"preset": "rlhf", "data": { "task": "sort" }', 'No reward model ships for sort'],
+    ['"data": { "train_files": 3 }', 'data.train_files must be a path, or a list of paths, not 3.'],
+    [
+      '"reward_model": { "parts": [{}, { "wieght": 2 }] }',
+      'Unknown key "reward_model.parts.1.wieght"',
+    ],
+    [
+      '"reward_model": { "parts": [{ "weight": "2" }] }',
+      'reward_model.parts.0.weight must be a number, not "2".',
+    ],
+    ['"sweep": { "seeds": [1, 1] }', 'Seed 1 is listed twice.'],
+    ['"sweep": { "variants": [{}] }', 'sweep.variants.0.name is missing.'],
+    ['"sweep": { "variants": [{ "name": "a" }, { "name": "a" }] }', 'Two variants are named "a".'],
+    [
+      '"sweep": { "variants": [{ "name": "a", "rollout": { "n": 0 } }] }',
+      'rollout.n must be at least 1, not 0.',
+    ],
     ['"seed": 2', '"seed" is set twice.'],
     ['"name": True', 'This is not JSON.'],
     ['"name": "a" "x": 1', 'A comma is missing'],
@@ -63,6 +91,10 @@ describe('--set', () => {
     ['clip_ratio_high=null', { actor: { clip_ratio_high: null } }],
     ['name=007', { name: '007' }],
     ['name=a=b', { name: 'a=b' }],
+    ['model=007', { model: '007' }],
+    ['model=null', { model: null }],
+    ['train_files=["a", "b"]', { data: { train_files: ['a', 'b'] } }],
+    ['parts=[{"weight": 2}]', { reward_model: { parts: [{ weight: 2 }] } }],
   ])('%s', (assignment, settings) => expect(parseOverride(assignment)).toEqual(settings));
 
   test.each([
@@ -81,7 +113,7 @@ describe('--set', () => {
       join(scratch(), 'a.rollscope.jsonc'),
       '{\n"seed": 5,\n"rollout": { "n": 0 } }',
     );
-    const resolve = (flags) => resolveLayers([fileLayer(path), ...flagLayers(flags)]);
+    const resolve = (flags) => resolveLayers([new ConfigFile(path).layer(), ...flagLayers(flags)]);
     expect(resolve({ seed: 7, set: ['rollout.n=4'] })).toMatchObject({
       seed: 7,
       rollout: { n: 4 },
@@ -100,23 +132,47 @@ test.each([
   ['big-endian UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le').swap16()],
   ['Windows-1252', Buffer.from(TEXT, 'latin1')],
 ])('a config saved as %s is read', (_, bytes) => {
-  expect(fileLayer(put(join(scratch(), 'a.rollscope.jsonc'), bytes)).settings).toEqual({
-    name: 'café',
-  });
-});
-
-test('a new config is the preset, written out', () => {
-  expect(new ConfigDocument(configTemplate('dapo')).check().config).toEqual(
-    resolveConfig({ preset: 'dapo', actor: { clip_ratio_low: 0.2 } }).config,
+  expect(new ConfigFile(put(join(scratch(), 'a.rollscope.jsonc'), bytes)).layer().settings).toEqual(
+    {
+      name: 'café',
+    },
   );
 });
 
-test.each(readdirSync(join(ROOT, 'examples')).filter((name) => name.endsWith('.jsonc')))(
-  'the example %s is valid',
-  (name) => {
-    expect(problemsIn(readFileSync(join(ROOT, 'examples', name), 'utf8'))).toEqual([]);
-  },
-);
+test.each(PRESET_NAMES)('a new %s config is the preset, written out', (preset) => {
+  const bounded = ({ actor, ...rest }) => ({
+    ...rest,
+    actor: { ...actor, ...clipSettings(actor) },
+  });
+  expect(bounded(new ConfigDocument(configTemplate(preset)).check().config)).toEqual(
+    bounded(resolveConfig({ preset }).config),
+  );
+});
+
+test.each(
+  readdirSync(join(ROOT, 'examples'), { recursive: true }).filter((name) =>
+    name.endsWith('.jsonc'),
+  ),
+)('the example %s is valid, and the files that it names are there', (name) => {
+  const file = new ConfigFile(join(ROOT, 'examples', name));
+  expect(file.document.check().problems).toEqual([]);
+  expect(resolveLayers([file.layer()]).seed).toBe(1);
+});
+
+test("a file's paths start from its folder, and one that leads nowhere is named with its line", () => {
+  const folder = scratch();
+  const data = put(join(folder, 'data', 'rows.jsonl'), '');
+  const resolve = (text) =>
+    resolveLayers([
+      new ConfigFile(put(join(folder, 'configs', 'a.rollscope.jsonc'), text)).layer(),
+    ]);
+  expect(resolve('{ "data": { "train_files": ["../data/rows.jsonl"] } }').data.train_files).toEqual(
+    [data],
+  );
+  expect(() => resolve('{ "reward_model": { "parts": [\n{},\n{ "path": "gone.py" }] } }')).toThrow(
+    `a.rollscope.jsonc:3: reward_model.parts.1.path names ${join(folder, 'configs', 'gone.py')}`,
+  );
+});
 
 test('every key has hover text, and the docs give its default', () => {
   expect(configKeys().filter((key) => key.description === '')).toEqual([]);
@@ -126,10 +182,14 @@ test('every key has hover text, and the docs give its default', () => {
   }
 });
 
-test('a short name that --set has accepted stays unambiguous', () => {
-  const names = configKeys().flatMap(({ path, kind }) =>
-    kind === 'section' ? [] : path.split('.').slice(-1),
+test('every short name that --set has accepted still means the same key', () => {
+  const first = readJson(join(__dirname, '..', 'fixtures', 'first-config.json'));
+  const keys = flattenSettings(first).map(([key]) => key);
+  const ends = keys.flatMap((key) =>
+    key.split('.').map((_, i, parts) => [parts.slice(i).join('.'), key]),
   );
-  // A key that adds to this list breaks scripts, unless parseOverride learns to prefer the older key.
-  expect(names.filter((name, i) => names.indexOf(name) !== i).sort()).toEqual(['enable', 'n']);
+  const unique = ends.filter(([end]) => ends.filter(([other]) => other === end).length === 1);
+  expect(unique.length).toBeGreaterThan(60);
+  for (const [end, key] of unique)
+    expect(flattenSettings(parseOverride(`${end}=1`))[0][0]).toBe(key);
 });

@@ -1,15 +1,17 @@
 // A real VS Code with the packaged VSIX installed, and no Node, npm or compiler on its PATH.
 
 import { test as base, expect } from '@playwright/test';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { cachedCodeServer, codeServerOnPath, serve } from '../../scripts/code-server';
 import { attemptNumbers } from '../../src/runs/folder/attempt';
 import { localTrainerPid } from '../../src/runs/folder/heartbeat';
 import { stopRun } from '../../src/runs/folder/stop';
 import { findProgram } from '../../src/runs/io/programs';
-import { put, readJson, temporaryFolder } from '../support/files';
+import { CLI, put, readJson, temporaryFolder } from '../support/files';
 
 const SETTINGS = {
   'workbench.startupEditor': 'none',
@@ -216,4 +218,11 @@ export async function goToStep(panel, step) {
   await expect(panel.locator(`.groups[data-split=train]:not([data-step="${step}"])`)).toHaveCount(
     0,
   );
+}
+
+/** Trains with the command line, into a folder of the workspace's runs. */
+export async function trainInto({ workspace }, name, ...args) {
+  const out = join(workspace, '.rollscope', 'runs', name);
+  await promisify(execFile)(process.execPath, [CLI, ...args, '--out', out]);
+  return out;
 }

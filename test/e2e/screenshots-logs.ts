@@ -6,9 +6,8 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../support/files';
 import { FIXTURES, SAMPLES } from '../support/logs';
-import { openTab, test } from './editor';
-
-const view = (name) => ({ path: join(ROOT, 'test-results', 'views', `${name}.png`) });
+import { test } from './editor';
+import { shoot, show, view } from './shoot';
 
 async function compare(editor, names) {
   await editor.command('Rollscope: Compare Runs');
@@ -18,31 +17,6 @@ async function compare(editor, names) {
   }
   await editor.quickPick.getByRole('button', { name: 'OK' }).click();
   return editor.webview('compare');
-}
-
-/** Each tab, narrow and dark, then wide and light. */
-async function shoot({ page }, panel, name, tabs) {
-  for (const [width, colorScheme] of [
-    [600, 'dark'],
-    [1400, 'light'],
-  ]) {
-    await page.setViewportSize({ width: width + 48, height: 900 });
-    await page.emulateMedia({ colorScheme });
-    for (const tab of tabs) {
-      if (tab) await openTab(panel, tab);
-      await page.mouse.move(120, 10);
-      await page.waitForTimeout(900);
-      await panel.locator('body').screenshot(view(`${name}-${tab.toLowerCase()}-${width}`));
-    }
-  }
-}
-
-async function show(editor, path, name, tabs) {
-  await editor.command('Rollscope: Open Run');
-  await editor.quickPick.locator('input[type=text]').fill(path);
-  await editor.pick(path);
-  await shoot(editor, await editor.webview('panel'), name, tabs);
-  await editor.command('View: Close All Editors');
 }
 
 test('the fixtures', async ({ editor, page }) => {

@@ -6,8 +6,8 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../support/files';
 import { choose, goToStep, openTab, test } from './editor';
+import { view } from './shoot';
 
-const view = (name) => ({ path: join(ROOT, 'test-results', 'views', `${name}.png`) });
 const doc = (name) => ({ path: join(ROOT, 'docs', 'images', `${name}.png`) });
 const ACTIVITY_BAR = 48;
 const STEP = 4;

@@ -6,19 +6,10 @@ import { join } from 'node:path';
 import { loggedRecords, put, readJson, trainerPid, until } from '../support/files';
 import { readStepFile, tokenLosses } from '../support/step-file';
 import { goToStep, openTab, shownStep, test } from './editor';
+import { expectFigure, numberIn, signed } from './figures';
 
 /** Long enough that it ends only when the test ends it. */
 const ENDLESS = '{\n  "trainer": { "total_training_steps": 100000, "save_freq": 2 }\n}\n';
-
-const numberIn = async (locator) =>
-  Number((await locator.innerText()).replaceAll('−', '-').match(/[-+]?\d[\d.e+-]*/)[0]);
-const signed = (value) => (value > 0 ? '+' : '') + value.toFixed(2).replace('-', '−');
-
-/** The card gives four significant digits. */
-async function expectFigure(scope, id, value) {
-  const shown = await numberIn(scope.locator(`[data-figure="${id}"]`));
-  expect(Math.abs(shown - value), id).toBeLessThanOrEqual(Math.abs(value) * 5.01e-4);
-}
 
 async function startEndlessRun(editor) {
   put(join(editor.workspace, 'long.rollscope.jsonc'), ENDLESS);

@@ -48,3 +48,46 @@ export const trainArgs = (out, steps, settings = {}) => [
   ...['train', '--preset', 'dapo', '--out', out, '--steps', String(steps)],
   ...sets({ ...SMALL, ...settings }),
 ];
+
+const SMALL_OFFLINE = { train_batch_size: 8, num_synthetic_samples: 30, backend: 'wasm' };
+const SMALL_BY_PRESET = {
+  sft: { ...SMALL_OFFLINE, val_max_samples: 4 },
+  dpo: { ...SMALL_OFFLINE, val_max_samples: 4 },
+  'reward-model': SMALL_OFFLINE,
+};
+const ONE_UPDATE = ['rloo', 'reinforce', 'a2c'];
+const UNGROUPED = ['reinforce', 'reinforce++', 'a2c', 'ppo', 'rlhf'];
+
+/** A few small steps of any preset. */
+export function presetArgs(preset, out, steps, settings = {}) {
+  const groups = UNGROUPED.includes(preset) ? 32 : 4;
+  const online = {
+    ...SMALL,
+    train_batch_size: groups,
+    ppo_mini_batch_size: ONE_UPDATE.includes(preset) ? groups : groups / 2,
+  };
+  return [
+    'train',
+    '--preset',
+    preset,
+    '--out',
+    out,
+    '--steps',
+    String(steps),
+    ...sets({ ...(SMALL_BY_PRESET[preset] ?? online), ...settings }),
+  ];
+}
+
+/** Returns the run folder. */
+export async function trained(preset, steps, settings) {
+  const run = scratch();
+  await cliJson(presetArgs(preset, run, steps, settings));
+  return run;
+}
+
+/** The one message of a command that must refuse its input. */
+export async function refusal(args, options) {
+  const { code, stderr } = await cli(args, options);
+  if (code !== 2) throw new Error(`rollscope ${args.join(' ')} ended with ${code}: ${stderr}`);
+  return stderr.split('\n').find((line) => line.startsWith('rollscope: '));
+}

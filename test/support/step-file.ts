@@ -29,7 +29,7 @@ export function readStepFile(run, step, attempt = 1, split = 'train') {
   const cut = (values, offsets) =>
     values && offsets.slice(1).map((end, i) => values.slice(offsets[i], end));
   const text = (key) =>
-    cut(tensor(key), tensor(`${key}/offsets`)).map((row) => Buffer.from(row).toString());
+    cut(tensor(key), tensor(`${key}/offsets`))?.map((row) => Buffer.from(row).toString());
   const perToken = (key) => cut(tensor(key), tensor('token/offsets'));
   const table = (columns) => {
     const entries = Object.entries(columns);
@@ -46,7 +46,7 @@ export function readStepFile(run, step, attempt = 1, split = 'train') {
     group: text('rollout/group'),
     prompt: text('rollout/prompt'),
     response: text('rollout/response'),
-    truth: text('rollout/ground_truth').map((json) => JSON.parse(json)),
+    truth: text('rollout/ground_truth')?.map((json) => json && JSON.parse(json)),
     ...numbers('rollout', [
       'score',
       'overlong_reward',
@@ -56,6 +56,9 @@ export function readStepFile(run, step, attempt = 1, split = 'train') {
       'overlong',
       'truncated',
       'unused',
+      'kl_reward',
+      'side',
+      'replayed_from',
     ]),
     ids: perToken('token/id'),
     rewards: perToken('signal/reward'),
@@ -63,6 +66,11 @@ export function readStepFile(run, step, attempt = 1, split = 'train') {
     oldLogProbs: perToken('signal/old_log_prob'),
     samplerLogProbs: perToken('signal/rollout_log_prob'),
     entropies: perToken('signal/entropy'),
+    refLogProbs: perToken('signal/ref_log_prob'),
+    values: perToken('signal/value'),
+    returns: perToken('signal/return'),
+    implicitRewards: perToken('signal/implicit_reward'),
+    prefixScores: perToken('signal/prefix_score'),
   });
   if (!header['use/rollout']) return { rollouts, uses: [] };
 
@@ -78,6 +86,7 @@ export function readStepFile(run, step, attempt = 1, split = 'train') {
       'scale',
     ]),
     mode: text('micro_batch/loss_agg_mode'),
+    loss: text('micro_batch/loss'),
   });
   const uses = table({
     ...numbers('use', ['rollout', 'micro_batch', 'weight']),

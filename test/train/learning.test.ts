@@ -52,3 +52,40 @@ test.skipIf(lacksNative)('both engines sample the same step from one seed', asyn
   expect(native.rollouts.map((r) => r.ids)).toEqual(wasm.rollouts.map((r) => r.ids));
   expect(native.data['actor/grad_norm']).toBeCloseTo(wasm.data['actor/grad_norm'], 2);
 });
+
+// A short form of `npm run bench:presets`.
+test.each([
+  ['grpo', 12, {}],
+  ['ppo', 10, {}],
+  ['rlhf', 12, {}],
+  ['adaptive-conservative', 15, {}],
+  ['adaptive-aggressive', 12, {}],
+  ['replay', 10, {}],
+  ['dapo', 10, { task: 'count' }],
+  ['dapo', 10, { task: 'sort' }],
+])('%s learns in %i steps %j', async (preset, steps, settings) => {
+  const flags = [
+    '--preset',
+    preset,
+    '--out',
+    scratch(),
+    '--steps',
+    String(steps),
+    ...sets({ test_freq: steps, ...settings }),
+  ];
+  const { before, after } = await cliJson(['train', ...flags]);
+  expect(after.accuracy).toBeGreaterThan(before.accuracy + 0.2);
+});
+
+test.each(['dpo', 'reward-model'])('%s learns to prefer the chosen response', async (preset) => {
+  const { after } = await cliJson([
+    'train',
+    '--preset',
+    preset,
+    '--out',
+    scratch(),
+    '--steps',
+    '25',
+  ]);
+  expect(after.preference_accuracy).toBeGreaterThan(0.7);
+});

@@ -1,9 +1,18 @@
-import { existsSync, readFileSync, renameSync, truncateSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stopRun } from '../../src/runs/folder/stop';
-import { cli, cliJson, scratch, startCli, trainArgs } from '../support/cli';
-import { loggedRecords, put, trainerPid, until } from '../support/files';
+import {
+  cli,
+  cliJson,
+  presetArgs,
+  refusal,
+  scratch,
+  startCli,
+  trainArgs,
+  trained,
+} from '../support/cli';
+import { loggedRecords, put, readJson, ROOT, trainerPid, until } from '../support/files';
 
 const ENDLESS = 100_000;
 const reaches = (run, step) => until(() => loggedRecords(run).length > step);
@@ -11,11 +20,11 @@ const lastStep = (run) => loggedRecords(run).at(-1).step;
 const checkpoint = (run, step) => join(run, 'checkpoints', `step-${String(step).padStart(6, '0')}`);
 
 /** Resumes `run` up to `steps`, beside a run that goes there unbroken. */
-async function expectResumesExactly(run, steps, settings) {
+async function expectResumesExactly(run, steps, settings, preset = 'dapo') {
   const unbroken = scratch();
   await Promise.all([
     cliJson(['train', '--resume', '--out', run, '--steps', String(steps)]),
-    cliJson(trainArgs(unbroken, steps, settings)),
+    cliJson(presetArgs(preset, unbroken, steps, settings)),
   ]);
   const [resumed, expected] = await Promise.all(
     [run, unbroken].map((folder) => cliJson(['metrics', folder])),
@@ -157,4 +166,51 @@ test('with the penalty off, long responses still count as overlong', async () =>
   expect(rollouts.length).toBeGreaterThan(0);
   for (const rollout of rollouts)
     expect(rollout).toMatchObject({ overlong: true, overlong_reward: 0 });
+});
+
+test.each([
+  ['ppo', { window_size: 100, horizon: 50 }],
+  ['adaptive-aggressive', { use_kl_loss: true, window_size: 100 }],
+  ['adaptive-conservative', { 'replay.enable': true, 'replay.buffer_size': 2000 }],
+  ['dpo', {}],
+  ['reward-model', {}],
+])('%s resumes with its heads, buffers and controllers as they were', async (preset, settings) => {
+  // A resume adds an evaluation at its last step, unless one is due there anyway.
+  const all = { ...settings, test_freq: 2 };
+  await expectResumesExactly(await trained(preset, 2, all), 5, all, preset);
+});
+
+test('a resume refuses what its checkpoint does not fit', async () => {
+  const run = await trained('dapo', 1);
+  const resume = (...flags) =>
+    refusal(['train', '--resume', '--out', run, '--steps', '2', ...flags]);
+  expect(await resume('--preset', 'grpo')).toContain(
+    'a resume cannot change preset, which was "dapo"',
+  );
+  expect(await resume('--set', 'task=sort')).toContain('cannot change data.task');
+  expect(await resume('--set', 'adv_estimator=gae')).toContain('algorithm.adv_estimator');
+});
+
+test("a run with the first release's config and checkpoint fields resumes", async () => {
+  const run = scratch();
+  cpSync(await trained('dapo', 2, { test_freq: 2 }), run, { recursive: true });
+  const path = join(run, 'attempts', '1', 'attempt.json');
+  const attempt = readJson(path);
+  const only = (like, all) =>
+    Object.fromEntries(
+      Object.entries(like).map(([key, value]) => [
+        key,
+        value && typeof value === 'object' ? only(value, all[key]) : all[key],
+      ]),
+    );
+  put(path, {
+    ...attempt,
+    config: only(readJson(join(ROOT, 'test', 'fixtures', 'first-config.json')), attempt.config),
+  });
+  const state = join(checkpoint(run, 2), 'training_state.json');
+  put(state, { step: 2, adam_updates: readJson(state).adam_updates });
+
+  await cliJson(['train', '--resume', '--out', run, '--steps', '3']);
+  const weights = (folder) => readFileSync(join(checkpoint(folder, 3), 'model.safetensors'));
+  expect(weights(run).equals(weights(await trained('dapo', 3)))).toBe(true);
 });

@@ -3,32 +3,8 @@
 import { describe, expect, test } from 'vitest';
 import { cliJson, scratch, trainArgs } from '../support/cli';
 import { loggedRecords } from '../support/files';
+import { byKey, mean, recompute, sum, updatesOf } from '../support/recompute';
 import { readStepFile, tokenLosses } from '../support/step-file';
-
-const sum = (values) => values.reduce((a, b) => a + b, 0);
-const mean = (values) => sum(values) / values.length;
-
-function byKey(items, key) {
-  const groups = new Map();
-  for (const item of items) groups.set(key(item), [...(groups.get(key(item)) ?? []), item]);
-  return [...groups.values()];
-}
-
-const updatesOf = (file) => byKey(file.uses, ({ batch }) => `${batch.epoch} ${batch.update}`);
-
-function recompute(file) {
-  const updates = updatesOf(file).map((uses) => uses.flatMap((use) => tokenLosses(file, use)));
-  const share = (...states) =>
-    mean(updates.map((tokens) => mean(tokens.map((t) => +states.includes(t.clip)))));
-  return {
-    'actor/pg_loss': mean(updates.map((tokens) => sum(tokens.map((t) => t.loss)))),
-    'actor/pg_clipfrac': share('high', 'low'),
-    'actor/clipfrac_high': share('high'),
-    'actor/clipfrac_low': share('low'),
-    'actor/pg_clipfrac_lower': share('dual'),
-    'actor/ppo_kl': mean(updates.map((tokens) => mean(tokens.map((t) => -t.d)))),
-  };
-}
 
 const TIGHT = {
   clip_ratio_low: 0.05,

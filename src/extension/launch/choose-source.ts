@@ -48,7 +48,7 @@ export function presetItems(): SourceItem[] {
   });
 }
 
-/** Offers the config being edited, then the presets, then the workspace's other configs. */
+/** Offers the config being edited, then the workspace's other configs, then the presets. */
 export async function chooseSource(placeHolder: string): Promise<RunSource | undefined> {
   const inView = vscode.window.visibleTextEditors
     .map((editor) => editor.document.uri)
@@ -61,9 +61,10 @@ export async function chooseSource(placeHolder: string): Promise<RunSource | und
   const items = findConfigs().then((configs) => {
     const others = configs.filter((uri) => uri.fsPath !== inView?.fsPath).map(configItem);
     return [
+      heading('Configs'),
       ...(inView ? [configItem(inView)] : []),
+      ...others,
       ...presetItems(),
-      ...(others.length > 0 ? [heading('Configs'), ...others] : []),
     ];
   });
   const picked = await vscode.window.showQuickPick(items, {

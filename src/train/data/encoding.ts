@@ -9,6 +9,7 @@ import type { Setting } from '../method';
 import type { Model } from '../model/model';
 import { TASKS } from '../tasks';
 import { CARELESS } from '../tasks/task';
+import type { Placed } from './problem';
 
 export interface Encoded {
   readonly text: string;
@@ -79,13 +80,6 @@ export function encodePrompt(model: Model, place: string, name: string, value: u
   const prompt = encodeField(model, place, name, value);
   if (prompt.ids.length === 0) throw fileError(place, `"${name}" is empty`);
   return prompt;
-}
-
-/** Something that was read from a row. */
-export interface Placed {
-  readonly place: string;
-  readonly prompt: string;
-  readonly promptIds: readonly number[];
 }
 
 /** Those that leave room for `responseTokens`. Any other is an error, unless the config says to skip it. */

@@ -4,23 +4,12 @@ import type { DataRow } from '../../runs/datasets';
 import { OWN_DATA } from '../../runs/folder/layout';
 import { InputError } from '../../runs/io/errors';
 import { asString, isObject, type JsonObject } from '../../runs/io/json';
-import type { Message } from '../../runs/step';
 import type { Setting } from '../method';
 import { TASKS } from '../tasks';
 import { drawProblems, type TaskProblem } from '../tasks/task';
-import { encodePrompt, fitting, missingColumn, type Placed } from './encoding';
+import { encodePrompt, fitting, missingColumn } from './encoding';
+import type { Problem } from './problem';
 import { inEpochs, readSides } from './sides';
-
-export interface Problem extends Placed {
-  readonly prompt_turns?: readonly Message[] | undefined;
-  /** The messages, as the row has them. */
-  readonly messages?: unknown;
-  readonly data_source?: string | undefined;
-  readonly ground_truth?: unknown;
-  readonly extra_info?: unknown;
-  /** All but the prompt. */
-  readonly columns: JsonObject;
-}
 
 export interface Prompts {
   /** In the names of the held-out split and its metrics. */

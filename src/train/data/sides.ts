@@ -4,7 +4,8 @@ import { readDataset, type DataRow } from '../../runs/datasets';
 import { fileError } from '../../runs/io/errors';
 import type { Setting } from '../method';
 import { sideOf } from '../tasks/task';
-import { warnOfUnfamiliarText, type Placed } from './encoding';
+import { warnOfUnfamiliarText } from './encoding';
+import type { Placed } from './problem';
 
 export interface Sides<T> {
   readonly training: readonly T[];

@@ -12,7 +12,8 @@ import { TRAIN_SPLIT } from '../../runs/run';
 import { taskPrompts } from '../data/prompts';
 import { divide, inEpochs, readSides, type Sides } from '../data/sides';
 import { sampleHeldOut } from '../held-out';
-import type { Method, Setting, StepMetrics, StepResult } from '../method';
+import type { Method, Setting, StepResult } from '../method';
+import type { StepMetrics } from '../metrics';
 import { hasHead } from '../model/model';
 import { Parameters } from '../model/parameters';
 import {

@@ -1,5 +1,5 @@
 // What DPO and the reward model share.
-import type { StepMetrics } from '../method';
+import type { StepMetrics } from '../metrics';
 import { parsePairs } from './examples';
 import type { Objective } from './offline';
 import { makePairs } from './synthetic';

@@ -7,7 +7,7 @@ import { atPath } from '../../runs/io/errors';
 import type { Series } from '../../runs/metrics';
 
 /** Each series is drawn for training, and for validation under its `eval_` name. */
-const PLOTS = [
+const PLOTS: readonly { file: string; title: string; series: Record<string, string> }[] = [
   { file: 'loss', title: 'Loss', series: { '': 'loss' } },
   { file: 'accuracy', title: 'Preference accuracy', series: { '': 'rewards/accuracies' } },
   { file: 'margin', title: 'Reward margin', series: { '': 'rewards/margins' } },

@@ -10,7 +10,7 @@ import { clamp, mean } from '../../rl/statistics';
 import { fileError } from '../../runs/io/errors';
 import type { JsonObject } from '../../runs/io/json';
 import type { Saved } from '../checkpoint';
-import type { StepMetrics } from '../method';
+import type { StepMetrics } from '../metrics';
 import { penaliseKl, type FreshRollout } from './advantages';
 import type { ScoredSample } from '../rollouts';
 

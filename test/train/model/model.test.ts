@@ -1,13 +1,14 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { MAX_RESPONSE_LENGTH } from '../../../src/config/schema';
+import { MAX_RESPONSE_LENGTH } from '../../../src/config/sections/fields';
 import { randomNormal, randomStream } from '../../../src/rl/random';
 import { startEngine } from '../../../src/train/engine/engine';
 import { installationAt } from '../../../src/train/installation';
-import { accumulateGradient } from '../../../src/train/model/backward';
+import { accumulateGradient } from '../../../src/train/model/passes';
 import { readModel } from '../../../src/train/model/model';
 import { Parameters } from '../../../src/train/model/parameters';
 import { sampleResponses } from '../../../src/train/model/sampler';
+import { TASKS } from '../../../src/train/tasks';
 import { untrainedModel } from '../../../src/train/warm-start';
 import { lacksNative } from '../../support/engines';
 import { ROOT } from '../../support/files';
@@ -42,7 +43,7 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
 
   check("every tensor's gradient matches finite differences", () => {
     const random = randomStream('gradient');
-    const model = untrainedModel(random);
+    const model = untrainedModel(TASKS.sums, random);
     const { flat, parts } = model.parameters;
     // Away from the initial zeros and ones, which would hide a term that is left out.
     flat.set(flat.map((weight) => weight + 0.1 * randomNormal(random)));
@@ -89,7 +90,7 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
   check(
     'sampling with the cache gives the log-probs of a whole forward pass, and frees its tensors',
     () => {
-      const model = readModel(installation.warmStart);
+      const model = readModel(installation.warmStart('sums'));
       const prompts = ['3 + 5 + 2 =', '9 + 1 + 7 + 4 =', '2'].map((text) =>
         model.tokenizer.encode(text),
       );
@@ -115,12 +116,12 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
 });
 
 test('the longest prompt and the longest allowed response fill the positions exactly', () => {
-  const { config, tokenizer } = readModel(installation.warmStart);
+  const { config, tokenizer } = readModel(installation.warmStart('sums'));
   expect(tokenizer.encode('9 + 9 + 9 + 9 =').length + MAX_RESPONSE_LENGTH).toBe(config.n_positions);
 });
 
 test('any text survives the tokenizer', () => {
-  const { tokenizer } = readModel(installation.warmStart);
+  const { tokenizer } = readModel(installation.warmStart('sums'));
   const text = ' 8, 10 wait Answer: 10\n答案 🙂';
   expect(tokenizer.decode(tokenizer.encode(text))).toBe(text);
   expect(tokenizer.encode(' wait Answer 10')).toHaveLength(3);

@@ -1,0 +1,162 @@
+// The user's own prompts, and what is wrong with them.
+import { parquetWriteFile } from 'hyparquet-writer';
+import { cpSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { readDataset } from '../../src/runs/datasets';
+import { cli, cliJson, presetArgs, refusal, scratch, trained } from '../support/cli';
+import { loggedRecords, put, readJson, ROOT } from '../support/files';
+import { FIXTURES } from '../support/logs';
+import { readStepFile } from '../support/step-file';
+
+const lines = (rows) =>
+  rows.map((row) => `${typeof row === 'string' ? row : JSON.stringify(row)}\n`).join('');
+const fileOf = (rows) => put(join(scratch(), 'rows.jsonl'), lines(rows));
+const row = (i, more) => ({
+  prompt: `${1 + (i % 9)} + ${1 + Math.floor(i / 9)} + 2 =`,
+  answer: 4 + (i % 9) + Math.floor(i / 9),
+  data_source: 'math_dapo',
+  ...more,
+});
+const ROWS = Array.from({ length: 20 }, (_, i) => row(i));
+const ECHO =
+  'export default (given) => ({ score: given.solution_str.length, ...given, solution_str: 0 });';
+
+test("verl's layout in Parquet, as pyarrow writes it, reaches the reward function whole", async () => {
+  const settings = {
+    train_files: join(FIXTURES, '..', 'verl-prompts.parquet'),
+    'custom_reward_function.path': put(join(scratch(), 'r.js'), ECHO),
+  };
+  const run = await trained('grpo', 1, settings);
+  const { rollouts } = await cliJson(['rollouts', run]);
+  for (const { prompt, ground_truth, extra_info, data_source, reward_info, correct } of rollouts) {
+    expect(String(prompt.match(/\d/g).reduce((total, digit) => total + Number(digit), 0))).toBe(
+      ground_truth,
+    );
+    expect(extra_info).toEqual({ index: expect.any(Number), split: 'train' });
+    expect(reward_info).toMatchObject({ ground_truth, extra_info, data_source });
+    // Nothing says what is right, so nothing is claimed.
+    expect(correct).toBeUndefined();
+  }
+  expect(
+    Object.keys(loggedRecords(run)[0].data).filter((name) => name.startsWith('val-core')),
+  ).toEqual(
+    ['data', 'aime', 'math_dapo'].map(() =>
+      expect.stringMatching(/^val-core\/(data|aime|math_dapo)\/reward\/mean@4$/),
+    ),
+  );
+});
+
+test("TRL's conversations and columns reach its signature, and the turns are kept", async () => {
+  const rows = ROWS.map(({ prompt }, level) => ({
+    level,
+    prompt: [
+      { role: 'system', content: '1' },
+      { role: 'user', content: prompt },
+    ],
+  }));
+  const reward = `export default ({ prompts, completions, level }) =>
+    completions.map(([{ role, content }], i) => ({ score: level[i], seen: [prompts[i][0].role, role, content] }));`;
+  const run = await trained('grpo', 1, {
+    train_files: fileOf(rows),
+    'custom_reward_function.path': put(join(scratch(), 'r.js'), reward),
+  });
+  for (const { score, prompt_turns, response, reward_info } of (await cliJson(['rollouts', run]))
+    .rollouts) {
+    expect([prompt_turns, reward_info.seen]).toEqual([
+      rows[score].prompt,
+      ['system', 'assistant', response],
+    ]);
+  }
+});
+
+test('an epoch takes each training prompt once, and none that is held out', async () => {
+  const heldOut = [row(30), row(31)];
+  const run = await trained('grpo', 5, {
+    train_files: fileOf(ROWS),
+    val_files: fileOf(heldOut),
+    'rollout.n': 2,
+  });
+  const prompts = (step, split) => [
+    ...new Set(readStepFile(run, step, 1, split).rollouts.map((r) => r.prompt)),
+  ];
+  expect([1, 2, 3, 4, 5].flatMap((step) => prompts(step)).sort()).toEqual(
+    ROWS.map((r) => r.prompt).sort(),
+  );
+  expect(prompts(0, 'eval-data').sort()).toEqual(heldOut.map((r) => r.prompt).sort());
+  expect(readStepFile(run, 1).rollouts.some((r) => r.correct)).toBe(true);
+});
+
+test.each([
+  ['a mark and CRLF', (text) => `\ufeff${text.replaceAll('\n', '\r\n\r\n')}`],
+  ['no last line break', (text) => text.trim()],
+  ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+  ['gzip', (text) => gzipSync(text)],
+  ['one JSON list', () => JSON.stringify(ROWS, null, 2)],
+])('data saved with %s is read', async (_, saved) => {
+  const rows = await readDataset([put(join(scratch(), 'rows.jsonl'), saved(lines(ROWS)))]);
+  expect(rows.map(({ fields }) => fields)).toEqual(ROWS);
+});
+
+test.each([
+  ['{"prompt": "1 +', 'this line is not JSON'],
+  ['7', 'a row must be a JSON object'],
+  [{ question: 'x' }, 'the row has no "prompt". It has question'],
+  [row(0, { prompt: '' }), '"prompt" is empty'],
+  [row(0, { prompt: [{ role: 'user' }] }), '"prompt" must be text, a list of messages'],
+  [row(0, { prompt: [1, 309] }), "the token id 309, and the model's vocabulary has only 0 to 308"],
+  [row(0, { prompt: '1 + \ud83d =' }), 'the model\'s vocabulary cannot encode "\\ud83d" (U+D83D)'],
+  [
+    row(0, { prompt: 'x'.repeat(49) }),
+    "a prompt of 49 tokens and a response of up to 16 do not fit the model's 64 positions",
+  ],
+  [row(0, { data_source: 'mine' }), 'no built-in scorer has the data_source "mine"'],
+  [row(0, { answer: null }), 'the built-in scorer needs text or a number'],
+])('the row %j is refused with its line, and nothing is written', async (bad, cause) => {
+  const [path, run] = [fileOf([ROWS[0], '', bad, ...ROWS]), scratch()];
+  const message = await refusal(presetArgs('grpo', run, 1, { train_files: path }));
+  expect(message).toContain(`${path}:3: `);
+  expect(message).toContain(cause);
+  expect(readdirSync(run)).toEqual([]);
+});
+
+test('a bad Parquet row is named by its number', async () => {
+  const filename = join(scratch(), 'rows.parquet');
+  parquetWriteFile({
+    filename,
+    columnData: [{ name: 'prompt', type: 'STRING', data: [null, '1 + 1 ='] }],
+  });
+  expect(await refusal(presetArgs('grpo', scratch(), 1, { train_files: filename }))).toContain(
+    `${filename}, row 1: the row has no "prompt"`,
+  );
+});
+
+test("text that a model's own vocabulary lacks is refused with the character", async () => {
+  const model = scratch();
+  cpSync(join(ROOT, 'media', 'warm-start', 'sums'), model, { recursive: true });
+  const tokenizer = readJson(join(model, 'tokenizer.json'));
+  delete tokenizer.model.vocab.q;
+  put(join(model, 'tokenizer.json'), tokenizer);
+  const path = fileOf([...ROWS, row(0, { prompt: '1 + q =' })]);
+  expect(await refusal(presetArgs('grpo', scratch(), 1, { train_files: path, model }))).toContain(
+    `${path}:21: the model's vocabulary cannot encode "q" (U+0071)`,
+  );
+});
+
+test('skipped rows and text that the built-in model has never seen are said aloud', async () => {
+  const [path, run] = [
+    fileOf([...ROWS, row(0, { prompt: 'x'.repeat(49) }), row(0, { prompt: '三加五' })]),
+    scratch(),
+  ];
+  const { code, stderr } = await cli(
+    presetArgs('grpo', run, 1, { train_files: path, filter_overlong_prompts: true }),
+  );
+  const { notices } = await cliJson(['metrics', run]);
+  expect(code).toBe(0);
+  expect(notices).toEqual([
+    expect.stringMatching(/^Skipped 1 of 22 rows.*rows\.jsonl:21/),
+    expect.stringMatching(/^1 of 21 prompts.*never seen.*rows\.jsonl:22: "三加五"/),
+  ]);
+  for (const notice of notices) expect(stderr).toContain(notice);
+});
