@@ -28,6 +28,11 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   array: 'a list',
 };
 
+const UNITS = new Map([
+  ['string', ' characters'],
+  ['array', ' entries'],
+]);
+
 function expectation(issue: z.core.$ZodIssue): string {
   switch (issue.code) {
     case 'invalid_type':
@@ -39,7 +44,7 @@ function expectation(issue: z.core.$ZodIssue): string {
       if (issue.origin === 'array') return 'a list that is not empty';
       return `${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}`;
     case 'too_big':
-      return `${issue.inclusive ? 'at most' : 'below'} ${issue.maximum}${{ string: ' characters', array: ' entries' }[issue.origin] ?? ''}`;
+      return `${issue.inclusive ? 'at most' : 'below'} ${issue.maximum}${UNITS.get(issue.origin) ?? ''}`;
     case 'invalid_union':
       return 'a path, or a list of paths';
     case 'invalid_format':

@@ -2,7 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { describeError } from '../runs/io/errors';
 import { parseJson, stringifyJson } from '../runs/io/json';
-import { timeoutMessage } from './blame';
+import { quoted, timeoutMessage } from './blame';
 import { REPLY_MARK, type Failure, type Frame, type HostReply, type HostRequest } from './messages';
 
 /** A host keeps its own time. This much later, it is taken to be past doing so. */
@@ -47,7 +47,10 @@ export class HostProcess {
     );
     this.child.on('exit', (code, signal) => {
       setTimeout(
-        () => this.end(`its process ended with ${signal ?? `exit code ${code ?? 0}`}`),
+        () =>
+          this.end(
+            `its process ended with ${signal ?? `exit code ${code ?? 0}`}${this.lastWords()}`,
+          ),
         LAST_WORDS_MS,
       );
     });
@@ -80,6 +83,11 @@ export class HostProcess {
       // It has already ended.
     }
     for (const stream of [this.child.stdin, this.child.stdout, this.child.stderr]) stream.destroy();
+  }
+
+  private lastWords(): string {
+    const line = this.printed.findLast((text) => !text.startsWith(' '));
+    return line === undefined ? '' : `, after printing ${quoted(line, 300)}`;
   }
 
   private end(why: string): void {

@@ -1,5 +1,6 @@
 // The other algorithms, the user's own reward, and sweeps, in the editor.
 import { expect } from '@playwright/test';
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sweepIsGoing, sweepRuns } from '../../src/runs/folder/sweep';
@@ -125,7 +126,12 @@ test("a scaffolded Python reward runs in the workspace's interpreter, and its fa
   test.skip(python === undefined, 'There is no Python.');
   // The editor's PATH has no Python, so only the setting can lead to it.
   put(join(editor.workspace, '.vscode', 'settings.json'), {
-    'python.defaultInterpreterPath': python,
+    'python.defaultInterpreterPath': execFileSync(python, [
+      '-c',
+      'import sys; print(sys.executable)',
+    ])
+      .toString()
+      .trim(),
   });
   await editor.open();
   await editor.command('Rollscope: New Run Config from Preset');
