@@ -13,7 +13,8 @@ const rewardOf = ({ shown }: Group): number => mean(shown.map((rollout) => rollo
 
 /** Lower comes first. Ties keep the order of sampling. */
 const ORDERS = {
-  trained: ({ members }) => Number(members.every((rollout) => rollout.unused)),
+  trained: ({ members }) =>
+    members.every((r) => r.unused) ? 1 : mean(members.map((r) => Number(r.unused === 'not-drawn'))),
   'reward-low': rewardOf,
   'reward-high': (group) => -rewardOf(group),
   longest: ({ shown }) =>

@@ -133,6 +133,8 @@ export interface LengthLimits {
   readonly cap?: number | undefined;
   /** The most tokens that a response may have before the penalty zone. */
   readonly penaltyAfter?: number | undefined;
+  /** The zone was only measured. */
+  readonly penaltyOff?: boolean | undefined;
 }
 
 /** A rollout's tokens as text. A character split over tokens belongs to the last of them. */

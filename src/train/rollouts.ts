@@ -47,7 +47,8 @@ export function withSignals<
 /** The zone is measured with the penalty off too, so that the two can be compared. */
 export function lengthLimits({ data, reward_model }: RunConfig): LengthLimits {
   const cap = data.max_response_length;
-  return { cap, penaltyAfter: Math.max(cap - reward_model.overlong_buffer.len, 0) };
+  const { len, enable } = reward_model.overlong_buffer;
+  return { cap, penaltyAfter: Math.max(cap - len, 0), penaltyOff: !enable };
 }
 
 export interface GenerationRequest {

@@ -114,7 +114,7 @@ test('pairs, sampling weights, the moving clip range and the bands show', async 
   await openTab(panel, 'Curves');
   const band = panel.locator('[data-series="actor/pg_clipfrac"]').getByTestId('band');
   await expect(band).toHaveText('band up to 1%');
-  await choose(panel, 'Bands', 'classic control');
+  await choose(panel, 'Bands', 'Classic-control');
   await expect(band).toHaveText('band 20% to 50%');
 });
 

@@ -8,6 +8,7 @@ import {
 } from '../../src';
 import { randomNormal, randomStream } from '../../src/rl/random';
 import { mean } from '../support/recompute';
+import { detections, falseAlarms, STEADY } from '../support/shifts';
 
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 
@@ -239,42 +240,20 @@ describe('PPOAdaptiveClipping', () => {
 });
 
 describe('DistributionShiftDetector', () => {
-  /** 16 groups of 8. Each prompt has its own chance of success, so a group's rewards are correlated. */
-  function stepOf(random, chance) {
-    const chances = times(16, () => chance(random));
-    return {
-      rewards: times(128, (i) => +(random() < chances[i >> 3])),
-      values: times(128, (i) => chances[i >> 3] + 0.05 * randomNormal(random)),
-      groups: times(128, (i) => i >> 3),
-    };
-  }
-  const spreadOut = (random) => random();
-
-  test.each([
-    ['of every difficulty', spreadOut],
-    ['that are mostly all right or all wrong', (random) => (random() < 0.5 ? 0.03 : 0.97)],
-    ['that are rarely solved', (random) => (random() < 0.02 ? 0.9 : 0.002)],
-  ])('under 1% of checks raise a false alarm, on steady prompts %s', (_, chance) => {
-    const [random, detector] = [randomStream('steady'), new DistributionShiftDetector()];
-    const checks = times(
-      5000,
-      () => (detector.update(stepOf(random, chance)), detector.detectShift()),
-    );
-    expect(mean(checks.map((check) => +check.shift_detected))).toBeLessThan(0.01);
-    // The threshold alone would not do.
-    expect(mean(checks.map((check) => +(check.shift_magnitude > 0.1)))).toBeGreaterThan(0.3);
-  });
+  test.each(Object.entries(STEADY))(
+    'false alarms are under one in a hundred checks, on steady prompts %s',
+    (_, chance) => {
+      const { alarms, overThreshold } = falseAlarms(chance);
+      expect(alarms).toBeLessThan(0.01);
+      // The threshold alone would not do.
+      expect(overThreshold).toBeGreaterThan(0.3);
+    },
+  );
 
   test('taking the responses as independent would raise many', () => {
-    const [random, detector] = [randomStream('steady'), new DistributionShiftDetector()];
-    const checks = times(
-      500,
-      () => (
-        detector.update({ rewards: stepOf(random, spreadOut).rewards }),
-        detector.detectShift()
-      ),
-    );
-    expect(mean(checks.map((check) => +check.shift_detected))).toBeGreaterThan(0.05);
+    expect(
+      falseAlarms(STEADY['of every difficulty'], { checks: 500, grouped: false }).alarms,
+    ).toBeGreaterThan(0.05);
   });
 
   test.each([
@@ -283,14 +262,7 @@ describe('DistributionShiftDetector', () => {
   ])(
     'a rise in success from 0.5 to %d is caught at its first step, in over %d of trials',
     (to, least) => {
-      const random = randomStream('shift');
-      const caught = times(300, () => {
-        const detector = new DistributionShiftDetector();
-        times(8, () => detector.update(stepOf(random, spreadOut)));
-        detector.update(stepOf(random, () => 1 - 2 * (1 - to) * random()));
-        return +detector.detectShift().shift_detected;
-      });
-      expect(mean(caught)).toBeGreaterThan(least);
+      expect(detections(to)).toBeGreaterThan(least);
     },
   );
 

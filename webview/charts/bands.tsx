@@ -7,15 +7,19 @@ import { formatTick } from '../units';
 const bandSet = keep<BandSet | 'none'>('bandSet', 'targets');
 
 const CHOICES: readonly Choice<BandSet>[] = [
-  { value: 'targets', label: "Bands: this run's targets" },
+  {
+    value: 'targets',
+    label: 'Target bands',
+    title: "The targets and limits in this run's config.",
+  },
   {
     value: 'language-model',
-    label: 'Bands: language models',
+    label: 'Language-model bands',
     title: 'Healthy runs of large models clip 0.1 to 0.4% of tokens.',
   },
   {
     value: 'classic-control',
-    label: 'Bands: classic control',
+    label: 'Classic-control bands',
     title: 'The advice for small control tasks. Healthy language-model runs are often outside it.',
   },
 ];

@@ -7,14 +7,20 @@ import { Status } from '../components/status';
 import { Button, IconButton } from '../controls/toolkit';
 import { act } from '../host';
 
+const SHORT_BADGE = 12;
+
 export function Header({ run }: { readonly run: RunSummary }): VNode {
+  const kind = runKind(run);
+  // A long preset's name would fill the line twice over.
+  const repeatsName =
+    kind !== undefined && kind.length > SHORT_BADGE && run.name.toUpperCase().startsWith(kind);
   return (
     <header>
       <div class="row wrap title">
         <h1 class="ellipsis" title={run.path}>
           {run.name}
         </h1>
-        {runKind(run) && <span class="badge">{runKind(run)}</span>}
+        {kind && !repeatsName && <span class="badge">{kind}</span>}
         <Status run={run} />
         <span class="muted grow ellipsis" title={run.engineNote ?? 'The engine that trained it'}>
           {run.engine && formatEngine(run.engine)}

@@ -219,6 +219,7 @@ export function encodeStep(record: StepRecord): Uint8Array {
     writers: record.writer?.count ?? 1,
     max_response_length: limits.cap,
     overlong_after: limits.penaltyAfter,
+    overlong_penalty: limits.penaltyOff ? 'off' : undefined,
   };
   const given = Object.entries(header).filter(([, value]) => value !== undefined);
   return encodeSafetensors(

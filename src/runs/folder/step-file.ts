@@ -61,7 +61,11 @@ export class StepFile {
     if ((header('version') ?? 0) > FORMAT_VERSION)
       this.fail('it has a newer format. Update Rollscope to read it');
     this.writers = header('writers') ?? 1;
-    this.limits = { cap: header('max_response_length'), penaltyAfter: header('overlong_after') };
+    this.limits = {
+      cap: header('max_response_length'),
+      penaltyAfter: header('overlong_after'),
+      penaltyOff: this.file.metadata.overlong_penalty === 'off' || undefined,
+    };
     this.count = this.file.length(textOffsets('rollout/group')) - 1;
     if (this.count > MAX_ROLLOUTS) this.fail(`more than the limit of ${MAX_ROLLOUTS} rollouts`);
     this.signalNames = this.namesAfter(SIGNAL_PREFIX);

@@ -19,7 +19,7 @@ interface MapProps {
 }
 
 function Key({ view, map }: Omit<MapProps, 'scale'>): VNode {
-  const { cap, penaltyAfter } = view.limits;
+  const { cap, penaltyAfter, penaltyOff } = view.limits;
   const some = map.rows.length < view.counts.shown ? ` (${map.rows.length} of them)` : '';
   const cell = map.tokensPerColumn === 1 ? 'a token' : formatCount(map.tokensPerColumn, 'token');
   return (
@@ -29,7 +29,9 @@ function Key({ view, map }: Omit<MapProps, 'scale'>): VNode {
       </span>
       {cap !== undefined && penaltyAfter !== undefined && (
         <span class="nowrap">
-          <span class="swatch zone" /> penalty zone {penaltyAfter + 1}–{cap}
+          <span class="swatch zone" /> {penaltyOff ? 'zone' : 'penalty zone'} {penaltyAfter + 1}–
+          {cap}
+          {penaltyOff && ', no penalty'}
         </span>
       )}
       {cap !== undefined && (

@@ -77,7 +77,9 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
           <span class="muted">drawn {rollout.useCount}×</span>
         </span>
       )}
-      {length !== undefined && <span class="muted nowrap">{formatCount(length, 'token')}</span>}
+      {length !== undefined && !side && (
+        <span class="muted nowrap">{formatCount(length, 'token')}</span>
+      )}
       {rollout.characters !== undefined && (
         <span class="muted nowrap">{formatCount(rollout.characters, 'character')}</span>
       )}
@@ -87,7 +89,10 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
         </span>
       ))}
       {rollout.overlong && (
-        <span class="nowrap" title="It ends inside the penalty zone">
+        <span
+          class="nowrap"
+          title={`It ends inside the penalty zone${rollout.overlong_reward === 0 ? ', but the penalty is off' : ''}`}
+        >
           <Icon name="flag" class="warning" /> overlong
         </span>
       )}
