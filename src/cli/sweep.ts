@@ -111,7 +111,7 @@ export async function sweepCommand(
   await write(
     options.json
       ? `${stringifyJson({ sweep: folder, variants })}\n`
-      : `${sweepTable(variants)}Sweep: ${printable(folder)}\n`,
+      : `${sweepTable(variants)}Sweep: ${printable(folder)}\nIn VS Code, click it under Runs to compare the curves.\n`,
   );
   if (failures.length > 0)
     throw new InputError(

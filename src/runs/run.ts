@@ -36,7 +36,13 @@ export interface RunInfo {
   readonly configPath?: string | undefined;
   /** For a run that a sweep started. */
   readonly sweep?:
-    { readonly folder: string; readonly name: string; readonly variant: string } | undefined;
+    | {
+        readonly folder: string;
+        readonly name: string;
+        readonly variant: string;
+        readonly place: number;
+      }
+    | undefined;
   readonly gitCommit?: string | undefined;
   /** Seconds since 1970. */
   readonly startTime?: number | undefined;

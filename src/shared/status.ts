@@ -69,3 +69,18 @@ export const formatName = (format: string): string => FORMAT_NAMES[format] ?? fo
 export function runKind({ algorithm, framework, format, sources }: RunSummary): string | undefined {
   return sources ? (FRAMEWORK_NAMES[framework] ?? formatName(format)) : algorithm?.toUpperCase();
 }
+
+export function sweepState(runs: readonly RunSummary[]): {
+  going: boolean;
+  finished: boolean;
+  description: string;
+} {
+  const count = (...wanted: RunStatus[]): number =>
+    runs.filter(({ status }) => wanted.includes(status)).length;
+  const failed = count('failed') > 0 ? `, ${count('failed')} failed` : '';
+  return {
+    going: count('running', 'queued') > 0,
+    finished: count('finished') === runs.length,
+    description: `${count('finished')} of ${runs.length} runs finished${failed}`,
+  };
+}

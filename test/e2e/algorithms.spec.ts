@@ -192,4 +192,14 @@ test('a sweep starts from its lens, and opens in Compare as the mean and range o
   await panel.locator('vscode-checkbox', { hasText: 'Mean and range' }).click();
   await expect(lines).toHaveCount(4);
   await expect.poll(() => sweepIsGoing(sweep)).toBe(false);
+
+  await editor.showSideBar();
+  await editor.runRows.filter({ hasText: '4 of 4 runs finished' }).click();
+  await expect(editor.runRows).toHaveText([
+    /rates/,
+    /usual, seed 1/,
+    /usual, seed 2/,
+    /fast, seed 1/,
+    /fast, seed 2/,
+  ]);
 });

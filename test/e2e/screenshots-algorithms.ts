@@ -1,5 +1,4 @@
 // `npm run screenshots`, for the algorithms beside DAPO, and a sweep.
-import { expect } from '@playwright/test';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../support/files';
@@ -47,9 +46,6 @@ test("DAPO's ablation", async ({ editor, page }) => {
   await editor.open();
   await editor.showSideBar();
   await editor.runRows.first().click();
-  await (await editor.webview('panel')).getByRole('button', { name: 'Compare Runs' }).click();
-  await expect(editor.quickPick).toContainText('18 Selected');
-  await editor.quickPick.getByRole('button', { name: 'OK' }).click();
   const panel = await editor.webview('compare', 'dapo-ablation');
   await page.waitForTimeout(1500);
   await page.screenshot(view('sweep-workbench'));

@@ -1,5 +1,11 @@
 import type { VNode } from 'preact';
-import { describeState, runKind, shownStatus, statusIcon } from '../../src/shared/status';
+import {
+  describeState,
+  runKind,
+  shownStatus,
+  statusIcon,
+  sweepState,
+} from '../../src/shared/status';
 import { Icon } from '../components/icon';
 import { Loading, Notice } from '../components/states';
 import { Status } from '../components/status';
@@ -64,18 +70,17 @@ function Title(): VNode {
   if (!sweep || runs.some((run) => run.sweep?.folder !== sweep.folder)) {
     return <h1 class="title row">Comparing {entries.value.length} runs</h1>;
   }
-  const finished = runs.filter(({ status }) => status === 'finished').length;
-  const going = runs.some(({ status }) => status === 'running' || status === 'queued');
+  const { going, finished, description } = sweepState(runs);
   return (
     <div class="title row wrap">
       <h1 class="ellipsis" title={sweep.folder}>
         {sweep.name}
       </h1>
       <span class="grow muted" data-testid="sweep">
-        {finished} of {runs.length} runs finished
+        {description}
       </span>
       {going && <Button icon="debug-stop" label="Stop" onClick={() => act('stopSweep')} />}
-      {!going && finished < runs.length && (
+      {!going && !finished && (
         <Button icon="debug-continue" label="Resume" onClick={() => act('resumeSweep')} />
       )}
     </div>

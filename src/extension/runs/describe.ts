@@ -31,3 +31,9 @@ export function describeRun(run: RunSummary): string {
     .filter(Boolean)
     .join(' · ');
 }
+
+/** The runs of one sweep as it lists them. Any other mix stays as it is. */
+export function inSweepOrder(runs: readonly RunSummary[]): RunSummary[] {
+  const isOneSweep = runs.every(({ sweep }) => sweep && sweep.folder === runs[0].sweep?.folder);
+  return runs.toSorted((a, b) => (isOneSweep ? (a.sweep?.place ?? 0) - (b.sweep?.place ?? 0) : 0));
+}

@@ -4,7 +4,7 @@ import { isSweepFolder, sweepRuns } from '../../runs/folder/sweep';
 import { statusIcon } from '../../shared/status';
 import { iconless, pathArgument } from '../commands';
 import type { RunCatalog } from './catalog';
-import { describeRun } from './describe';
+import { describeRun, inSweepOrder } from './describe';
 
 export interface RunChoice {
   readonly placeHolder: string;
@@ -125,5 +125,10 @@ export async function chooseRuns(
     throw new Error(
       'Pick two runs or more to compare. Open Run adds runs from outside the workspace.',
     );
-  return picked?.flatMap(({ path }) => path ?? []);
+  return (
+    picked &&
+    inSweepOrder(picked.flatMap(({ path = '' }) => catalog.get(path)?.summary ?? [])).map(
+      ({ path }) => path,
+    )
+  );
 }

@@ -1,11 +1,17 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import type { RunStatus } from '../../protocol';
+import type { RunStatus, RunSummary } from '../../protocol';
 import { formatEngine } from '../../shared/format';
-import { describeState, formatName, shownStatus, statusIcon } from '../../shared/status';
+import {
+  describeState,
+  formatName,
+  shownStatus,
+  statusIcon,
+  sweepState,
+} from '../../shared/status';
 import { iconless } from '../commands';
 import type { RunCatalog } from './catalog';
-import { describeFigures, describeRun } from './describe';
+import { describeFigures, describeRun, inSweepOrder } from './describe';
 
 const STATUS_COLOURS: Readonly<Record<RunStatus, string>> = {
   queued: 'icon.foreground',
@@ -17,7 +23,24 @@ const STATUS_COLOURS: Readonly<Record<RunStatus, string>> = {
   unknown: 'icon.foreground',
 };
 
-/** Its elements are the runs' paths. */
+function sweepItem(folder: string, runs: readonly RunSummary[]): vscode.TreeItem {
+  const item = new vscode.TreeItem(
+    iconless(runs[0].sweep?.name ?? ''),
+    vscode.TreeItemCollapsibleState.Collapsed,
+  );
+  const { going, finished, description } = sweepState(runs);
+  item.id = item.tooltip = folder;
+  item.description = description;
+  item.iconPath = new vscode.ThemeIcon(
+    'run-all',
+    new vscode.ThemeColor(STATUS_COLOURS[going ? 'running' : finished ? 'finished' : 'stopped']),
+  );
+  item.contextValue = going ? 'sweep-going' : finished ? '' : 'sweep-unfinished';
+  item.command = { title: 'Compare Runs', command: 'rollscope.openRun', arguments: [folder] };
+  return item;
+}
+
+/** Its elements are the paths of runs, and of the sweeps that hold some. */
 export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
@@ -35,10 +58,15 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
   }
 
   getChildren(parent?: string): string[] {
-    return parent === undefined ? this.catalog.list().map((entry) => entry.path) : [];
+    if (parent !== undefined) return this.runsOf(parent).map((run) => run.path);
+    return [
+      ...new Set(this.catalog.list().map(({ path, summary }) => summary?.sweep?.folder ?? path)),
+    ];
   }
 
   getTreeItem(path: string): vscode.TreeItem {
+    const members = this.runsOf(path);
+    if (members.length > 0) return sweepItem(path, members);
     const { summary: run, error } = this.catalog.get(path) ?? {};
     const item = new vscode.TreeItem(iconless(run?.name ?? basename(path)));
     const status = run ? shownStatus(run) : 'failed';
@@ -75,6 +103,10 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
       : [error];
     item.tooltip = [path, ...details].filter(Boolean).join('\n');
     return item;
+  }
+
+  private runsOf(sweep: string): RunSummary[] {
+    return inSweepOrder(this.catalog.summaries().filter((run) => run.sweep?.folder === sweep));
   }
 
   dispose(): void {

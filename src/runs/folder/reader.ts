@@ -216,6 +216,7 @@ export class FolderRun implements Run {
         folder: dirname(this.folder),
         name: String(sweep.name),
         variant: String(sweep.variant),
+        place: Number(sweep.place),
       },
       gitCommit: last?.git_commit,
       startTime: attempts.at(0)?.start_time,

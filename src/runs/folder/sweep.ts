@@ -40,7 +40,7 @@ export function writeSweep(
     atPath(folder, () => mkdirSync(join(folder, member), { recursive: true }));
     writeJson(join(folder, member, RUN_FILE), {
       ...{ format: FORMAT, version: FORMAT_VERSION, name: `${variant}, seed ${seed}` },
-      sweep: { name, variant, config, config_path: configPath },
+      sweep: { name, variant, place: runs.length - 1, config, config_path: configPath },
     });
   }
   writeJson(join(folder, SWEEP_FILE), {
