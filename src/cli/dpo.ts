@@ -1,7 +1,7 @@
 // `rollscope dpo`: the dpo preset, set by flags.
 import { constants, copyFileSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
-import { SYNTHETIC_FILE } from '../runs/folder/layout';
+import { RUN_FILE, SYNTHETIC_FILE } from '../runs/folder/layout';
 import { atPath, fileError, InputError } from '../runs/io/errors';
 import type { Installation } from '../train/installation';
 import { trainCommand, type TrainOptions } from './train';
@@ -36,6 +36,11 @@ export interface DpoOptions
 function copierTo(path: string): (run: string) => void {
   const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? extname(path) === '';
   const file = isFolder ? join(path, SYNTHETIC_FILE) : path;
+  if (!/\.(jsonl?|ndjson)$/i.test(file))
+    throw fileError(
+      file,
+      'synthetic pairs are written as JSON Lines, so name a .jsonl file or a folder',
+    );
   if (existsSync(file))
     throw fileError(
       file,
@@ -47,14 +52,21 @@ function copierTo(path: string): (run: string) => void {
 }
 
 export function dpoCommand(options: DpoOptions, installation: Installation): Promise<void> {
-  const { preference_data_path: data, create_synthetic_data: synthetic, resume } = options;
+  const { preference_data_path: data, create_synthetic_data: synthetic, out } = options;
+  const resume = options.resume === true && out !== undefined && existsSync(join(out, RUN_FILE));
   if (data === undefined && !synthetic && !resume) {
     throw new InputError(
       'Name the pairs with --preference_data_path, or make some with --create_synthetic_data.',
     );
   }
+  if (options.steps !== undefined && options.dpo_num_epochs !== undefined)
+    throw new InputError('Give --steps or --dpo_num_epochs, not both.');
   const layers = [
     ...(resume ? [] : [namedLayer('dpo', DEFAULTS)]),
+    // Epochs take over from the steps that a resumed run was given.
+    ...(options.dpo_num_epochs === undefined
+      ? []
+      : [namedLayer('dpo', { trainer: { total_training_steps: null } })]),
     ...Object.entries(KEYS).flatMap(([flag, key]) =>
       flagLayer(`--${flag}`, key, options[flag as keyof typeof KEYS]),
     ),

@@ -30,20 +30,22 @@ export interface Outcome {
   readonly after: HeldOut;
 }
 
-export function outcomeOf({ info, metrics }: Run): Outcome {
-  const whole = [undefined, OWN_DATA, settingAt(info.config ?? {}, 'data.task')];
+/** A figure at each evaluation, over all the held-out data. Each data source may have its own series too. */
+function readingsOf({ info: { config = {} }, metrics }: Run, figure: Figure): number[] {
+  const whole = settingAt(config, 'data.train_files') ? OWN_DATA : settingAt(config, 'data.task');
   // A resume with another rollout.val_kwargs.n goes on under another name.
-  const readings = (figure: Figure): number[] =>
-    [...metrics.series]
-      .filter(([name]) => {
-        const meaning = meaningOf(name, 'rollscope');
-        return meaning?.concept === FIGURES[figure].concept && whole.includes(meaning.of);
-      })
-      .flatMap(([, series]) => series.value);
+  return [...metrics.series].flatMap(([name, { value }]) => {
+    const { concept, of = whole } = meaningOf(name, 'rollscope') ?? {};
+    return concept === FIGURES[figure].concept && of === whole ? value : [];
+  });
+}
+
+export function outcomeOf(run: Run): Outcome {
+  const { info, metrics } = run;
   const heldOut = (at: number): HeldOut =>
     Object.fromEntries(
-      FIGURE_NAMES.flatMap((figure) =>
-        readings(figure).length > 0 ? [[figure, readings(figure).at(at)]] : [],
+      FIGURE_NAMES.map((figure) => [figure, readingsOf(run, figure).at(at)] as const).filter(
+        ([, value]) => value !== undefined,
       ),
     );
   return {
@@ -56,12 +58,13 @@ export function outcomeOf({ info, metrics }: Run): Outcome {
   };
 }
 
-/** `accuracy 50% → 92%, overlong 17% → 2%` */
-export function describeOutcome({ before, after }: Outcome): string {
-  return FIGURE_NAMES.filter((figure) => figure in after)
-    .map(
-      (figure) =>
-        `${figure.replace('_', ' ')} ${formatFigure(figure, before[figure] ?? NaN)} → ${formatFigure(figure, after[figure] ?? NaN)}`,
-    )
-    .join(', ');
+/** `accuracy 50% → 92%, overlong 17% → 2%`. A run that was evaluated once has no arrows. */
+export function describeOutcome(run: Run): string {
+  return FIGURE_NAMES.flatMap((figure) => {
+    const values = readingsOf(run, figure).filter((_, i, all) => i === 0 || i === all.length - 1);
+    const change = values.map((value) => formatFigure(figure, value)).join(' → ');
+    return values.length === 0
+      ? []
+      : `${figure.replace('_', ' ')} ${change}${values.length === 1 ? ' before training' : ''}`;
+  }).join(', ');
 }

@@ -23,9 +23,8 @@ export interface SweepFlags extends ConfigFlags {
 
 interface Variant {
   readonly names: readonly string[];
-  /** The file's, which flags override, and those of `--vary`, which override flags. */
-  readonly written: readonly Layer[];
-  readonly varied: readonly Layer[];
+  /** They override --set, which would otherwise make two variants one. */
+  readonly own: readonly Layer[];
 }
 
 function crossed(variants: readonly Variant[], assignment: string): Variant[] {
@@ -38,7 +37,7 @@ function crossed(variants: readonly Variant[], assignment: string): Variant[] {
     [...new Set(values.split(',').map((value) => `${key.trim()}=${value.trim()}`))].map((one) => ({
       ...variant,
       names: [...variant.names, one],
-      varied: [...variant.varied, overrideLayer('--vary', one)],
+      own: [...variant.own, overrideLayer('--vary', one)],
     })),
   );
 }
@@ -55,12 +54,11 @@ export async function planSweep(
   if (!sweep) throw problemError(base, problems);
   const listed = sweep.variants.map((settings, i): Variant => ({
     names: [settings.name],
-    written: file ? [file.layer(settings, 'sweep', 'variants', String(i))] : [],
-    varied: [],
+    own: file ? [file.layer(settings, 'sweep', 'variants', String(i))] : [],
   }));
   const variants = (flags.vary ?? []).reduce(
     crossed,
-    listed.length > 0 ? listed : [{ names: [], written: [], varied: [] }],
+    listed.length > 0 ? listed : [{ names: [], own: [] }],
   );
   const seeds = [...new Set(flags.seeds ?? sweep.seeds)];
   if (variants.length * seeds.length > MAX_SWEEP_RUNS) {
@@ -71,8 +69,8 @@ export async function planSweep(
 
   const name = defaultRunName(resolveLayers([...base, ...overrides]), configPath);
   const runs: PlannedRun[] = [];
-  for (const { names, written, varied } of variants) {
-    const layers = [...base, ...written, ...overrides, ...varied];
+  for (const { names, own } of variants) {
+    const layers = [...base, ...overrides, ...own, ...flagLayers({ steps: flags.steps })];
     const config = await pinInputs(resolveLayers(layers), runsFolders);
     if (config.dpo.save_dir !== null) {
       throw problemError(layers, [

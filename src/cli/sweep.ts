@@ -16,7 +16,7 @@ import { stringifyJson } from '../runs/io/json';
 import { openRun } from '../runs/open';
 import { formatCount } from '../shared/format';
 import type { Installation } from '../train/installation';
-import { describeOutcome, outcomeOf } from './outcome';
+import { describeOutcome } from './outcome';
 import { printable, say, write, type OutputOptions } from './output';
 import { watchForSignals } from './signals';
 import { planSweep, type SweepFlags } from './sweep-plan';
@@ -100,10 +100,11 @@ export async function sweepCommand(
     async onEnd(run, failure) {
       const name = order.find(({ path }) => path === run)?.name ?? run;
       if (failure !== undefined) failures.push(`${name}: ${failure}`);
-      const outcome = failure === undefined ? outcomeOf(await openRun(run)) : undefined;
+      const opened = failure === undefined ? await openRun(run) : undefined;
       say(
-        `[${++ended}/${order.length}] ${name} ${outcome ? `${outcome.status}: ${describeOutcome(outcome)}` : `failed: ${failure ?? ''}`}`,
+        `[${++ended}/${order.length}] ${name} ${opened ? `${opened.info.status}: ${describeOutcome(opened)}` : `failed: ${failure ?? ''}`}`,
       );
+      opened?.info.notices.forEach(say);
     },
   });
 

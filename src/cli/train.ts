@@ -47,7 +47,7 @@ async function report(run: Run, json: boolean): Promise<void> {
     return;
   }
   await write(
-    `${outcome.status === 'finished' ? 'Finished' : 'Stopped'} at step ${outcome.steps}. Held-out ${describeOutcome(outcome)}.\n`,
+    `${outcome.status === 'finished' ? 'Finished' : 'Stopped'} at step ${outcome.steps}. Held-out ${describeOutcome(run)}.\n`,
   );
   await write(`Run: ${printable(outcome.run)}\n`);
 }
@@ -91,13 +91,14 @@ export async function trainCommand(
     resume: options.resume ?? false,
     installation,
     stopRequested,
-    onStart({ folder: path, engine, firstStep, totalSteps, warnings }) {
+    onStart({ folder: path, engine, firstStep, totalSteps }) {
       const verb = firstStep > 0 ? `Resuming at step ${firstStep}` : 'Training';
       say(`${verb} on the ${formatEngine(engine.name)} engine, in ${path}`);
-      warnings.forEach(say);
+      if (engine.note) say(engine.note);
       extras.onStart?.(path);
       progress = new Progress(totalSteps);
     },
+    onWarning: say,
     onStep(step, metrics) {
       progress?.show(step, metrics);
     },

@@ -67,12 +67,15 @@ function* algorithmConflicts({
     ];
   }
   const { enable, min_clip_range: low, max_clip_range: high } = adaptive.clipping;
-  if (enable && !(actor.clip_ratio >= low && actor.clip_ratio <= high)) {
+  for (const key of enable ? (['clip_ratio', 'clip_ratio_low', 'clip_ratio_high'] as const) : []) {
+    const start = actor[key];
+    if (start === null || (start >= low && start <= high)) continue;
     yield [
-      `The clip range starts at ${actor.clip_ratio} (actor.clip_ratio), outside ${low} to ${high} (adaptive.clipping.min_clip_range and max_clip_range).`,
-      'actor.clip_ratio',
+      `Adaptive clipping starts at ${start} (actor.${key}), outside ${low} to ${high} (adaptive.clipping.min_clip_range and max_clip_range).`,
+      `actor.${key}`,
       'adaptive.clipping.min_clip_range',
       'adaptive.clipping.max_clip_range',
+      'adaptive.clipping.enable',
     ];
   }
   if (replay.enable && algorithm.adv_estimator === 'gae') {

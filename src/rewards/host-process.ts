@@ -95,7 +95,7 @@ export class HostProcess {
     this.wake?.();
   }
 
-  /** Python's faulthandler prints the stack, innermost first, on a timeout or a crash. */
+  /** Python's faulthandler prints each thread's stack, innermost first, on a timeout or a crash. */
   private lastFailure(): Failure {
     const frames = this.printed.flatMap((text): Frame[] => {
       const match = /^ {2}File "(.+)", line (\d+) in /.exec(text);

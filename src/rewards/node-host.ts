@@ -10,6 +10,7 @@ import {
   type RewardSample,
   type TrainerState,
 } from './messages';
+import { argumentsFor, parametersOf, takesBatch, VERL_ORDER } from './parameters';
 import {
   failureOf,
   loadFunction,
@@ -25,44 +26,16 @@ interface RewardFunction {
   readonly kwargs: JsonObject;
 }
 
-const VERL_ORDER = ['data_source', 'solution_str', 'ground_truth', 'extra_info'];
-
-/** The parameters' names in snake case. A destructured one is its pattern, such as `{a, b}`. */
-function parametersOf(call: UserFunction): string[] {
-  const source = call.toString().replace(/\/\*.*?\*\/|\/\/[^\n]*|'[^'\n]*'|"[^"\n]*"/gs, '');
-  const lone = /^(?:async\s+)?([\w$]+)\s*=>/.exec(source);
-  const parameters = [lone?.[1] ?? ''];
-  for (let at = source.indexOf('(') + 1, depth = 0; !lone && at < source.length; at++) {
-    depth += Number('([{'.includes(source[at])) - Number(')]}'.includes(source[at]));
-    if (depth < 0) break;
-    if (depth === 0 && source[at] === ',') parameters.push('');
-    else parameters[parameters.length - 1] += source[at];
-  }
-  return parameters
-    .map((text) =>
-      text
-        .trim()
-        .replace(/^_*([\w$]*)\s*(=.*)?$/s, '$1')
-        .replace(/(?<=[a-z])[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
-    )
-    .filter((text, i, all) => text !== '' || i < all.length - 1);
-}
-
-/** JavaScript has no keyword arguments, so a parameter gets the value of its name, or else an object of them all. */
 function adapt(call: UserFunction, kwargs: JsonObject): RewardFunction {
   const parameters = parametersOf(call);
-  const batch = parameters.some((parameter) => /\bcompletion(s|_ids)\b/.test(parameter));
-  const argument = (named: JsonObject, parameter: string, i: number): unknown => {
-    if (Object.hasOwn(named, parameter)) return named[parameter];
-    const byPlace =
-      !batch && parameters.length > 1 && !parameter.startsWith('{') && i < VERL_ORDER.length;
-    return byPlace ? named[VERL_ORDER[i]] : named;
-  };
-  return {
-    batch,
-    kwargs,
-    call: (named) => call(...parameters.map((parameter, i) => argument(named, parameter, i))),
-  };
+  const batch = takesBatch(parameters);
+  // What verl's signature offers is known now. TRL's depends on the data.
+  if (!batch)
+    argumentsFor(parameters, {
+      ...Object.fromEntries(VERL_ORDER.map((name) => [name, null])),
+      ...kwargs,
+    });
+  return { batch, kwargs, call: (named) => call(...argumentsFor(parameters, named)) };
 }
 
 function trlArguments(samples: readonly RewardSample[], trainer_state: TrainerState): JsonObject {
@@ -82,7 +55,7 @@ function trlArguments(samples: readonly RewardSample[], trainer_state: TrainerSt
 
 /** Text that spells a number must not pass for one. */
 function portable(result: unknown): unknown {
-  if (result === undefined || result === null) return null;
+  if (result === null) return null;
   if (isObject(result))
     return { ...result, ...('score' in result && { score: portable(result.score) }) };
   return ['number', 'boolean'].includes(typeof result) ? result : inspect(result);
@@ -138,9 +111,14 @@ async function answer(request: HostRequest): Promise<void> {
     log_metric: (name: string, value: unknown) => void metrics.push([name, value]),
     log_extra: () => undefined,
   };
-  const results = await callWithin(timeout, () =>
-    call({ ...trlArguments(samples, state), ...logging, ...kwargs }),
-  );
+  const results = await callWithin(timeout, async () => {
+    const returned: unknown = await call({
+      ...trlArguments(samples, state),
+      ...logging,
+      ...kwargs,
+    });
+    return Array.isArray(returned) ? Promise.all(returned) : returned;
+  });
   const list =
     Array.isArray(results) || ArrayBuffer.isView(results)
       ? Array.from(results as ArrayLike<unknown>)

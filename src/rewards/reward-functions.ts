@@ -31,8 +31,7 @@ export interface Verdicts {
   readonly metrics: readonly (readonly [name: string, value: number])[];
 }
 
-export interface RewardFunction {
-  readonly name: string;
+export interface RewardFunction extends Pick<Loaded, 'name' | 'batch'> {
   /** Throws an `InputError` that names the line and the sample. */
   score(samples: readonly RewardSample[], state: TrainerState): Promise<Verdicts>;
 }
@@ -72,6 +71,7 @@ function connect(
   const { name, batch } = code;
   return {
     name,
+    batch,
     async score(samples, state) {
       const verdicts: Verdict[] = [];
       const metrics: [string, number][] = [];

@@ -13,6 +13,8 @@ import json
 import os
 import signal
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Mapping
 from types import ModuleType, SimpleNamespace
@@ -20,6 +22,7 @@ from typing import Any, BinaryIO, Callable
 
 REPLY_MARK = "\x1erollscope "
 VERL_ORDER = ("data_source", "solution_str", "ground_truth", "extra_info")
+BATCH_NAMES = ("completions", "completion_ids", "prompts", "solution_strs")
 
 
 class Refusal(Exception):
@@ -30,6 +33,7 @@ def portable(value: Any) -> Any:
     """What JSON can hold. The rest becomes its repr, so that text never passes for a number."""
     if hasattr(value, "tolist"):
         value = value.tolist()
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
     if value is None or isinstance(value, (bool, int, float)):
         return value
     if isinstance(value, Mapping):
@@ -43,27 +47,35 @@ def portable(value: Any) -> Any:
 
 
 def import_file(path: str, modules: dict[str, ModuleType]) -> ModuleType:
-    if path not in modules:
-        # Last, so that a file named math.py does not hide the standard one.
-        sys.path.extend([os.path.dirname(path), os.getcwd()])
-        name = f"reward_module_{len(modules)}"
-        spec = importlib.util.spec_from_file_location(name, path)
-        if spec is None or spec.loader is None:
-            raise Refusal("Python cannot import this file")
-        modules[path] = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(modules[path])
+    """Under its own name if that is free, so that relative imports and spawned processes work."""
+    if path in modules:
+        return modules[path]
+    root, name = os.path.dirname(path), os.path.splitext(os.path.basename(path))[0]
+    while os.path.isfile(os.path.join(root, "__init__.py")) and os.path.dirname(root) != root:
+        root, name = os.path.dirname(root), f"{os.path.basename(root)}.{name}"
+    # Last, so that a file named math.py does not hide the standard one.
+    sys.path.extend([root, os.path.dirname(path), os.getcwd()])
+    try:
+        found = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        found = None
+    if found and found.origin and os.path.realpath(found.origin) == os.path.realpath(path):
+        modules[path] = importlib.import_module(name)
+        return modules[path]
+    spec = importlib.util.spec_from_file_location(f"reward_module_{len(modules)}", path)
+    if spec is None or spec.loader is None:
+        raise Refusal("Python cannot import this file")
+    modules[path] = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(modules[path])
     return modules[path]
 
 
 def choose_function(module: ModuleType, name: str | None) -> str:
-    own = [
-        key
-        for key, value in vars(module).items()
-        if inspect.isfunction(value)
-        and value.__module__ == module.__name__
-        and not key.startswith("_")
-    ]
+    public = {k: v for k, v in vars(module).items() if inspect.isfunction(v) and k[0] != "_"}
+    own = [k for k, v in public.items() if v.__module__ == module.__name__] or list(public)
     wanted = name or "compute_score"
+    if inspect.isclass(getattr(module, wanted, None)):
+        raise Refusal(f"{wanted} is a class. Name a function, or an instance that can be called")
     if callable(getattr(module, wanted, None)):
         return wanted
     if name is None and len(own) == 1:
@@ -71,15 +83,47 @@ def choose_function(module: ModuleType, name: str | None) -> str:
     raise Refusal(f"it has no function named {wanted}. It has {', '.join(own) or 'no function'}")
 
 
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """A decorator without functools.wraps shows only *args and **kwargs, so look inside it."""
+    parameters = inspect.signature(function).parameters
+    variable = all(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters.values())
+    held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    inner = [value for value in held if inspect.isfunction(value) and value is not function]
+    return parameters_of(inner[0]) if variable and len(inner) == 1 else parameters
+
+
 class RewardFunction:
     def __init__(self, function: Callable[..., Any], kwargs: dict[str, Any]) -> None:
         self.function = function
         self.kwargs = kwargs
-        self.parameters = inspect.signature(function).parameters
-        self.batch = any(
-            name in self.parameters for name in ("completions", "completion_ids", "prompts")
-        )
+        self.parameters = parameters_of(function)
+        self.batch = any(name in self.parameters for name in BATCH_NAMES)
         self.takes_any = any(p.kind is p.VAR_KEYWORD for p in self.parameters.values())
+        self.renamed = self.verl_names()
+        self.check_parameters()
+
+    def verl_names(self) -> dict[str, str]:
+        """Its own names for verl's arguments, if its parameters can only be those."""
+        named = [p for p in self.parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
+        misplaced = any(
+            p.name in VERL_ORDER and VERL_ORDER.index(p.name) != i for i, p in enumerate(named)
+        )
+        required = [p for p in named if p.default is p.empty and p.name not in self.kwargs]
+        if self.batch or misplaced or len(required) < 3:
+            return {}
+        kept = [p for p in named if p in required or "extra" in p.name or "info" in p.name]
+        return {usual: p.name for usual, p in zip(VERL_ORDER, named) if p in kept}
+
+    def check_parameters(self) -> None:
+        """What verl's signature offers is known now. TRL's depends on the data."""
+        filled = {*VERL_ORDER, *self.renamed.values(), *self.kwargs}
+        for name, p in self.parameters.items():
+            variable = p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+            if not self.batch and not variable and p.default is p.empty and name not in filled:
+                raise Refusal(
+                    f'nothing fills its parameter "{name}". '
+                    f"There are {', '.join(VERL_ORDER)}, and reward_kwargs adds more"
+                )
 
     def definition_line(self, path: str) -> int | None:
         code = getattr(inspect.unwrap(self.function), "__code__", None)
@@ -87,9 +131,7 @@ class RewardFunction:
 
     def __call__(self, offered: dict[str, Any]) -> Any:
         """By keyword, as both trainers call. A function need not take all that they offer."""
-        positional = [n for n, p in self.parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
-        if not self.batch and "solution_str" not in self.parameters and len(positional) >= 3:
-            offered = {name: offered[usual] for name, usual in zip(positional, VERL_ORDER)}
+        offered = {self.renamed.get(name, name): value for name, value in offered.items()}
         taken = {
             name: value
             for name, value in offered.items()
@@ -156,11 +198,19 @@ class Host:
         function = RewardFunction(getattr(module, name), reward_kwargs)
         self.functions.append(function)
         self.reply(
-            loaded={"name": name, "line": function.definition_line(path), "batch": function.batch}
+            loaded={
+                "name": name,
+                "line": function.definition_line(path),
+                "batch": function.batch,
+            }
         )
 
     def score(
-        self, timeout: float, function: int, samples: list[dict[str, Any]], state: dict[str, int]
+        self,
+        timeout: float,
+        function: int,
+        samples: list[dict[str, Any]],
+        state: dict[str, int],
     ) -> None:
         call = self.functions[function]
         if not call.batch:
@@ -178,7 +228,10 @@ class Host:
             "log_metric": lambda name, value: metrics.append((str(name), portable(value))),
             "log_extra": lambda column, values: None,
         }
-        results = self.within(timeout, lambda: call({**trl_arguments(samples, state), **logging}))
+        offered = {**trl_arguments(samples, state), **logging}
+        if "solution_strs" in call.parameters:  # verl's batch signature
+            offered = {f"{key}s": [sample[key] for sample in samples] for key in VERL_ORDER}
+        results = self.within(timeout, call, offered)
         if isinstance(results, (str, Mapping)) or not hasattr(results, "__iter__"):
             raise Refusal(
                 f"it must return a list of {len(samples)} rewards, and returned {results!r}"
@@ -191,7 +244,14 @@ class Host:
         self.reply(results=rewards, metrics=metrics)
 
 
+def end_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
 def main() -> None:
+    threading.Thread(target=end_with_parent, args=(os.getppid(),), daemon=True).start()
     # Ctrl+C is for the trainer, which finishes its step.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()

@@ -29,15 +29,28 @@ function rowAt(place: string, fields: unknown): DataRow {
 const numbered = (path: string, rows: readonly unknown[]): DataRow[] =>
   rows.map((fields, i) => rowAt(`${path}, row ${i + 1}`, fields));
 
-/** Parquet's 64-bit integers become numbers, or text where a number would round them. */
+/** A whole number that a double would round becomes text. NaN, which pandas writes for a missing value, becomes null. */
 function plain(value: unknown): unknown {
   if (typeof value === 'bigint')
     return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (Array.isArray(value)) return value.map(plain);
   if (value instanceof Date) return value.toJSON();
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)]))
-    : (value ?? null);
+  if (isObject(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)]));
+  return value === undefined || Number.isNaN(value) ? null : value;
+}
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|$)|NaN|-?\d[\d.eE+-]*/g;
+
+/** The same, for JSON. */
+function parsePlain(text: string): unknown {
+  const isRounded = (token: string): boolean =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
+  return parseJson(
+    text.replace(STRING_OR_NUMBER, (token) =>
+      token === 'NaN' ? 'null' : isRounded(token) ? `"${token}"` : token,
+    ),
+  );
 }
 
 async function readParquet(path: string): Promise<DataRow[]> {
@@ -60,7 +73,7 @@ async function readJson(path: string): Promise<DataRow[]> {
     isList = rows.length === 0 && text.trim().startsWith('[');
     if (isList) return false;
     try {
-      return rows.push(rowAt(place, parseJson(text.trim())));
+      return rows.push(rowAt(place, parsePlain(text.trim())));
     } catch (error) {
       throw fileError(
         place,
@@ -71,27 +84,41 @@ async function readJson(path: string): Promise<DataRow[]> {
     }
   });
   return isList
-    ? atPath(path, () => numbered(path, parseJson(readText(path, MAX_DOCUMENT_BYTES)) as unknown[]))
+    ? atPath(path, () =>
+        numbered(path, parsePlain(readText(path, MAX_DOCUMENT_BYTES)) as unknown[]),
+      )
     : rows;
 }
 
-function filesAt(path: string): string[] {
-  if (!atPath(path, () => statSync(path)).isDirectory()) return [path];
-  const names = listFolder(path).filter(
-    (name) => DATA_FILE.test(name) && !DESCRIPTION_FILE.test(name),
-  );
-  if (names.length === 0)
-    throw fileError(path, 'this folder has no .jsonl, .json or .parquet file');
-  return names.sort().map((name) => join(path, name));
+/** The files that paths name: themselves, or the data files directly in them. */
+export function dataFiles(paths: readonly string[]): string[] {
+  return paths.flatMap((path) => {
+    if (!atPath(path, () => statSync(path)).isDirectory()) return path;
+    const names = listFolder(path).filter(
+      (name) => DATA_FILE.test(name) && !DESCRIPTION_FILE.test(name),
+    );
+    if (names.length === 0) {
+      throw fileError(
+        path,
+        'this folder has no .jsonl, .json or .parquet file. Subfolders and Arrow files are not read: save the data with to_parquet',
+      );
+    }
+    return names.sort().map((name) => join(path, name));
+  });
 }
 
-/** Of files, and of the data files directly in folders. */
-export async function readDataset(paths: readonly string[]): Promise<DataRow[]> {
+export async function readDataset(files: readonly string[]): Promise<DataRow[]> {
   const tables: DataRow[][] = [];
-  for (const path of paths.flatMap(filesAt)) {
+  for (const path of files) {
     const head = Buffer.from(atPath(path, () => readRange(path, 0, 4))).toString();
     const rows = await (head === 'PAR1' ? readParquet(path) : readJson(path));
     if (rows.length === 0) throw fileError(path, 'the file has no rows');
+    if (
+      rows.length === 1 &&
+      Object.values(rows[0].fields).every((column) => isObject(column) && '0' in column)
+    ) {
+      throw fileError(path, 'this holds a table by columns. Save it with orient="records"');
+    }
     tables.push(rows);
   }
   return tables.flat();

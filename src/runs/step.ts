@@ -66,6 +66,8 @@ export interface RolloutText {
   /** The same for one prompt throughout a run. */
   readonly prompt_id?: string;
   readonly prompt?: string;
+  /** Its token ids, where encoding its text may not give them. */
+  readonly prompt_ids?: unknown;
   /** The text that was scored. */
   readonly response?: string;
   readonly data_source?: string;

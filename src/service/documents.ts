@@ -55,7 +55,9 @@ interface TokensDocument {
 }
 
 export interface RolloutDocument
-  extends Omit<Rollout, 'index' | 'useCount' | 'unused'>, Omit<RolloutText, 'prompt_id'> {
+  extends
+    Omit<Rollout, 'index' | 'useCount' | 'unused'>,
+    Omit<RolloutText, 'prompt_id' | 'prompt_ids'> {
   readonly step: number;
   readonly split: string;
   readonly repeats_step: number | undefined;

@@ -1,5 +1,4 @@
 // Whether a run may start in a folder, and from where.
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { resolveConfig } from '../config/resolve';
@@ -9,20 +8,6 @@ import { lastCheckpointStep } from '../runs/folder/checkpoints';
 import { RUN_FILE, SYNTHETIC_FILE, VOCAB_FILE } from '../runs/folder/layout';
 import { fileError } from '../runs/io/errors';
 import { openRun } from '../runs/open';
-
-export function gitCommit(folder: string): string | undefined {
-  try {
-    const output = execFileSync('git', ['rev-parse', 'HEAD'], {
-      cwd: folder,
-      stdio: 'pipe',
-      timeout: 5000,
-      windowsHide: true,
-    });
-    return output.toString().trim();
-  } catch {
-    return undefined;
-  }
-}
 
 /** A checkpoint fits only the run that keeps these. */
 const FIXED: Readonly<Record<string, (config: RunConfig) => unknown>> = {
@@ -37,7 +22,12 @@ export async function planAttempt(
   folder: string,
   resume: boolean,
   config: RunConfig,
-): Promise<{ number: number; checkpoint?: number; finished?: boolean }> {
+): Promise<{
+  number: number;
+  checkpoint?: number;
+  finished: boolean;
+  earlier: RunConfig | undefined;
+}> {
   // Listed first: if another trainer starts after this, both want one number, and one fails.
   const number = (attemptNumbers(folder).at(-1) ?? 0) + 1;
   const isRun = existsSync(join(folder, RUN_FILE));
@@ -60,5 +50,5 @@ export async function planAttempt(
       );
     }
   }
-  return { number, checkpoint, finished: info?.status === 'finished' };
+  return { number, checkpoint, earlier, finished: info?.status === 'finished' };
 }

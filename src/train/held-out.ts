@@ -7,7 +7,7 @@ import { generateGroups, lengthLimits, type ScoredSample } from './rollouts';
 /** Undefined unless every response was judged right or wrong. */
 export function accuracyOf(samples: readonly ScoredSample[]): number | undefined {
   return samples.every(({ correct }) => correct !== undefined)
-    ? meanOf(samples, (s) => s.correct)
+    ? meanOf(samples, (s) => s.acc ?? s.correct)
     : undefined;
 }
 
@@ -46,15 +46,14 @@ export async function sampleHeldOut(
   const metrics = heldOutMetrics(setting, name, rollouts);
   const sources = new Set(rollouts.flatMap(({ data_source }) => data_source ?? []));
   for (const source of sources.size > 1 ? sources : []) {
-    if (source !== name)
-      Object.assign(
-        metrics,
-        heldOutMetrics(
-          setting,
-          source,
-          rollouts.filter((r) => r.data_source === source),
-        ),
-      );
+    Object.assign(
+      metrics,
+      heldOutMetrics(
+        setting,
+        source === name ? `${source} (source)` : source,
+        rollouts.filter((r) => r.data_source === source),
+      ),
+    );
   }
   return { records: [{ split: `eval-${name}`, limits: lengthLimits(config), rollouts }], metrics };
 }

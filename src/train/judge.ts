@@ -1,31 +1,34 @@
 // A response's score: the weighted sum of the user's functions, a reward model and the built-in scorer.
 import type { RunConfig } from '../config/schema';
-import type { RewardSample, TrainerState } from '../rewards/messages';
-import { RewardHosts, type Verdict, type Verdicts } from '../rewards/reward-functions';
-import { builtInScorer, hasBuiltInScorer } from '../rl/scorers';
+import { RewardHosts } from '../rewards/reward-functions';
 import { fileError } from '../runs/io/errors';
 import type { JsonObject } from '../runs/io/json';
 import type { Problem } from './data/problem';
 import type { Installation } from './installation';
 import { meanFigures, type StepMetrics } from './metrics';
 import type { Model } from './model/model';
-import { evaluateSequences } from './model/passes';
 import { readRewardModel } from './models';
-
-export interface Response {
-  readonly problem: Problem;
-  readonly ids: readonly number[];
-  readonly text: string;
-}
+import {
+  builtInObstacle,
+  builtInPart,
+  builtInVerdict,
+  functionPart,
+  learnedPart,
+  type Part,
+  type PartVerdict,
+  type PartVerdicts,
+  type Response,
+} from './reward-parts';
+import type { RunLog } from './run-log';
 
 export interface Judgement {
   readonly score: number;
   /** Weighted, so that they sum to the score. Absent where there is only one. */
   readonly reward_parts: Record<string, number> | undefined;
   readonly reward_info: JsonObject | undefined;
-  /** The `acc` that a part gave. */
-  readonly acc: boolean | undefined;
-  /** That, or else the task's own verdict, whatever the reward. */
+  /** The `acc` that a part gave. It may be partial credit. */
+  readonly acc: number | undefined;
+  /** Whether that is full credit. With no `acc`, it is the built-in scorer's verdict, where that is known to apply. */
   readonly correct: boolean | undefined;
   /** [tokens] What the reward model would give if the response ended at each token. */
   readonly prefixScores: Float32Array | undefined;
@@ -33,86 +36,23 @@ export interface Judgement {
   readonly figures: StepMetrics;
 }
 
-interface PartVerdict extends Verdict {
-  readonly prefixScores?: Float32Array;
-}
-
-interface PartVerdicts extends Partial<Verdicts> {
-  readonly verdicts: readonly PartVerdict[];
-}
-
-interface Part {
-  readonly name: string;
-  readonly weight: number;
-  readonly kind: 'built-in' | 'learned' | 'function';
-  readonly score: (
-    responses: readonly Response[],
-    state: TrainerState,
-  ) => Promise<PartVerdicts> | PartVerdicts;
-}
-
-function builtInVerdict({ problem, text }: Response): Verdict {
-  const result = builtInScorer({
-    data_source: problem.data_source ?? '',
-    solution_str: text,
-    ground_truth: String(problem.ground_truth),
-  });
-  const score = typeof result === 'number' ? result : result.score;
-  return { score, info: { acc: score > 0 } };
-}
-
-const builtInPart = (weight: number): Part => ({
-  name: 'built_in',
-  kind: 'built-in',
-  weight,
-  score: (responses) => ({ verdicts: responses.map(builtInVerdict) }),
-});
-
-const learnedPart = (model: Model): Part => ({
-  name: 'reward_model',
-  kind: 'learned',
-  weight: 1,
-  score(responses) {
-    const sequences = responses.map(({ problem, ids }) => ({
-      prompt: problem.promptIds,
-      response: ids,
-    }));
-    const outputs = evaluateSequences(model, sequences, 1);
-    return {
-      verdicts: outputs.map(({ scalar }) => ({
-        score: scalar[scalar.length - 1],
-        info: {},
-        prefixScores: scalar,
-      })),
-    };
-  },
-});
-
-const sampleOf = ({ problem, ids, text }: Response): RewardSample => ({
-  data_source: problem.data_source ?? null,
-  solution_str: text,
-  ground_truth: problem.ground_truth ?? null,
-  extra_info: problem.extra_info ?? {},
-  prompt: problem.messages ?? problem.prompt,
-  completion_ids: ids,
-  columns: problem.columns,
-});
-
 export class Judge {
   /** What reward functions are told. */
   totalSteps = 0;
   private readonly parts: Part[] = [];
   private readonly hosts: RewardHosts;
+  /** verl's signature has no other way to a row's answer. */
+  private warnOfMissingTruth = false;
 
   constructor(
     private readonly config: RunConfig,
     private readonly installation: Installation,
-    print: (line: string) => void,
+    private readonly log: RunLog,
   ) {
     this.hosts = new RewardHosts({
       scripts: installation.rewardHosts,
       timeout: config.reward_model.timeout,
-      print,
+      print: log.write,
     });
   }
 
@@ -130,16 +70,8 @@ export class Judge {
       ...reward_model.parts,
     ]) {
       const own = path === null ? undefined : await this.hosts.load({ path, ...rest });
-      this.add(
-        own
-          ? {
-              name: own.name,
-              kind: 'function',
-              weight,
-              score: (responses, state) => own.score(responses.map(sampleOf), state),
-            }
-          : builtInPart(weight),
-      );
+      this.warnOfMissingTruth ||= own?.batch === false;
+      this.add(own ? functionPart(own, weight) : builtInPart(weight));
     }
     if (this.parts.length === 0) this.add(builtInPart(1));
   }
@@ -149,24 +81,16 @@ export class Judge {
   }
 
   /** Throws if the built-in scorer is in use, and could not score this row. */
-  check({ place, data_source, ground_truth }: Problem): void {
-    if (!this.parts.some(({ kind }) => kind === 'built-in')) return;
-    if (data_source === undefined || !hasBuiltInScorer(data_source)) {
-      const fault =
-        data_source === undefined
-          ? 'the row has no "data_source" to choose a scorer by'
-          : `no built-in scorer has the data_source "${data_source}"`;
-      throw fileError(
-        place,
-        `${fault}. Use gsm8k, math or math_dapo, or set custom_reward_function.path`,
-      );
-    }
-    if (!['string', 'number'].includes(typeof ground_truth)) {
-      throw fileError(
-        place,
-        'the built-in scorer needs text or a number in reward_model.ground_truth, ground_truth, answer or solution',
-      );
-    }
+  check(problem: Problem): void {
+    const obstacle = this.parts.some(({ kind }) => kind === 'built-in')
+      ? builtInObstacle(problem)
+      : undefined;
+    if (obstacle !== undefined) throw fileError(problem.place, obstacle);
+    if (problem.ground_truth !== undefined || !this.warnOfMissingTruth) return;
+    this.warnOfMissingTruth = false;
+    this.log.warn(
+      `${problem.place} is the first row with no reward_model.ground_truth, ground_truth, answer or solution. The reward function gets no ground truth for such rows.`,
+    );
   }
 
   async judge(responses: readonly Response[], step: number): Promise<Judgement[]> {
@@ -220,14 +144,24 @@ export class Judge {
     const given = verdicts
       .map((verdict) => verdict.info.acc)
       .find((value) => typeof value === 'number' || typeof value === 'boolean');
-    const acc = given === undefined ? undefined : Number(given) >= 1;
-    const ownTask = this.config.data.train_files === null;
+    const acc = given === undefined || !Number.isFinite(Number(given)) ? undefined : Number(given);
+    // A function on the user's data may want answers in a form that the built-in scorer would fail.
+    const knowsTruth =
+      this.config.data.train_files === null ||
+      (this.config.reward_model.enable && builtInObstacle(response.problem) === undefined);
+    if (weighted.size === 0)
+      this.log.warn('Every reward function returned None for some responses, which then score 0.');
     return {
       score: [...weighted.values()].reduce((a, b) => a + b, 0),
       reward_parts: several ? Object.fromEntries(weighted) : undefined,
       reward_info: info.size > 0 ? Object.fromEntries(info) : undefined,
       acc,
-      correct: acc ?? (ownTask ? builtInVerdict(response).info.acc === true : undefined),
+      correct:
+        acc === undefined
+          ? knowsTruth
+            ? builtInVerdict(response).info.acc === true
+            : undefined
+          : acc >= 1,
       prefixScores: verdicts.find((verdict) => verdict.prefixScores)?.prefixScores,
       figures,
     };

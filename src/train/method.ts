@@ -23,8 +23,8 @@ export interface Setting {
   readonly state: TrainingState;
   /** Present on resuming from a checkpoint. */
   readonly saved: Saved | undefined;
-  /** Whether an earlier attempt wrote to the run folder. */
-  readonly resumed: boolean;
+  /** The settings of the attempt before, if there was one. */
+  readonly earlier: RunConfig | undefined;
   readonly judge: Judge;
   /** To the run's log. */
   readonly log: (text: string) => void;

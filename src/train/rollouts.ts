@@ -25,7 +25,7 @@ export interface ScoredSample extends Recorded<'reward' | 'old_log_prob' | 'entr
   readonly overlong_reward: number;
   readonly reward: number;
   /** As the reward has it. `correct` may come from the task instead. */
-  readonly acc: boolean | undefined;
+  readonly acc: number | undefined;
   readonly figures: StepMetrics;
 }
 
@@ -108,7 +108,8 @@ export async function generateGroups(
 
   const { penaltyAfter = Infinity } = lengthLimits(config);
   const scored = samples.map((sample, row): ScoredSample => {
-    const { prompt, promptIds, prompt_turns, ground_truth, data_source, extra_info } = asked[row];
+    const { prompt, promptIds, prompt_ids, prompt_turns, ground_truth, data_source, extra_info } =
+      asked[row];
     const { prefixScores, ...judgement } = judgements[row];
     const signals = {
       reward: Float32Array.from(
@@ -120,7 +121,7 @@ export async function generateGroups(
       prefix_score: prefixScores,
     };
     return {
-      ...{ prompt, promptIds, prompt_turns, ground_truth, data_source, extra_info },
+      ...{ prompt, promptIds, prompt_ids, prompt_turns, ground_truth, data_source, extra_info },
       ...judgement,
       ...rewards.rollouts[row],
       prompt_id: promptId(prompt),

@@ -4,13 +4,14 @@ import { Worker } from 'node:worker_threads';
 import { defaultRunName } from '../config/naming';
 import { PRESETS, type Method as MethodName } from '../config/presets';
 import type { RunConfig } from '../config/schema';
-import { settingsInUse } from '../config/scope';
+import { idleSettings, settingsInUse } from '../config/scope';
 import { AttemptWriter, reserveRunFolder } from '../runs/folder/writer';
 import { describeError, fileError } from '../runs/io/errors';
 import { listFolder } from '../runs/io/files';
-import { gitCommit, planAttempt } from './attempts';
+import { planAttempt } from './attempts';
 import { loadCheckpoint, type TrainingState } from './checkpoint';
 import { startEngine, type Engine } from './engine/engine';
+import { gitCommit } from './git';
 import type { Installation } from './installation';
 import { Judge } from './judge';
 import { runSteps, type Training } from './loop';
@@ -23,6 +24,7 @@ import { rewardModel } from './offline/reward-model';
 import { sft } from './offline/sft';
 import { online } from './online/online';
 import { freshAdam } from './optimiser';
+import { RunLog } from './run-log';
 
 export interface TrainRequest extends Pick<Training, 'config' | 'stopRequested' | 'onStep'> {
   readonly configPath: string | undefined;
@@ -35,8 +37,8 @@ export interface TrainRequest extends Pick<Training, 'config' | 'stopRequested' 
     engine: Engine;
     firstStep: number;
     totalSteps: number;
-    warnings: readonly string[];
   }) => void;
+  readonly onWarning: (text: string) => void;
 }
 
 const METHODS: Readonly<Record<MethodName, (setting: Setting) => Promise<Method>>> = {
@@ -53,26 +55,6 @@ function freshState(reference: Model, { preset, algorithm }: RunConfig): Trainin
     ...(PRESETS[preset].method === 'reward-model' ? (['score'] as const) : valued),
   );
   return { model, adam: freshAdam(model.parameters.shapes) };
-}
-
-/** Holds what is said before there is a log to say it in. */
-class EarlyLog {
-  private readonly held: string[] = [];
-  private writer: AttemptWriter | undefined;
-
-  readonly write = (text: string): void => {
-    try {
-      if (this.writer) this.writer.log(text);
-      else this.held.push(text);
-    } catch {
-      // A reward function's output comes at any time. Writing the step will meet the same fault, and report it.
-    }
-  };
-
-  attach(writer: AttemptWriter): void {
-    this.writer = writer;
-    this.held.splice(0).forEach(this.write);
-  }
 }
 
 async function runAttempt(
@@ -107,22 +89,26 @@ async function trainIn(
   request: TrainRequest,
   engine: Engine,
   judge: Judge,
-  log: EarlyLog,
+  log: RunLog,
 ): Promise<void> {
   const { config, configPath, installation } = request;
-  const { number, checkpoint, finished } = await planAttempt(folder, request.resume, config);
+  const { number, checkpoint, finished, earlier } = await planAttempt(
+    folder,
+    request.resume,
+    config,
+  );
   const reference = readReference(config, installation);
   const { saved, ...state } =
     checkpoint === undefined
       ? { ...freshState(reference, config), saved: undefined }
       : loadCheckpoint(folder, checkpoint);
-  const warnings = engine.note ? [engine.note] : [];
+  idleSettings(config).forEach(log.warn);
   await judge.load(reference);
   const method = await METHODS[PRESETS[config.preset].method]({
     ...{ config, installation, folder, reference, state, saved, judge },
-    resumed: number > 1,
+    earlier: number > 1 ? earlier : undefined,
     log: log.write,
-    warn: (text) => warnings.push(text),
+    warn: log.warn,
   });
   const totalSteps = (judge.totalSteps = method.totalSteps);
   if (checkpoint !== undefined && checkpoint > totalSteps) {
@@ -146,7 +132,7 @@ async function trainIn(
       algorithm: config.preset,
       engine: engine.name,
       engine_note: engine.note,
-      warnings: warnings.filter((warning) => warning !== engine.note),
+
       config: settingsInUse(config),
       config_path: configPath,
       git_commit: gitCommit(configPath ? dirname(configPath) : process.cwd()),
@@ -155,10 +141,10 @@ async function trainIn(
   writer.log(
     `Training ${name} from step ${firstStep} to ${totalSteps}, on the ${engine.name} engine.`,
   );
-  log.attach(writer);
-  warnings.forEach(log.write);
+  if (engine.note) writer.log(engine.note);
   method.begin?.();
-  request.onStart({ folder, engine, firstStep, totalSteps, warnings });
+  request.onStart({ folder, engine, firstStep, totalSteps });
+  log.attach(writer, request.onWarning);
 
   const training: Training = {
     ...{ folder, config, state, method, writer },
@@ -182,8 +168,8 @@ export async function train(request: TrainRequest): Promise<string> {
     'folder' in target
       ? target.folder
       : reserveRunFolder(target.parent, defaultRunName(config, configPath));
-  const log = new EarlyLog();
-  const judge = new Judge(config, installation, log.write);
+  const log = new RunLog();
+  const judge = new Judge(config, installation, log);
   try {
     await trainIn(folder, request, engine, judge, log);
     return folder;

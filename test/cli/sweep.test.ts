@@ -28,7 +28,7 @@ test('a sweep runs each variant on each seed, two at a time, and Compare gets th
     '2',
     '--out',
     scratch(),
-    ...sets(SMALL),
+    ...sets({ ...SMALL, use_kl_loss: true }),
   ]);
   const runs = sweepRuns(sweep);
   const attempts = runs.map(attemptOf);

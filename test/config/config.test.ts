@@ -50,6 +50,10 @@ describe('a problem is given on its line', () => {
     ],
     ['"actor": { "policy_loss": { "loss_mode": "gspo" } }', 'GSPO is a mean over responses'],
     ['"preset": "ppo", "replay": { "enable": true }', 'cannot train a value head'],
+    [
+      '"preset": "gspo", "adaptive": { "clipping": { "enable": true, "min_clip_range": 0.035 } }',
+      'starts at 0.03 (actor.clip_ratio_low)',
+    ],
     ['"replay": { "path": "run" }', 'set replay.enable to true'],
     ['"preset": "rlhf", "data": { "task": "sort" }', 'No reward model ships for sort'],
     ['"data": { "train_files": 3 }', 'data.train_files must be a path, or a list of paths, not 3.'],

@@ -160,3 +160,90 @@ test('skipped rows and text that the built-in model has never seen are said alou
   ]);
   for (const notice of notices) expect(stderr).toContain(notice);
 });
+
+test('dynamic sampling goes through the data in order, also over a resume', async () => {
+  const settings = {
+    train_files: fileOf(ROWS),
+    val_files: fileOf([row(30)]),
+    gen_batch_size: 5,
+    train_batch_size: 2,
+  };
+  const run = await trained('dapo', 2, settings);
+  await cliJson(['train', '--resume', '--out', run, '--steps', '4']);
+  const groups = new Map(
+    (await cliJson(['rollouts', run])).rollouts.map(({ step, group, prompt }) => [
+      `${step} ${group}`,
+      prompt,
+    ]),
+  );
+  expect(new Set([...groups.values()].slice(0, 20)).size).toBe(20);
+});
+
+test("the result is over all the data, whatever its sources are called, and a reward model's run has true accuracy", async () => {
+  const path = fileOf(ROWS.map((r, i) => ({ ...r, data_source: ['sums', 'data'][i % 2] })));
+  const reward = put(
+    join(scratch(), 'r.js'),
+    "export default ({ data_source }) => ({ score: 0, acc: data_source === 'sums' })",
+  );
+  const settings = {
+    train_files: path,
+    val_files: path,
+    val_max_samples: 20,
+    'custom_reward_function.path': reward,
+  };
+  const { run, before, after } = await cliJson(presetArgs('grpo', scratch(), 1, settings));
+  expect([before.accuracy, after.accuracy]).toEqual([0.5, 0.5]);
+  expect(loggedRecords(run)[0].data).toMatchObject({
+    'val-core/sums/acc/mean@4': 1,
+    'val-core/data (source)/acc/mean@4': 0,
+  });
+  expect(
+    (await cliJson(presetArgs('rlhf', scratch(), 1, { train_files: fileOf(ROWS) }))).before
+      .accuracy,
+  ).toBeGreaterThan(0);
+});
+
+test('a prompt given as ids is replayed with those ids', async () => {
+  const log = await trained('grpo', 1, {
+    lr: 0,
+    train_files: fileOf([49, 50, 51, 52, 53].map((digit) => row(0, { prompt: [308, digit, 256] }))),
+  });
+  const run = await trained('replay', 1, { lr: 0, 'replay.path': log });
+  expect(loggedRecords(run)[1].data['actor/ppo_kl']).toBeCloseTo(0, 4);
+});
+
+test("a folder's test file is held out, and a prompt on both sides gets a warning", async () => {
+  const folder = scratch();
+  put(join(folder, 'train.jsonl'), lines(ROWS));
+  const heldOut = put(join(folder, 'test.jsonl'), lines([row(30), ROWS[0]]));
+  for (const settings of [{}, { val_files: heldOut }]) {
+    const run = await trained('grpo', 1, {
+      train_files: folder,
+      train_batch_size: 20,
+      'rollout.n': 1,
+      ppo_mini_batch_size: 20,
+      ...settings,
+    });
+    expect(
+      readStepFile(run, 1)
+        .rollouts.map((r) => r.prompt)
+        .sort(),
+    ).toEqual(ROWS.map((r) => r.prompt).sort());
+    expect((await cliJson(['metrics', run])).notices).toEqual([
+      `1 of 2 held-out rows have a prompt that is also trained on. The first is ${heldOut}:2.`,
+    ]);
+  }
+});
+
+test('a huge whole number keeps its digits, and NaN is a missing value', async () => {
+  const [{ fields }] = await readDataset([
+    fileOf([
+      '{"a": 12345678901234567891, "b": [NaN, 0.12345678901234567891, 1e30], "c": "NaN \\" 12345678901234567891"}',
+    ]),
+  ]);
+  expect(fields).toEqual({
+    a: '12345678901234567891',
+    b: [null, Number('0.12345678901234567891'), 1e30],
+    c: 'NaN " 12345678901234567891',
+  });
+});

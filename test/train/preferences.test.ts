@@ -122,7 +122,27 @@ test('rollscope dpo honours every flag, and saves its epoch, best and final mode
   expect(
     await refusal([...args.filter((arg) => arg !== '--create_synthetic_data'), '--out', scratch()]),
   ).toContain('an earlier model is here');
-  expect(await refusal(['dpo'])).toContain('--preference_data_path');
+  const other = await trained('dpo', 1);
+  expect(
+    await refusal([
+      'dpo',
+      '--resume',
+      '--out',
+      other,
+      '--steps',
+      '2',
+      '--save_dir',
+      saved,
+      '--model_name',
+      'mine',
+    ]),
+  ).toContain('an earlier model is here');
+  expect(
+    (await cliJson(['dpo', '--resume', '--out', other, '--dpo_num_epochs', '1'])).steps,
+  ).toBeGreaterThan(1);
+  expect(await refusal(['dpo', '--resume', '--out', scratch()])).toContain(
+    '--preference_data_path',
+  );
   expect(await refusal(['dpo', '--create_synthetic_data', '--beta', '0'])).toContain(
     '--beta 0: dpo.beta must be above 0',
   );
@@ -260,6 +280,10 @@ test("RLHF's stages chain from their configs, and the last scores with the secon
   expect(readJson(join(run, 'attempts', '1', 'attempt.json')).config).toMatchObject({
     model: checkpoint(sft.run, 2),
     reward_model: { model: { path: checkpoint(judge.run, 2) } },
+  });
+  expect(readJson(join(checkpoint(judge.run, 2), 'config.json'))).toMatchObject({
+    pad_token_id: 0,
+    eos_token_id: 308,
   });
   expect(Object.keys(after).sort()).toEqual(['accuracy', 'overlong', 'reward']);
 

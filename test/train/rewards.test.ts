@@ -57,6 +57,34 @@ describe('a function is called as verl or TRL would call it', () => {
       'export default async ({ solution_str, ground_truth }) => ({ score: solution_str.length + Number(ground_truth) });',
     ],
     [
+      'defaults.ts',
+      "export const compute_score = (solution_str: string, ground_truth: string, method = 'strict', score = 1) => (method === 'strict' ? score * solution_str.length + Number(ground_truth) : NaN);",
+    ],
+    [
+      'defaults.py',
+      'def compute_score(source, text, truth, scale=1):\n    return scale * len(text) + int(truth)',
+    ],
+    [
+      'batch.js',
+      'export default (completions, answer, scale = 1) => completions.map((c, i) => scale * c.length + Number(answer[i]));',
+    ],
+    [
+      'decorated.py',
+      'def _timed(f):\n    return lambda *args, **kwargs: f(*args, **kwargs)\n@_timed\ndef reward(completions, answer):\n    return [len(c) + int(a) for c, a in zip(completions, answer)]',
+    ],
+    [
+      'batches.py',
+      'def compute_score(data_sources, solution_strs, ground_truths, extra_infos):\n    return [len(s) + int(t) for s, t in zip(solution_strs, ground_truths)]',
+    ],
+    [
+      'spawning.py',
+      'import multiprocessing\ndef _one(text, truth):\n    return len(text) + int(truth)\ndef reward(completions, answer):\n    with multiprocessing.get_context("spawn").Pool(1) as pool:\n        return pool.starmap(_one, zip(completions, answer))',
+    ],
+    [
+      'promises.js',
+      'export default (completions, answer) => completions.map(async (c, i) => c.length + Number(answer[i]));',
+    ],
+    [
       'camel.cjs',
       'exports.computeScore = (solutionStr, groundTruth = "") => solutionStr.length + Number(groundTruth);',
     ],
@@ -151,6 +179,51 @@ def short(completions, limit, log_metric, **kwargs):
   },
 );
 
+test.skipIf(lacksPython)('a file in a package has its relative imports', async () => {
+  const folder = join(scratch(), 'rewards');
+  put(join(folder, '__init__.py'), '');
+  put(join(folder, 'points.py'), 'POINTS = 3');
+  const path = put(
+    join(folder, 'mine.py'),
+    'from .points import POINTS\ndef compute_score(**kwargs):\n    return POINTS',
+  );
+  expect(
+    loggedRecords(await trained('grpo', 1, { 'custom_reward_function.path': path }))[1].data[
+      'reward/score'
+    ],
+  ).toBe(3);
+});
+
+test('a partial acc is averaged, and its groups are trained on', async () => {
+  const source =
+    'export default (solutionStr, maxLen) => ({ score: -solutionStr.length, acc: solutionStr.length > maxLen ? 0.2 : 0.9 })';
+  const run = await trained(
+    'dapo',
+    1,
+    using('r.js', source, { 'custom_reward_function.reward_kwargs': '{"maxLen": 14}' }),
+  );
+  const { data } = loggedRecords(run)[1];
+  expect(data['reward/acc']).toBeCloseTo(
+    mean((await rolloutsOf(run)).map(({ response }) => (response.length > 14 ? 0.2 : 0.9))),
+    10,
+  );
+  expect(data['train/groups_used']).toBe(4);
+});
+
+test('responses that no function scores, and a setting whose switch is off, get a warning', async () => {
+  const run = await trained(
+    'rloo',
+    1,
+    using('r.js', 'export default (completions) => completions.map(() => null)', {
+      kl_loss_coef: 1,
+    }),
+  );
+  expect((await cliJson(['metrics', run])).notices).toEqual([
+    'actor.kl_loss_coef has no effect unless actor.use_kl_loss is true.',
+    'Every reward function returned None for some responses, which then score 0.',
+  ]);
+});
+
 test('with no acc, dynamic sampling drops the groups whose scores are equal', async () => {
   const run = await trained(
     'dapo',
@@ -187,7 +260,7 @@ describe('a fault names its line and its sample, and the steps before it stay re
     ['r.py', batch('return [0] * 31 + [float("inf")]'), 2, 'it returned Infinity'],
     ['r.ts', script('throw new RangeError("no")'), 4, 'RangeError: no'],
     ['r.ts', script('return NaN'), 2, 'it returned NaN'],
-    ['r.ts', script('return'), 2, 'it returned no score'],
+    ['r.ts', script('return'), 2, 'it returned undefined'],
     ['r.ts', script('for (;;)'), 2, 'no answer in 2 s'],
     ['r.ts', script('await new Promise(() => {})'), 2, 'no answer in 2 s'],
     ['r.ts', script('for (await 0; ; )'), 2, 'no answer in 2 s'],
@@ -225,6 +298,16 @@ describe('a function that does not load starts no run', () => {
       'r.js',
       'function compute_score() {}',
       /r\.js: .*does not export a function named compute_score\. It exports no function/,
+    ],
+    [
+      'r.ts',
+      'export const compute_score = (response: string, ground_truth: string) => 1;',
+      /nothing fills its parameter "response"/,
+    ],
+    [
+      'r.py',
+      'def compute_score(predict_str, ground_truth, use_boxed=True): ...',
+      /nothing fills its parameter "predict_str"/,
     ],
     ['r.rb', '', /r\.rb: a reward function must be in a \.py, \.ts or \.js file/],
   ])('%s (%#)', async (name, source, message) => {

@@ -31,6 +31,7 @@ export const JSON_COLUMNS = [
   'ground_truth',
   'extra_info',
   'reward_info',
+  'prompt_ids',
 ] as const satisfies (keyof RolloutText)[];
 
 /** `micro_batch/NAME`, by type. */

@@ -38,7 +38,7 @@ export interface AttemptStart {
 /** Writes one attempt. It never makes the run folder again, so deleting a run ends its trainer. */
 export class AttemptWriter {
   readonly folder: string;
-  private readonly attempt: Attempt;
+  private attempt: Attempt;
   private readonly successor: string;
 
   constructor({ folder: run, name, vocabulary, number, attempt }: AttemptStart) {
@@ -82,6 +82,11 @@ export class AttemptWriter {
 
   log(text: string): void {
     this.append(layout.LOG_FILE, text);
+  }
+
+  setWarnings(warnings: readonly string[]): void {
+    this.attempt = { ...this.attempt, warnings: [...warnings] };
+    writeJson(join(this.folder, layout.ATTEMPT_FILE), this.attempt);
   }
 
   stopRequested(): boolean {

@@ -3,7 +3,7 @@ import { randomStream, shuffled, type Random } from '../../rl/random';
 import type { DataRow } from '../../runs/datasets';
 import { OWN_DATA } from '../../runs/folder/layout';
 import { InputError } from '../../runs/io/errors';
-import { asString, isObject, type JsonObject } from '../../runs/io/json';
+import { asString, isCount, isObject, type JsonObject } from '../../runs/io/json';
 import type { Setting } from '../method';
 import { TASKS } from '../tasks';
 import { drawProblems, type TaskProblem } from '../tasks/task';
@@ -14,8 +14,10 @@ import { inEpochs, readSides } from './sides';
 export interface Prompts {
   /** In the names of the held-out split and its metrics. */
   readonly name: string;
-  /** The `batch`-th lot of `count`. */
-  training(batch: number, count: number, random: Random): Problem[];
+  /** The next to train on. */
+  next(count: number, random: Random): Problem[];
+  /** How far through the data it is, for a checkpoint. */
+  readonly save?: () => JsonObject;
   /** The same for every step and seed. */
   readonly heldOut: readonly Problem[];
 }
@@ -45,6 +47,7 @@ function problemOf({ config, reference, judge }: Setting, row: DataRow): Problem
     place: row.place,
     prompt: text,
     promptIds: ids,
+    prompt_ids: Array.isArray(given) && !isObject(given[0]) ? ids : undefined,
     prompt_turns: turns,
     messages: Array.isArray(given) && isObject(given[0]) ? given : undefined,
     data_source: asString(columns.data_source),
@@ -79,7 +82,7 @@ export function taskPrompts(setting: Setting): Prompts {
   const { task: name, val_max_samples } = setting.config.data;
   return {
     name,
-    training: (_, count, random) =>
+    next: (count, random) =>
       taskProblems(setting, drawProblems(TASKS[name], 'training', count, random)),
     heldOut: taskProblems(
       setting,
@@ -99,9 +102,12 @@ export async function loadPrompts(setting: Setting): Promise<Prompts> {
   );
   if (!sides) return taskPrompts(setting);
   const at = inEpochs(sides.training, seed);
+  const saved = setting.saved?.fields.prompts_drawn;
+  let drawn = isCount(saved) ? saved : 0;
   return {
     name: OWN_DATA,
-    training: (batch, count) => Array.from({ length: count }, (_, i) => at(batch * count + i)),
+    next: (count) => Array.from({ length: count }, () => at(drawn++)),
+    save: () => ({ prompts_drawn: drawn }),
     heldOut: shuffled(sides.heldOut, randomStream('held-out')).slice(0, data.val_max_samples),
   };
 }

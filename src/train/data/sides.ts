@@ -1,7 +1,9 @@
 // Dividing data into what is trained on and what is held out, and going through it in epochs.
+import { basename } from 'node:path';
 import { hashText, randomStream, shuffled } from '../../rl/random';
-import { readDataset, type DataRow } from '../../runs/datasets';
+import { dataFiles, readDataset, type DataRow } from '../../runs/datasets';
 import { fileError } from '../../runs/io/errors';
+import { namesValidation } from '../../runs/run';
 import type { Setting } from '../method';
 import { sideOf } from '../tasks/task';
 import { warnOfUnfamiliarText } from './encoding';
@@ -33,6 +35,21 @@ export function divide<T extends Placed>(items: readonly T[]): Sides<T> {
   };
 }
 
+/** A folder often holds both splits, as verl's train.parquet and test.parquet. */
+function divideFiles(train: readonly string[], val: readonly string[] | undefined): Sides<string> {
+  const all = dataFiles(train);
+  const looksHeldOut = (file: string): boolean =>
+    !train.includes(file) &&
+    (namesValidation(basename(file)) || /(^|[^a-z])test([^a-z]|$)/i.test(basename(file)));
+  const heldOut = val ? dataFiles(val) : all.filter(looksHeldOut);
+  const training = all.filter(
+    (file) => train.includes(file) || !(heldOut.includes(file) || looksHeldOut(file)),
+  );
+  return training.length > 0
+    ? { training, heldOut }
+    : { training: all, heldOut: val ? heldOut : [] };
+}
+
 /** The config's data files, or undefined if it names none. */
 export async function readSides<T extends Placed>(
   setting: Setting,
@@ -40,14 +57,26 @@ export async function readSides<T extends Placed>(
 ): Promise<Sides<T> | undefined> {
   const { train_files, val_files } = setting.config.data;
   if (train_files === null) return undefined;
-  const items = parse(await readDataset([train_files].flat()));
+  const files = divideFiles(
+    [train_files].flat(),
+    val_files === null ? undefined : [val_files].flat(),
+  );
+  const items = parse(await readDataset(files.training));
   const sides =
-    val_files === null
+    files.heldOut.length === 0
       ? divide(items)
-      : { training: items, heldOut: parse(await readDataset([val_files].flat())) };
+      : { training: items, heldOut: parse(await readDataset(files.heldOut)) };
   warnOfUnfamiliarText(setting, [...sides.training, ...sides.heldOut]);
+
+  const trained = new Set(sides.training.map(({ promptIds }) => promptIds.join()));
+  const leaked = sides.heldOut.filter(({ promptIds }) => trained.has(promptIds.join()));
+  if (leaked.length > 0)
+    setting.warn(
+      `${leaked.length} of ${sides.heldOut.length} held-out rows have a prompt that is also trained on. The first is ${leaked[0].place}.`,
+    );
+  setting.log(`Training on ${sides.training.length} rows of ${files.training.join(', ')}.`);
   setting.log(
-    `The data has ${sides.training.length} rows to train on, and ${sides.heldOut.length} held out.`,
+    `Holding out ${sides.heldOut.length} rows of ${files.heldOut.join(', ') || 'the same'}.`,
   );
   return sides;
 }

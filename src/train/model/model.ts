@@ -13,7 +13,7 @@ import {
   type Weights,
 } from './gpt2';
 import { Parameters } from './parameters';
-import { Tokenizer } from './tokenizer';
+import { byteAlphabet, Tokenizer } from './tokenizer';
 
 /** Plain data: the engine holds a copy of the weights only while it computes. */
 export interface Model {
@@ -35,15 +35,30 @@ export function withHeads(model: Model, ...heads: Head[]): Model {
   for (const { name, data } of parameters.parts) {
     data.set(model.parameters.parts.find((part) => part.name === name)?.data ?? []);
   }
-  const classifier = {
-    architectures: ['GPT2ForSequenceClassification'],
-    id2label: { 0: 'score' },
-    label2id: { score: 0 },
-  };
+  return heads.includes('score')
+    ? asClassifier({ ...model, parameters })
+    : { ...model, parameters };
+}
+
+/**
+ * `transformers` reads the score at the last token that is not padding. That must be the end token,
+ * so the padding becomes the NUL byte.
+ */
+function asClassifier({ config, parameters, tokenizer }: Model): Model {
+  const [pad_token_id] = tokenizer.encode('\0');
   return {
-    ...model,
     parameters,
-    config: { ...model.config, ...(heads.includes('score') && classifier) },
+    config: {
+      ...config,
+      architectures: ['GPT2ForSequenceClassification'],
+      id2label: { 0: 'score' },
+      label2id: { score: 0 },
+      pad_token_id,
+    },
+    tokenizer: new Tokenizer(tokenizer.definition, {
+      ...tokenizer.settings,
+      pad_token: byteAlphabet()[0],
+    }),
   };
 }
 

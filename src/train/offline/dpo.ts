@@ -62,21 +62,22 @@ function objective({ config, reference }: Setting): Objective {
 }
 
 export async function dpo(setting: Setting): Promise<Method> {
-  const { config, folder, state, saved, resumed } = setting;
+  const { config, folder, state, saved, earlier } = setting;
   const { model_name: name, save_dir } = config.dpo;
   const destination = save_dir ?? join(folder, CHECKPOINTS_FOLDER);
-  const earlier = listFolder(destination).find(
+  const ownsModels = earlier?.dpo.save_dir === save_dir && earlier.dpo.model_name === name;
+  const inTheWay = listFolder(destination).find(
     (entry) => entry.startsWith(name) && /^_(epoch\d+|best|final)$/.test(entry.slice(name.length)),
   );
-  if (earlier !== undefined && !resumed) {
+  if (inTheWay !== undefined && !ownsModels) {
     throw fileError(
-      join(destination, earlier),
+      join(destination, inTheWay),
       'an earlier model is here. Choose another save_dir or model_name',
     );
   }
   const method = await offline(setting, objective(setting));
   if (save_dir !== null) atPath(save_dir, () => mkdirSync(save_dir, { recursive: true }));
-  let bestLoss = asNumber(saved?.fields.best_loss) ?? Infinity;
+  let bestLoss = (ownsModels ? asNumber(saved?.fields.best_loss) : undefined) ?? Infinity;
 
   function saveModel(suffix: string): void {
     const path = join(destination, `${name}_${suffix}`);

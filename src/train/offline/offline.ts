@@ -59,7 +59,7 @@ async function loadExamples(
   const own = await readSides(setting, (rows) => parse(setting, rows));
   if (own) return own;
   const path = join(setting.folder, SYNTHETIC_FILE);
-  if (setting.resumed && existsSync(path)) return divide(parse(setting, await readDataset([path])));
+  if (setting.earlier && existsSync(path)) return divide(parse(setting, await readDataset([path])));
   const rows = await synthesise(setting);
   return {
     ...divide(

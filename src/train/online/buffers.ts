@@ -37,11 +37,11 @@ function storedRollout(
 ): Trainable | undefined {
   const [text, tokens] = [from.text(facts.index), from.tokens(facts.index)];
   const { old_log_prob, advantage } = tokens?.signals ?? {};
-  if (!tokens || !old_log_prob || !advantage || !text.prompt) return undefined;
-  return withSignals(
-    { ...facts, ...text, tokens, promptIds: model.tokenizer.encode(text.prompt) },
-    { old_log_prob, advantage },
-  );
+  const promptIds = Array.isArray(text.prompt_ids)
+    ? text.prompt_ids.map(Number)
+    : model.tokenizer.encode(text.prompt ?? '');
+  if (!tokens || !old_log_prob || !advantage || promptIds.length === 0) return undefined;
+  return withSignals({ ...facts, ...text, tokens, promptIds }, { old_log_prob, advantage });
 }
 
 /** Gives every rollout every signal that one has, since a step file holds only those. */
@@ -134,7 +134,7 @@ function replayable(step: Step, path: string, model: Model): Trainable[] {
       throw refuse('a log-prob or an advantage is not finite');
     if (
       rollout.promptIds.length + ids.length > model.config.n_positions ||
-      ids.some((id) => id < 0 || id >= model.config.vocab_size)
+      ![...rollout.promptIds, ...ids].every((id) => id >= 0 && id < model.config.vocab_size)
     ) {
       throw refuse('it does not fit the model');
     }

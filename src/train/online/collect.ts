@@ -12,10 +12,14 @@ export interface Collection {
 
 /** As in verl, it goes by the reward's `acc`, and by the score where it gives none. */
 function agreement(group: readonly ScoredSample[]): UnusedReason | undefined {
-  if (group.some(({ acc }) => acc === undefined))
-    return group.every(({ score }) => score === group[0].score) ? 'equal-rewards' : undefined;
-  if (group.every(({ acc }) => acc)) return 'all-right';
-  return group.some(({ acc }) => acc) ? undefined : 'all-wrong';
+  const byScore = group.some(({ acc }) => acc === undefined);
+  const [first, ...others] = group.map(({ acc = NaN, score }) => (byScore ? score : acc));
+  if (others.some((value) => value !== first)) return undefined;
+  return byScore || (first > 0 && first < 1)
+    ? 'equal-rewards'
+    : first > 0
+      ? 'all-right'
+      : 'all-wrong';
 }
 
 /**
@@ -41,7 +45,7 @@ export async function collectSamples(
     const groups = await generateGroups(setting, {
       model: setting.state.model,
       step,
-      problems: prompts.training((step - 1) * maxRounds + rounds, promptsPerRound, random),
+      problems: prompts.next(promptsPerRound, random),
       n: rollout.n,
       firstGroup: rounds * promptsPerRound,
       random,

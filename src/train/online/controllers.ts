@@ -52,13 +52,15 @@ export class Controllers {
     for (const batch of shift_window) this.detector.update(batch);
   }
 
-  /** Both bounds move as far as the range has, which keeps any gap between them. */
+  /** Both bounds move as far as the range has, which keeps any gap between them until one meets a limit. */
   get bounds(): ClipSettings {
     const { actor } = this.config;
     const set = clipSettings(actor);
     if (!this.clipping) return set;
+    const limits = this.config.adaptive.clipping;
     const by = this.clipping.clipRange - actor.clip_ratio;
-    const moved = (bound: number): number => Math.max(Number((bound + by).toFixed(12)), 0);
+    const moved = (bound: number): number =>
+      clamp(Number((bound + by).toFixed(12)), limits.min_clip_range, limits.max_clip_range);
     return {
       ...set,
       clip_ratio_low: moved(set.clip_ratio_low),

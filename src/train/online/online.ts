@@ -142,7 +142,7 @@ export async function online(setting: Setting): Promise<Method> {
     evaluate: (step) => sampleHeldOut(setting, prompts, step),
     save(folder) {
       if (recent) saveBuffer(folder, recent);
-      return controllers.save();
+      return { ...controllers.save(), ...prompts.save?.() };
     },
   };
 }

@@ -116,7 +116,7 @@ test("DPO's rewards are not taken for reward functions", async () => {
   expect(series.slice(0, 3).map(({ title }) => title)).toEqual([
     'Preference accuracy',
     'Reward margin',
-    'Held-out accuracy',
+    'Held-out preference accuracy',
   ]);
   const chosen = series.find(({ name }) => name === 'rewards/chosen');
   expect([chosen.concept, chosen.caution]).toEqual([
