@@ -4,11 +4,11 @@ const LAYERS = {
   runs: [],
   shared: ['protocol.ts'],
   config: ['rl'],
-  analysis: ['rl', 'config', 'runs'],
+  analysis: ['rl', 'config', 'runs', 'rewards', 'shared/format.ts'],
   rewards: ['runs/io'],
   train: ['rl', 'config', 'runs', 'rewards'],
   service: ['rl', 'runs', 'analysis', 'protocol.ts'],
-  cli: ['rl', 'config', 'runs', 'analysis', 'service', 'train', 'shared'],
+  cli: ['rl', 'rewards', 'config', 'runs', 'analysis', 'service', 'train', 'shared'],
   extension: [
     'config',
     'runs',
@@ -16,7 +16,8 @@ const LAYERS = {
     'shared',
     'protocol.ts',
     'train/installation.ts',
-    'rewards/interpreter.ts',
+    'rewards/(interpreter|messages).ts',
+    'analysis/what-if/arguments.ts',
   ],
 };
 

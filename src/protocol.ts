@@ -1,16 +1,32 @@
 // What the webviews and the extension say to each other. A webview asks for what it shows; the
 // extension pushes only that a run has changed, and where its cursor is.
 
+import type { Account } from './analysis/account';
+import type { Attribution, MeasureId } from './analysis/attribution';
 import type { BatchRequest, BatchView } from './analysis/batch-view';
 import type { ClippingView } from './analysis/clipping';
 import type { ComparedLine, ComparedSeries, ComparedSettings } from './analysis/comparison';
 import type { Curve, CurveOptions, Reading } from './analysis/curves';
+import type { Finding } from './analysis/findings/finding';
 import type { Overview, RunSummary } from './analysis/overview';
 import type { PassChoice } from './analysis/passes';
+import type { Growth, StepRange } from './analysis/phrases';
+import type { Rescoring } from './analysis/rescore/rescore';
 import type { RolloutView } from './analysis/rollout-view';
+import type { SearchRequest, SearchSlice } from './analysis/search';
 import type { Selection, TokenPlace } from './analysis/selection';
 import type { SettingRow } from './analysis/setting-rows';
+import type { Changes } from './analysis/what-if/changes';
+import type { WhatIf } from './analysis/what-if/what-if';
 
+export type { Account, Fate } from './analysis/account';
+export type { Attribution, Culprit, MeasureId } from './analysis/attribution';
+export type { Evidence, Finding, RuleSettings, Severity } from './analysis/findings/finding';
+export type { Growth, StepRange } from './analysis/phrases';
+export type { RescoredRow, Rescoring } from './analysis/rescore/rescore';
+export type { SearchSlice, StepMatches } from './analysis/search';
+export type { ChangeName, Changes } from './analysis/what-if/changes';
+export type { WhatIf, WhatIfFigure } from './analysis/what-if/what-if';
 export type { Band, BandSet } from './analysis/bands';
 export type { BatchMap } from './analysis/batch-map';
 export type { BatchView, GroupView } from './analysis/batch-view';
@@ -41,6 +57,8 @@ export type Cursor = number | 'latest';
 interface StepAddress {
   readonly step: number;
   readonly split: string;
+  /** Asks about the step as it would have been with these. */
+  readonly changes?: Changes | undefined;
 }
 
 type None = Record<string, never>;
@@ -63,6 +81,15 @@ export interface RunQueries {
     params: StepAddress & Selection & { readonly from: TokenPlace | undefined },
   ) => TokenPlace | null;
   clipping: (params: StepAddress & { readonly pass: PassChoice }) => ClippingView | null;
+  whatIf: (params: StepAddress) => WhatIf | null;
+  /** The findings with what their rollouts add. */
+  explained: (params: { readonly findings: readonly Finding[] }) => Finding[];
+  attribution: (
+    params: StepAddress & { readonly measure: MeasureId | undefined },
+  ) => { account: Account | undefined; attribution: Attribution | undefined } | null;
+  /** `run` is a place among the webview's runs. */
+  search: (params: SearchRequest & { readonly run: number }) => SearchSlice;
+  phrases: (params: { readonly from: StepRange; readonly to: StepRange }) => Growth;
   settings: (params: None) => SettingRow[];
 
   comparedSeries: (params: None) => ComparedSeries[];
@@ -86,7 +113,9 @@ export type RunAction =
   | 'compareRuns'
   | 'exportRun'
   | 'stopSweep'
-  | 'resumeSweep';
+  | 'resumeSweep'
+  | 'linkLaunchScript'
+  | 'showFindings';
 
 /** What a webview asks the extension to do. */
 export interface HostRequests {
@@ -96,7 +125,20 @@ export interface HostRequests {
   act: (params: { readonly action: RunAction }) => null;
   /** Opens one of the compared runs, at a step if one is given. */
   openCompared: (params: { readonly run: number; readonly step?: number }) => null;
-  /** Opens the run's config file, at a dotted key if one is given. */
+  copy: (params: { readonly text: string }) => null;
+  /** Writes them to the run's config file, or copies them as another trainer's arguments. */
+  applyChanges: (params: {
+    readonly changes: Changes;
+    readonly to: 'config' | 'verl' | 'trl';
+  }) => null;
+  /** Acts on the re-scoring of this run. `step` is undefined for all steps. */
+  rescoring: (
+    params:
+      | { readonly action: 'run'; readonly step: number | undefined; readonly split: string }
+      | { readonly action: 'cancel' | 'close' | 'join' | 'reveal' }
+      | { readonly action: 'debug'; readonly row: number },
+  ) => null;
+  /** Opens the run's config file or linked launch script, at a dotted key if one is given. */
   revealSetting: (params: { readonly key?: string }) => null;
 }
 
@@ -115,7 +157,22 @@ export type Reply =
   | { readonly type: 'result'; readonly id: number; readonly result: unknown }
   | { readonly type: 'error'; readonly id: number; readonly message: string };
 
+/** A reward function that is run over a run's rollouts, and again on each save. */
+export interface RescoreState {
+  readonly file: string;
+  readonly name: string | undefined;
+  readonly step: number | undefined;
+  readonly dataset: string | undefined;
+  readonly running: boolean;
+  /** Of the last time that it ended. */
+  readonly result?: Rescoring | undefined;
+  readonly error?: string | undefined;
+}
+
 export type HostEvent =
+  | { readonly type: 'rescore'; readonly state: RescoreState | null }
+  | { readonly type: 'show'; readonly tab: 'Findings' | 'Re-score' }
+  | { readonly type: 'linked'; readonly linked: boolean }
   | { readonly type: 'runs'; readonly entries: readonly RunEntry[] }
   | { readonly type: 'cursor'; readonly cursor: Cursor }
   | { readonly type: 'replay' };

@@ -11,6 +11,7 @@ import {
 import { batchMap, type BatchMap } from './batch-map';
 import { distributionsOf, type Distributions } from './distributions';
 import { clippedTokens, passCount, type PassChoice } from './passes';
+import { promptKey } from './query';
 import { rolloutView, type RolloutView } from './rollout-view';
 import { selectGroups, type Group, type Selection } from './selection';
 import { scaleReach, signalInfo, signalsOf, type SignalInfo, type StepSignals } from './signals';
@@ -33,6 +34,8 @@ export interface GroupView {
   readonly id: string;
   /** A prompt that is no conversation is one turn, with no role. */
   readonly prompt: readonly Message[];
+  /** For `prompt=` in a filter. */
+  readonly promptKey: string | undefined;
   readonly dataSource: string | undefined;
   readonly truth: string | undefined;
   readonly size: number;
@@ -114,6 +117,7 @@ function groupView(step: Step, { members, shown }: Group, pass: PassChoice): Gro
   return {
     id: first.group,
     prompt: turns.map(({ role, content }) => ({ role, content: shortened(content) })),
+    promptKey: prompt && promptKey(prompt),
     dataSource: step.derived && data_source,
     truth: typeof truth === 'string' || truth === undefined ? truth : stringifyJson(truth),
     size: members.length,

@@ -3,6 +3,8 @@ import { CONCEPTS, DERIVED, type Concept } from '../runs/concept-table';
 import { cautionFor, meaningsIn, seriesFor, type ConceptId } from '../runs/concepts';
 import type { Run, RunInfo } from '../runs/run';
 import { bandsOf, type Bands } from './bands';
+import { findingsOf } from './findings';
+import type { Finding, RuleSettings } from './findings/finding';
 import { replicateOf, type Replicate } from './seeds';
 
 /** The steps whose pace sets the time left. */
@@ -13,6 +15,7 @@ export interface RunSummary extends Omit<RunInfo, 'config'> {
   readonly revision: number;
   /** It ended early, and has the settings to go on with. */
   readonly resumable: boolean;
+  readonly findings: readonly Finding[];
   readonly replicate: Replicate | undefined;
   readonly lastStep: number | undefined;
   readonly reward: number | undefined;
@@ -26,7 +29,7 @@ function stepsOf(run: Run): Float64Array {
   ).sort();
 }
 
-export function summarise(run: Run): RunSummary {
+export function summarise(run: Run, rules?: RuleSettings): RunSummary {
   const { config, ...info } = run.info;
   const imported = info.framework !== 'rollscope';
   const lastStep = run.metrics.times.step.at(-1) ?? (imported ? stepsOf(run).at(-1) : undefined);
@@ -41,6 +44,7 @@ export function summarise(run: Run): RunSummary {
     revision: run.revision,
     resumable:
       !imported && config !== undefined && !['queued', 'running', 'finished'].includes(info.status),
+    findings: findingsOf(run, rules),
     replicate: replicateOf(run.info),
     lastStep,
     reward: seriesFor(run, 'reward')?.value.at(-1),

@@ -15,6 +15,8 @@ export interface Pass {
   readonly settings: MicroBatch;
   /** The sampling weight. */
   readonly weight: number;
+  /** What it added to its update's policy loss. */
+  readonly loss: number;
   readonly logProb: Float32Array;
   readonly ratio: Float64Array;
   /** Indexes into `CLIP_STATES`. */
@@ -61,10 +63,18 @@ function passesOf(step: Step, rollout: number, tokens: RolloutTokens, choice: Pa
       rollout_log_probs: rollout_log_prob,
     };
     const out = tokenLossBuffers(log_prob.length);
-    evaluatePolicyLoss(loss, batch, settings, { mode, denominator }, out);
+    const { pg_loss } = evaluatePolicyLoss(loss, batch, settings, { mode, denominator }, out);
     const gradientWeight = out.derivative.map((derivative) => 0 - derivative * weight * scale);
     return [
-      { settings, weight, logProb: log_prob, ratio: out.ratio, clip: out.clip, gradientWeight },
+      {
+        settings,
+        weight,
+        loss: pg_loss * weight * scale,
+        logProb: log_prob,
+        ratio: out.ratio,
+        clip: out.clip,
+        gradientWeight,
+      },
     ];
   });
 }

@@ -5,6 +5,7 @@
 // Every term must hold. A leading minus turns a term round.
 
 import { createContext, Script } from 'node:vm';
+import { hashText } from '../rl/random';
 import { InputError } from '../runs/io/errors';
 import type { Rollout, RolloutText } from '../runs/step';
 
@@ -76,7 +77,18 @@ function containing(phrase: string): Filter {
   return inText((text) => text.toLowerCase().includes(wanted));
 }
 
+/** The same for one prompt in every step and run. */
+export const promptKey = (prompt = ''): string => hashText(prompt).toString(16).padStart(8, '0');
+
+const LABELS = new Map<string, (text: RolloutText) => string | undefined>([
+  ['prompt', ({ prompt }) => promptKey(prompt)],
+  ['data_source', ({ data_source }) => data_source],
+]);
+
 function comparison(name: string, operator: string, text: string): Filter {
+  const label = LABELS.get(name.toLowerCase());
+  if (label && ['=', '==', '!='].includes(operator))
+    return (candidate) => (label(candidate.text()) === text) === (operator !== '!=');
   const field = FIELDS.find((known) => known === name.toLowerCase());
   if (!field) {
     throw new QueryError(

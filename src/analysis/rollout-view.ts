@@ -101,8 +101,7 @@ export function rolloutView(
       signals: Object.fromEntries(signals),
       clip: head(clip),
       passes: data.passes.map((p) => ({
-        settings: p.settings,
-        weight: p.weight,
+        ...p,
         logProb: head(p.logProb),
         ratio: head(p.ratio),
         clip: head(p.clip),

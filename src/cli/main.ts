@@ -6,12 +6,15 @@ import { errorCode, InputError } from '../runs/io/errors';
 import { EXPORT_DATA } from '../service/export';
 import { setUpNativeEngine } from '../train/engine/native-setup';
 import { installationAt } from '../train/installation';
+import { checkCommand } from './check';
 import { exportCommand } from './export';
-import { json, wholeNumber } from './flags';
+import { decimal, json, repeated, wholeNumber } from './flags';
 import { metricsCommand } from './metrics';
 import { printError } from './output';
+import { rescoreCommand, type RescoreOptions } from './rescore';
 import { rolloutsCommand } from './rollouts';
 import { addTrainingCommands } from './training-commands';
+import { whatIfCommand } from './what-if';
 
 const BAD_INPUT = 2;
 const installation = installationAt(join(__dirname, '..'));
@@ -44,6 +47,57 @@ program
   .option('--tokens', "add each token's numbers")
   .addOption(json())
   .action(rolloutsCommand);
+
+program
+  .command('check')
+  .description('say what went wrong in a run, and which setting to change')
+  .argument('<path>', 'a run folder, or any log file or folder')
+  .addOption(
+    new Option('--fail-on <severity>', 'exit with 1 on a finding this bad or worse').choices([
+      'warning',
+      'critical',
+    ]),
+  )
+  .option('--rule <id=value>', "a rule's threshold, or off (repeatable)", repeated)
+  .addOption(json())
+  .action(checkCommand);
+
+program
+  .command('whatif')
+  .description("recompute one step's loss and clip fractions, as logged and under other settings")
+  .argument('<path>', 'a run folder, or any log file or folder')
+  .requiredOption('--step <n>', 'the step', wholeNumber)
+  .option(
+    '--set <key=value>',
+    'a clip bound, the aggregation mode, normalisation or the overlong buffer (repeatable)',
+    repeated,
+  )
+  .addOption(json())
+  .action(whatIfCommand);
+
+program
+  .command('rescore')
+  .description('run a reward function over logged rollouts, and say what it changes')
+  .argument('<path>', 'a run folder, or any log file or folder')
+  .requiredOption(
+    '--reward <file[:function]>',
+    'a Python, TypeScript or JavaScript reward function',
+  )
+  .option('--step <n>', 'only this step', wholeNumber)
+  .option('--split <name>', 'train (the default), or a held-out split such as eval')
+  .option(
+    '--data <path>',
+    'a dataset with the inputs that the log lacks, joined by prompt (repeatable)',
+    repeated,
+  )
+  .option(
+    '--timeout <seconds>',
+    'for one call of the function',
+    (text) => Math.max(decimal(text), 0.1),
+    30,
+  )
+  .addOption(json())
+  .action((path: string, options: RescoreOptions) => rescoreCommand(path, options, installation));
 
 program
   .command('export')

@@ -1,11 +1,11 @@
 import { parseQuery, QueryError } from '../analysis/query';
-import { fileError, InputError } from '../runs/io/errors';
+import { InputError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
 import { openRun } from '../runs/open';
-import { TRAIN_SPLIT, type Run } from '../runs/run';
 import { rolloutDocuments, type RolloutDocument } from '../service/documents';
 import { formatCount, formatNumber, formatSigned } from '../shared/format';
 import { printable, printError, table, write, type OutputOptions } from './output';
+import { splitToRead, stepsToRead } from './steps';
 
 interface RolloutsOptions extends OutputOptions {
   readonly step?: number;
@@ -65,41 +65,6 @@ function describe(rollout: RolloutDocument, previous: RolloutDocument | undefine
     `    ${printable(rollout.response ?? '')}\n`,
     rollout.tokens ? tokenTable(rollout.tokens) : '',
   ].join('');
-}
-
-/** A run that has only held-out rollouts gives those. */
-function splitToRead(run: Run, path: string, wanted: string | undefined): string {
-  const splits = [...run.rolloutSteps().keys()];
-  if (wanted === undefined)
-    return splits.length === 1 && run.info.sources ? splits[0] : TRAIN_SPLIT;
-  const found =
-    splits.find((split) => split === wanted) ??
-    splits.find((split) => split.startsWith(`${wanted}-`));
-  if (found === undefined)
-    throw fileError(
-      path,
-      `it has no split "${wanted}". It has ${splits.join(' and ') || 'no rollouts'}`,
-    );
-  return found;
-}
-
-function stepsToRead(
-  run: Run,
-  path: string,
-  split: string,
-  wanted: number | undefined,
-): readonly number[] {
-  const steps = run.rolloutSteps().get(split) ?? [];
-  if (wanted === undefined) return steps;
-  if (steps.includes(wanted)) return [wanted];
-  const held =
-    steps.length > 0
-      ? `It has ${formatCount(steps.length, 'step')}, from ${steps[0]} to ${steps[steps.length - 1]}`
-      : 'It has none';
-  throw fileError(
-    path,
-    `step ${wanted} has no ${split === TRAIN_SPLIT ? 'training' : split} rollouts. ${held}`,
-  );
 }
 
 export async function rolloutsCommand(path: string, options: RolloutsOptions): Promise<void> {

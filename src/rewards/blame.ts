@@ -6,7 +6,7 @@ import { contains } from '../runs/io/files';
 import type { Failure } from './messages';
 
 export const timeoutMessage = (seconds: number): string =>
-  `it gave no answer in ${seconds} s. If it needs longer, raise reward_model.timeout`;
+  `it gave no answer in ${seconds} s. If it needs longer, raise the timeout`;
 
 const LIBRARY =
   /[\\/](node_modules|site-packages|dist-packages|lib[\\/]python[\d.]*)[\\/]|[\\/](cli\.js|reward-host\.js|reward_host\.py)$/;

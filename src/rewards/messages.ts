@@ -20,7 +20,7 @@ export interface TrainerState {
   readonly max_steps: number;
 }
 
-/** `timeout` is in seconds, for loading or for one call. Past it the host ends itself. */
+/** `timeout` is in seconds, for loading or for one call. Past it the host ends itself. A host that is given a file of requests is under a debugger, and keeps no time. */
 export type HostRequest = { readonly timeout: number } & (
   | {
       readonly load: {
@@ -45,6 +45,8 @@ export interface Loaded {
   readonly name: string;
   /** Where it is defined. */
   readonly line: number | null;
+  /** The inputs that it names and has no other value for. */
+  readonly parameters: readonly string[];
   /** Whether it takes all the samples in one call, as TRL's do. */
   readonly batch: boolean;
 }

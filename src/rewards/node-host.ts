@@ -1,4 +1,5 @@
 // The process that runs reward functions written in TypeScript or JavaScript.
+import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { inspect } from 'node:util';
 import { Worker } from 'node:worker_threads';
@@ -10,7 +11,7 @@ import {
   type RewardSample,
   type TrainerState,
 } from './messages';
-import { argumentsFor, parametersOf, takesBatch, VERL_ORDER } from './parameters';
+import { argumentsFor, inputsNamed, parametersOf, takesBatch, VERL_ORDER } from './parameters';
 import {
   failureOf,
   loadFunction,
@@ -67,7 +68,10 @@ function reply(message: HostReply): Promise<unknown> {
   return new Promise((resolve) => write(`\n${REPLY_MARK}${stringifyJson(message)}\n`, resolve));
 }
 
+const requestFile = process.argv.at(2);
+
 async function callWithin(seconds: number, work: () => unknown): Promise<unknown> {
+  if (requestFile !== undefined) return work();
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise(
     (_, reject) => (timer = setTimeout(() => reject(new Timeout(seconds)), 1000 * seconds)),
@@ -92,7 +96,9 @@ async function answer(request: HostRequest): Promise<void> {
       timeout,
     );
     const { batch } = functions[functions.push(adapt(call, reward_kwargs)) - 1];
-    await reply({ loaded: { name, line, batch } });
+    await reply({
+      loaded: { name, line, batch, parameters: inputsNamed(parametersOf(call), reward_kwargs) },
+    });
     return;
   }
   const { samples, state } = request.score;
@@ -140,11 +146,13 @@ const WATCHER = `setInterval(() => {
 }, 500);`;
 
 async function serve(): Promise<void> {
-  new Worker(WATCHER, { eval: true }).unref();
+  if (requestFile === undefined) new Worker(WATCHER, { eval: true }).unref();
   // Ctrl+C is for the trainer, which finishes its step.
   process.on('SIGINT', () => undefined);
   process.on('uncaughtException', (error) => void reply({ failure: failureOf(error) }));
-  for await (const line of createInterface(process.stdin)) {
+  for await (const line of createInterface(
+    requestFile === undefined ? process.stdin : createReadStream(requestFile),
+  )) {
     await answer(JSON.parse(line) as HostRequest).catch((error: unknown) =>
       reply({ failure: failureOf(error) }),
     );

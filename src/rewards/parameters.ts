@@ -73,3 +73,18 @@ export function argumentsFor(parameters: readonly Parameter[], named: JsonObject
     );
   });
 }
+
+/** The inputs that it asks for by name, in a parameter or a destructured one. */
+export function inputsNamed(parameters: readonly Parameter[], kwargs: JsonObject): string[] {
+  if (inVerlOrder(parameters))
+    return VERL_ORDER.slice(0, parameters.filter(({ hasDefault }) => !hasDefault).length);
+  return parameters
+    .flatMap(({ written, name, hasDefault }) => {
+      if (written.startsWith('{'))
+        return Array.from(written.matchAll(/[{,]\s*(\w+)\s*(?=[,:}])/g), ([, key]) => key);
+      return hasDefault || written in kwargs || WHOLE.test(name) || /^(_|\.\.\.)/.test(written)
+        ? []
+        : name;
+    })
+    .filter((name) => !(name in kwargs));
+}

@@ -31,7 +31,7 @@ export interface Verdicts {
   readonly metrics: readonly (readonly [name: string, value: number])[];
 }
 
-export interface RewardFunction extends Pick<Loaded, 'name' | 'batch'> {
+export interface RewardFunction extends Pick<Loaded, 'name' | 'batch' | 'parameters'> {
   /** Throws an `InputError` that names the line and the sample. */
   score(samples: readonly RewardSample[], state: TrainerState): Promise<Verdicts>;
 }
@@ -68,10 +68,11 @@ function connect(
   code: Loaded & { path: string },
   timeout: number,
 ): RewardFunction {
-  const { name, batch } = code;
+  const { name, batch, parameters } = code;
   return {
     name,
     batch,
+    parameters,
     async score(samples, state) {
       const verdicts: Verdict[] = [];
       const metrics: [string, number][] = [];

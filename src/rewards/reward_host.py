@@ -22,6 +22,7 @@ from typing import Any, BinaryIO, Callable
 
 REPLY_MARK = "\x1erollscope "
 VERL_ORDER = ("data_source", "solution_str", "ground_truth", "extra_info")
+DEBUGGING = len(sys.argv) > 1
 BATCH_NAMES = ("completions", "completion_ids", "prompts", "solution_strs")
 
 
@@ -116,14 +117,25 @@ class RewardFunction:
 
     def check_parameters(self) -> None:
         """What verl's signature offers is known now. TRL's depends on the data."""
-        filled = {*VERL_ORDER, *self.renamed.values(), *self.kwargs}
-        for name, p in self.parameters.items():
-            variable = p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-            if not self.batch and not variable and p.default is p.empty and name not in filled:
+        for name in [] if self.batch else self.inputs_named():
+            if name not in VERL_ORDER:
                 raise Refusal(
                     f'nothing fills its parameter "{name}". '
                     f"There are {', '.join(VERL_ORDER)}, and reward_kwargs adds more"
                 )
+
+    def inputs_named(self) -> list[str]:
+        """Those that it has no other value for, by the trainers' names."""
+        usual = {own: name for name, own in self.renamed.items()}
+        if "solution_strs" in self.parameters:
+            usual = {f"{name}s": name for name in VERL_ORDER}
+        return [
+            usual.get(name, name)
+            for name, p in self.parameters.items()
+            if p.default is p.empty
+            and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+            and name not in self.kwargs
+        ]
 
     def definition_line(self, path: str) -> int | None:
         code = getattr(inspect.unwrap(self.function), "__code__", None)
@@ -183,7 +195,8 @@ class Host:
 
     def within(self, seconds: float, work: Callable[..., Any], *arguments: Any) -> Any:
         """Past the time, faulthandler prints the stack and exits, even from inside C code."""
-        faulthandler.dump_traceback_later(seconds, exit=True, file=2)
+        if not DEBUGGING:
+            faulthandler.dump_traceback_later(seconds, exit=True, file=2)
         try:
             result = work(*arguments)
             return self.loop.run_until_complete(result) if inspect.isawaitable(result) else result
@@ -197,13 +210,9 @@ class Host:
         name = choose_function(module, name)
         function = RewardFunction(getattr(module, name), reward_kwargs)
         self.functions.append(function)
-        self.reply(
-            loaded={
-                "name": name,
-                "line": function.definition_line(path),
-                "batch": function.batch,
-            }
-        )
+        line = function.definition_line(path)
+        about = {"batch": function.batch, "parameters": function.inputs_named()}
+        self.reply(loaded={"name": name, "line": line, **about})
 
     def score(
         self,
@@ -250,17 +259,22 @@ def end_with_parent(parent: int) -> None:
     os._exit(1)
 
 
-def main() -> None:
+def connect() -> tuple[BinaryIO, BinaryIO]:
+    """The user's code gets an empty standard input, and what it prints goes to standard error."""
     threading.Thread(target=end_with_parent, args=(os.getppid(),), daemon=True).start()
     # Ctrl+C is for the trainer, which finishes its step.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()
-    sys.dont_write_bytecode = True
-    # The user's code gets an empty standard input, and whatever it prints goes to standard error.
-    requests = os.fdopen(os.dup(0), "rb")
-    host = Host(os.fdopen(os.dup(1), "wb"))
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    return streams
+
+
+def main() -> None:
+    sys.dont_write_bytecode = True
+    requests, replies = (open(sys.argv[1], "rb"), sys.stdout.buffer) if DEBUGGING else connect()
+    host = Host(replies)
     for line in requests:
         request = json.loads(line)
         try:

@@ -196,7 +196,11 @@ export const CONCEPTS = {
     title: 'Groups with equal rewards',
     unit: 'share',
     about: 'Such a group has no advantage, and so gives no gradient.',
-    names: { trl: ['frac_reward_zero_std'], other: ['derived/equal_reward_groups'] },
+    names: {
+      rollscope: ['equal_reward_share'],
+      trl: ['frac_reward_zero_std'],
+      other: ['derived/equal_reward_groups'],
+    },
   },
   'sampling-rounds': {
     title: 'Sampling rounds',
@@ -350,6 +354,21 @@ export const CONCEPTS = {
     unit: 'share',
     about: 'Negative advantage, and a ratio above the dual clip. This is not the lower bound.',
     names: { verl: ['actor/pg_clipfrac_lower'] },
+  },
+  'reward-max': {
+    title: 'Highest reward',
+    about: "Among the step's rollouts.",
+    names: { verl: ['critic/score/max'] },
+  },
+  'reward-min': {
+    title: 'Lowest reward',
+    about: "Among the step's rollouts.",
+    names: { verl: ['critic/score/min'] },
+  },
+  'advantage-max': {
+    title: 'Highest advantage',
+    about: 'It is 0 when every group has equal rewards.',
+    names: { verl: ['critic/advantages/max'] },
   },
   'learning-rate': {
     title: 'Learning rate',

@@ -21,6 +21,22 @@ const DATA_FILE = /^[^.].*\.(jsonl|ndjson|json|parquet)(\.gz)?$/i;
 const DESCRIPTION_FILE = /^(dataset_(infos?|dict)|state)\.json$/;
 const MAX_DOCUMENT_BYTES = 256 * 2 ** 20;
 
+/** verl's own place for it, then what TRL's datasets call it. */
+export function groundTruthOf({
+  reward_model,
+  ground_truth,
+  answer,
+  solution,
+}: JsonObject): unknown {
+  return (
+    (isObject(reward_model) ? reward_model.ground_truth : undefined) ??
+    ground_truth ??
+    answer ??
+    solution ??
+    undefined
+  );
+}
+
 function rowAt(place: string, fields: unknown): DataRow {
   if (!isObject(fields)) throw fileError(place, 'a row must be a JSON object');
   return { place, fields };

@@ -1,5 +1,7 @@
 // What each of the protocol's questions is answered with.
 
+import { accountFor } from '../analysis/account';
+import { attribute } from '../analysis/attribution';
 import { batchView, usablePass } from '../analysis/batch-view';
 import { clippingView } from '../analysis/clipping';
 import { compareSeries, compareSettings } from '../analysis/comparison';
@@ -10,13 +12,18 @@ import {
   type CurveOptions,
   type Reading,
 } from '../analysis/curves';
+import { explain } from '../analysis/findings/explain';
 import { overviewOf } from '../analysis/overview';
+import { grownPhrases } from '../analysis/phrases';
 import { rolloutView } from '../analysis/rollout-view';
+import { searchSlice } from '../analysis/search';
 import { pooled, type PooledSeries } from '../analysis/seeds';
 import { nextClippedToken } from '../analysis/selection';
 import { settingRows } from '../analysis/setting-rows';
+import { withChanges, type Changes } from '../analysis/what-if/changes';
+import { baselineIn, whatIf } from '../analysis/what-if/what-if';
 import type { Params, Result, RunQueries } from '../protocol';
-import type { Run } from '../runs/run';
+import { TRAIN_SPLIT, type Run } from '../runs/run';
 import type { Step } from '../runs/step';
 
 type Answers = {
@@ -46,12 +53,23 @@ function found<K, T>(keys: readonly K[], of: (key: K) => T | undefined): [K, T][
   });
 }
 
-function onStep<P extends { step: number; split: string }, T>(
-  answer: (step: Step, params: P) => T | undefined,
+function onStep<P extends { step: number; split: string; changes?: Changes | undefined }, T>(
+  answer: (step: Step, params: P, run: Run) => T | undefined,
 ): (runs: readonly Run[], params: P) => Promise<T | null> {
   return async ([run], params) => {
     const step = await run.readStep(params.step, params.split);
-    return (step && answer(step, params)) ?? null;
+    const { changes } = params;
+    return (
+      (step &&
+        answer(
+          changes && params.split === TRAIN_SPLIT
+            ? withChanges(step, baselineIn(run, step), changes)
+            : step,
+          params,
+          run,
+        )) ??
+      null
+    );
   };
 }
 
@@ -67,6 +85,15 @@ export const ANSWERS: Answers = {
     nextClippedToken(step, { ...params, pass: usablePass(step, params.pass) }, params.from),
   ),
   clipping: onStep((step, { pass }) => clippingView(step, pass)),
+  whatIf: (runs, { changes = {}, ...address }) =>
+    onStep((step, _, run) => whatIf(run, step, changes))(runs, address),
+  explained: ([run], { findings }) => Promise.all(findings.map((finding) => explain(run, finding))),
+  attribution: onStep((step, { measure }) => ({
+    account: accountFor(step),
+    attribution: attribute(step, measure),
+  })),
+  search: (runs, { run, ...request }) => searchSlice(runs[run], request),
+  phrases: ([run], { from, to }) => grownPhrases(run, from, to),
   settings: ([run]) => settingRows(run.info.config ?? {}, run.info.framework),
 
   comparedSeries: compareSeries,

@@ -1,5 +1,5 @@
-import { summarise } from '../analysis/overview';
-import type { Params, Result, RunEntry, RunQueries } from '../protocol';
+import { overviewOf, summarise, type Overview } from '../analysis/overview';
+import type { Params, Result, RuleSettings, RunEntry, RunQueries } from '../protocol';
 import { isRunFolder } from '../runs/folder/reader';
 import { describeError } from '../runs/io/errors';
 import { LogSearch } from '../runs/logs/search';
@@ -21,6 +21,7 @@ export interface PollRequest {
   readonly paths: readonly string[];
   /** Folders to search for any trainer's runs. */
   readonly roots: readonly string[];
+  readonly rules?: RuleSettings | undefined;
 }
 
 export interface PollResult {
@@ -38,7 +39,7 @@ export class RunService {
   private readonly search = new WorkspaceSearch(this.logs);
 
   /** Brings the runs up to date, and lets go of all others. */
-  async poll({ folders, paths, roots }: PollRequest): Promise<PollResult> {
+  async poll({ folders, paths, roots, rules }: PollRequest): Promise<PollResult> {
     const searching = !this.search.keepUp(roots);
     const entries = new Map(this.search.unreadable.map((entry) => [entry.path, entry]));
     const followed = new Set([
@@ -54,8 +55,8 @@ export class RunService {
     }
     for (const path of this.runs.keys()) if (!followed.has(path)) this.runs.delete(path);
     for (const [path, run] of this.search.imported)
-      entries.set(path, { path, summary: summarise(run) });
-    for (const path of followed) entries.set(path, await this.follow(path));
+      entries.set(path, { path, summary: summarise(run, rules) });
+    for (const path of followed) entries.set(path, await this.follow(path, rules));
     return { entries: [...entries.values()], searching, incomplete: this.search.incomplete };
   }
 
@@ -77,15 +78,15 @@ export class RunService {
     return ANSWERS[method](await Promise.all(paths.map((path) => this.open(path))), params);
   }
 
-  async hasRollouts(path: string): Promise<boolean> {
-    return (await this.open(path)).rolloutSteps().size > 0;
+  async overview(path: string): Promise<Overview> {
+    return overviewOf(await this.open(path));
   }
 
   async export(path: string, request: ExportRequest): ReturnType<typeof exportRun> {
     return exportRun(await this.open(path), request);
   }
 
-  private async follow(path: string): Promise<RunEntry> {
+  private async follow(path: string, rules: RuleSettings | undefined): Promise<RunEntry> {
     try {
       const held = this.runs.get(path);
       const run = await this.open(path);
@@ -97,7 +98,7 @@ export class RunService {
             performance.now() + Math.min(REST_FACTOR * (performance.now() - start), 10_000);
       }
       await run.deriveCurves?.(DERIVING_MS);
-      return { path, summary: summarise(run) };
+      return { path, summary: summarise(run, rules) };
     } catch (error) {
       this.runs.delete(path);
       return { path, error: describeError(error) };

@@ -61,3 +61,8 @@ export function formatAge(time: number, now: number): string {
   const [unit, size] = AGES.find(([, length]) => seconds >= 2 * length) ?? ['s', 1];
   return `${Math.floor(seconds / size)} ${unit} ago`;
 }
+
+/** `step 4`, or `steps 4–9`. */
+export function formatSteps(first: number, last: number): string {
+  return first === last ? `step ${first}` : `steps ${first}–${last}`;
+}

@@ -1,4 +1,4 @@
-import type { Framework, RunStatus, RunSummary } from '../protocol';
+import type { Finding, Framework, RunStatus, RunSummary } from '../protocol';
 import { formatProgress } from './format';
 
 /** Codicons. */
@@ -84,3 +84,7 @@ export function sweepState(runs: readonly RunSummary[]): {
     description: `${count('finished')} of ${runs.length} runs finished${failed}`,
   };
 }
+
+/** Its warnings and critical findings. */
+export const faultsOf = ({ findings }: RunSummary): Finding[] =>
+  findings.filter(({ severity }) => severity !== 'note');

@@ -1,8 +1,9 @@
 // `npm run bench:presets`: every preset and DAPO's ablation, on three seeds. Prints the table in docs/benchmarks.md.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { PRESET_NAMES } from '../../src/config/schema';
 import { CLI, ROOT, temporaryFolder } from '../support/files';
 
 const SWEEPS = [
@@ -46,6 +47,16 @@ for (const [prefix, config] of SWEEPS) {
       bySeed('preference_accuracy'),
     ];
     console.log(`| ${cells.join(' | ')} |`);
+    for (const { run } of PRESET_NAMES.includes(name) ? runs : []) {
+      if (
+        spawnSync(process.execPath, [CLI, 'check', run, '--fail-on', 'warning'], {
+          stdio: ['ignore', 'ignore', 'inherit'],
+        }).status === 0
+      )
+        continue;
+      console.error(`${name} got a warning on a seed.`);
+      process.exitCode = 1;
+    }
     if (name in TARGETS && !runs.every(TARGETS[name])) {
       console.error(`${name} missed its target on a seed.`);
       process.exitCode = 1;

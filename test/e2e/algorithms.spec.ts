@@ -194,7 +194,10 @@ test('a sweep starts from its lens, and opens in Compare as the mean and range o
   await expect.poll(() => sweepIsGoing(sweep)).toBe(false);
 
   await editor.showSideBar();
-  await editor.runRows.filter({ hasText: '4 of 4 runs finished' }).click();
+  await editor.runRows
+    .filter({ hasText: '4 of 4 runs finished' })
+    .locator('.monaco-tl-twistie')
+    .click();
   await expect(editor.runRows).toHaveText([
     /rates/,
     /usual, seed 1/,

@@ -29,6 +29,8 @@ test('twenty steps raise held-out accuracy, and with shuffled advantages they do
   expect(real.after.overlong).toBeLessThan(real.before.overlong / 2);
   expect(control.after.accuracy).toBeLessThan(control.before.accuracy + 0.08);
 
+  await cliJson(['check', run, '--fail-on', 'warning']);
+
   const steps = loggedRecords(run).slice(1);
   expect(steps.filter(({ data }) => data['actor/pg_clipfrac'] > 0).length).toBeGreaterThan(10);
   expect(steps.filter(({ data }) => data['reward/overlong_reward'] < 0).length).toBeGreaterThan(10);
@@ -73,8 +75,9 @@ test.each([
     String(steps),
     ...sets({ test_freq: steps, ...settings }),
   ];
-  const { before, after } = await cliJson(['train', ...flags]);
+  const { run, before, after } = await cliJson(['train', ...flags]);
   expect(after.accuracy).toBeGreaterThan(before.accuracy + 0.2);
+  await cliJson(['check', run, '--fail-on', 'warning']);
 });
 
 test.each(['dpo', 'reward-model'])('%s learns to prefer the chosen response', async (preset) => {

@@ -5,6 +5,8 @@ import { faded } from './style';
 
 export interface Shaded {
   readonly band?: Band | undefined;
+  /** Steps to pick out. */
+  readonly span?: readonly [number, number] | undefined;
   readonly lines: readonly { readonly curve: Curve; readonly colour: string }[];
 }
 
@@ -27,9 +29,14 @@ export function shading(current: () => Shaded): Plugin {
   return {
     id: 'shading',
     beforeDatasetsDraw({ ctx, chartArea: { left, top, width, height }, scales: { x, y } }) {
-      const { band, lines } = current();
+      const { band, span, lines } = current();
       ctx.save();
       ctx.clip(new Path2D(`M${left},${top}h${width}v${height}h${-width}z`));
+      if (span) {
+        const [from, to] = span.map((step) => x.getPixelForValue(step));
+        ctx.fillStyle = faded(theme.peek().warning, 0.13);
+        ctx.fillRect(from - 1, top, to - from + 2, height);
+      }
       if (band) {
         const from = band.high === undefined ? top : y.getPixelForValue(band.high);
         const to = band.low === undefined ? top + height : y.getPixelForValue(band.low);

@@ -25,6 +25,7 @@ interface StepChartProps {
   readonly range: readonly [number, number];
   readonly log: boolean;
   readonly band?: Band | undefined;
+  readonly span?: readonly [number, number] | undefined;
   readonly step: number;
   /** A click, and a double click. */
   readonly onPick: (point: Point) => void;

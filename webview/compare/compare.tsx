@@ -16,10 +16,11 @@ import { keep } from '../kept';
 import { entries } from '../run-state';
 import { ComparedConfig } from './compared-config';
 import { ComparedCurves } from './compared-curves';
+import { ComparedSearch } from './compared-search';
 import { LineKey } from './run-styles';
 import { hasSeeds, poolSeeds, runSets, type RunSet } from './sets';
 
-const TABS = ['Curves', 'Config'] as const;
+const TABS = ['Curves', 'Search', 'Config'] as const;
 const tab = keep<(typeof TABS)[number]>('tab', 'Curves');
 const MOST_NOTICES = 3;
 
@@ -119,7 +120,13 @@ export function Compare(): VNode {
         )}
       </nav>
       <div class="tab-body" role="tabpanel" aria-label={tab.value}>
-        {tab.value === 'Curves' ? <ComparedCurves /> : <ComparedConfig />}
+        {tab.value === 'Curves' ? (
+          <ComparedCurves />
+        ) : tab.value === 'Search' ? (
+          <ComparedSearch />
+        ) : (
+          <ComparedConfig />
+        )}
       </div>
     </main>
   );

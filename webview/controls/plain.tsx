@@ -54,13 +54,15 @@ export function Link({ title, onClick, children }: PressProps): VNode {
   );
 }
 
-interface TabsProps<T> {
+interface TabsProps<T extends string> {
   readonly tabs: readonly T[];
   readonly current: T;
+  /** A number beside a tab's name, where it is above 0. */
+  readonly counts?: Partial<Record<T, number>>;
   readonly onChange: (tab: T) => void;
 }
 
-export function Tabs<T extends string>({ tabs, current, onChange }: TabsProps<T>): VNode {
+export function Tabs<T extends string>({ tabs, current, counts, onChange }: TabsProps<T>): VNode {
   return (
     <div class="tabs" role="tablist">
       {tabs.map((tab) => (
@@ -74,6 +76,7 @@ export function Tabs<T extends string>({ tabs, current, onChange }: TabsProps<T>
           }}
         >
           {tab}
+          {Boolean(counts?.[tab]) && ` (${counts?.[tab] ?? 0})`}
         </button>
       ))}
     </div>

@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import type { ConceptId, Overview, RunSummary } from '../../src/protocol';
+import { faultsOf } from '../../src/shared/status';
 import { SeriesMarks } from '../components/series-marks';
+import { SeverityIcon } from '../components/severity';
 import { Sparkline } from '../components/sparkline';
 import { Empty, Failure, Loading, Pending } from '../components/states';
 import { Status } from '../components/status';
@@ -104,6 +106,14 @@ export function Dashboard(): VNode {
         </h1>
         <Status run={run} />
       </header>
+      {faultsOf(run)
+        .slice(0, 3)
+        .map(({ id, severity, title }) => (
+          <p key={id} class="ellipsis">
+            <SeverityIcon severity={severity} />{' '}
+            <Link onClick={() => act('showFindings')}>{title}</Link>
+          </p>
+        ))}
       {overview.data ? (
         <Figures run={run} overview={overview.data} />
       ) : (

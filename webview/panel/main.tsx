@@ -6,10 +6,13 @@ import { saved, saveStateOnChange } from '../kept';
 import { connect, moveCursor } from '../run-state';
 import { Panel } from './panel';
 import './panel.css';
-import { playing } from './state';
+import { linked, playing, rescoring, tab } from './state';
 
-onHostEvent(({ type }) => {
-  if (type !== 'replay') return;
+onHostEvent((event) => {
+  if (event.type === 'show') tab.value = event.tab;
+  if (event.type === 'linked') linked.value = event.linked;
+  if (event.type === 'rescore') rescoring.value = event.state;
+  if (event.type !== 'replay') return;
   moveCursor(0);
   playing.value = true;
 });

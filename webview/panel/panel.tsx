@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { ConceptId, Overview, RunSummary } from '../../src/protocol';
 import { formatShare, formatSigned } from '../../src/shared/format';
+import { faultsOf } from '../../src/shared/status';
 import { Failure, Loading, Notice, Pending } from '../components/states';
 import { Tabs } from '../controls/plain';
 import { cursor, entry, stepAt } from '../run-state';
@@ -9,15 +10,22 @@ import { useQuery } from '../use-query';
 import { ClippingTab } from './clipping/clipping-tab';
 import { ConfigTab } from './config-tab';
 import { CurvesTab } from './curves-tab';
+import { FindingsTab } from './findings/findings-tab';
 import { Header } from './header';
+import { RescoreTab } from './rescore-tab';
 import { RolloutsTab } from './rollouts/rollouts-tab';
-import { split, tab, TABS, TRAIN, type RunProps, type Tab } from './state';
+import { SearchTab } from './search-tab';
+import { rescoring, split, tab, TABS, TRAIN, type RunProps, type Tab } from './state';
 import { Timeline } from './timeline';
+import { WhatIfBar } from './what-if/what-if-bar';
 
 const VIEWS: Readonly<Record<Tab, (props: RunProps) => VNode>> = {
   Curves: CurvesTab,
   Rollouts: RolloutsTab,
   Clipping: ClippingTab,
+  Findings: FindingsTab,
+  Search: SearchTab,
+  'Re-score': RescoreTab,
   Config: ConfigTab,
 };
 
@@ -73,19 +81,26 @@ function Body({ run, overview }: { readonly run: RunSummary; readonly overview: 
     );
   }
   const props = { run, overview, step };
+  const tabs = TABS.filter((name) => name !== 'Re-score' || rescoring.value);
   // Another trainer's logged curves are what its user knows.
   const current =
-    tab.value ??
+    tabs.find((name) => name === tab.value) ??
     (run.sources && overview.series.some(({ derived }) => !derived) ? 'Curves' : 'Rollouts');
   const View = VIEWS[current];
   return (
     <>
       <Timeline {...props} />
       <nav class="row wrap tab-bar">
-        <Tabs tabs={TABS} current={current} onChange={(chosen) => (tab.value = chosen)} />
+        <Tabs
+          tabs={tabs}
+          counts={{ Findings: faultsOf(run).length }}
+          current={current}
+          onChange={(chosen) => (tab.value = chosen)}
+        />
         <Glance {...props} />
       </nav>
       <div class="tab-body" role="tabpanel" aria-label={current}>
+        {(current === 'Rollouts' || current === 'Clipping') && <WhatIfBar {...props} />}
         <View {...props} />
       </div>
     </>

@@ -1,11 +1,28 @@
 // What the panel is showing, besides the run and the cursor.
 
 import { batch, signal } from '@preact/signals';
-import type { GroupOrder, Overview, PassChoice, RunSummary, TokenPlace } from '../../src/protocol';
+import type {
+  Changes,
+  GroupOrder,
+  MeasureId,
+  Overview,
+  PassChoice,
+  RescoreState,
+  RunSummary,
+  TokenPlace,
+} from '../../src/protocol';
 import { keep } from '../kept';
 import { moveCursor } from '../run-state';
 
-export const TABS = ['Curves', 'Rollouts', 'Clipping', 'Config'] as const;
+export const TABS = [
+  'Curves',
+  'Rollouts',
+  'Clipping',
+  'Findings',
+  'Search',
+  'Re-score',
+  'Config',
+] as const;
 export type Tab = (typeof TABS)[number];
 export const TRAIN = 'train';
 
@@ -27,6 +44,15 @@ export const colourBy = keep<string | undefined>('colourBy', undefined);
 export const query = keep('query', '');
 export const order = keep<GroupOrder>('order', 'trained');
 export const pass = keep<PassChoice>('pass', 'all');
+
+/** Null while what-if is closed. */
+export const changes = keep<Changes | null>('changes', null);
+/** A finding's id. Null is the first, and the empty text none. */
+export const openFinding = keep<string | null>('openFinding', null);
+export const measure = keep<MeasureId | undefined>('measure', undefined);
+/** Whether the run has a config or a launch script to lead to. */
+export const linked = signal(false);
+export const rescoring = signal<RescoreState | null>(null);
 
 /** Rollouts are numbered within a step and a split, so these hold only for the one they name. */
 export interface InBatch<T> {

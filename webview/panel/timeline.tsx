@@ -1,15 +1,16 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect } from 'preact/hooks';
 import { clamp } from '../../src/rl/statistics';
-import { shownStatus } from '../../src/shared/status';
+import { faultsOf, shownStatus } from '../../src/shared/status';
 import { Icon } from '../components/icon';
+import { SeverityIcon } from '../components/severity';
 import { Sparkline } from '../components/sparkline';
 import { Chip } from '../controls/plain';
 import { IconButton } from '../controls/toolkit';
 import { cursor, indexAtOrBefore, moveCursor, stepAt } from '../run-state';
 import { namesOf, seriesOf, stepRange } from '../series';
 import { useQuery } from '../use-query';
-import { playing, speed, type RunProps } from './state';
+import { openFinding, playing, speed, tab, type RunProps } from './state';
 
 const SPEEDS = [0.5, 1, 2, 4, 8];
 const STEP_MS = 600;
@@ -159,6 +160,21 @@ export function Timeline({ run, overview, step }: RunProps): VNode {
             jump(stepAt(steps, currentTarget.valueAsNumber) ?? step);
           }}
         />
+        {faultsOf(run).map(({ id, title, severity, first_step }) => (
+          <button
+            key={id}
+            type="button"
+            class="finding-mark"
+            style={place(clamp(first_step, from, to))}
+            title={`${title}, from step ${first_step}`}
+            onClick={() => {
+              jump(first_step);
+              [openFinding.value, tab.value] = [id, 'Findings'];
+            }}
+          >
+            <SeverityIcon severity={severity} />
+          </button>
+        ))}
       </div>
       <span class="nowrap step-label" data-testid="step">
         <span class="muted">step</span> {step}

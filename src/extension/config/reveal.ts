@@ -1,26 +1,55 @@
+import { applyEdits, modify } from 'jsonc-parser';
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { ConfigDocument } from '../../config/document';
+import { locateKey } from '../../config/locate';
 import { codeColumn } from '../columns';
 import { inert } from '../commands';
 import { rangeOf } from './checker';
 
-/** Opens a config file at a dotted key, or at the nearest section above it that the file has. */
+function openSettings(path: string): Thenable<vscode.TextDocument> {
+  if (!existsSync(path)) throw new Error(`${path}: this file is no longer there.`);
+  return vscode.workspace.openTextDocument(vscode.Uri.file(path));
+}
+
+/** Opens a config or a launch script at a dotted key, or at the nearest section above it that the file has. */
 export async function revealSetting(path: string, key: string | undefined): Promise<void> {
-  if (!existsSync(path)) throw new Error(`${path}: the run's config file is no longer there.`);
-  const document = await vscode.workspace.openTextDocument(vscode.Uri.file(path));
-  const config = new ConfigDocument(document.getText());
-  const parts = key?.split('.') ?? [];
-  const spans = parts.map((_, dropped) => config.spanOf(parts.slice(0, parts.length - dropped)));
-  const span = spans.find(Boolean);
+  const document = await openSettings(path);
+  const { span, exact } =
+    key === undefined ? { span: undefined, exact: true } : locateKey(path, document.getText(), key);
   await vscode.window.showTextDocument(document, {
     viewColumn: codeColumn(),
     selection: span && rangeOf(document, span),
   });
-  if (key !== undefined && !spans[0]) {
+  if (!exact)
     void vscode.window.showInformationMessage(
-      inert(`${basename(path)} does not set ${key}. Add it there to change it.`),
+      inert(`${basename(path)} does not set ${key ?? ''}. Add it there to change it.`),
     );
-  }
+}
+
+/** As one edit, which Undo takes back. Comments stay, and so do other unsaved changes. */
+export async function writeSettings(
+  path: string,
+  settings: readonly (readonly [key: string, value: unknown])[],
+): Promise<void> {
+  const document = await openSettings(path);
+  const [before, wasDirty] = [document.getText(), document.isDirty];
+  const broken = new ConfigDocument(before).syntaxProblems.at(0);
+  if (broken) throw new Error(`${basename(path)}: ${broken.message} Nothing was changed.`);
+  const formattingOptions = {
+    insertSpaces: !/^\t/m.test(before),
+    tabSize: /^ +/m.exec(before)?.[0].length ?? 2,
+  };
+  const after = settings.reduce(
+    (text, [key, value]) =>
+      applyEdits(text, modify(text, key.split('.'), value, { formattingOptions })),
+    before,
+  );
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(document.uri, rangeOf(document, { offset: 0, length: before.length }), after);
+  if (!(await vscode.workspace.applyEdit(edit)))
+    throw new Error(`${path}: the file could not be changed.`);
+  if (!wasDirty) await document.save();
+  await revealSetting(path, settings.at(0)?.[0]);
 }

@@ -1,20 +1,16 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { defaultRunName } from '../../config/naming';
 import { inputPaths } from '../../config/paths';
-import { resolveConfig } from '../../config/resolve';
 import { attemptNumbers } from '../../runs/folder/attempt';
 import { RUN_FILE } from '../../runs/folder/layout';
 import { stopRun } from '../../runs/folder/stop';
-import { reserveRunFolder } from '../../runs/folder/writer';
-import { pathArgument, registerCommand, requireTrust } from '../commands';
+import { registerCommand, requireTrust } from '../commands';
 import type { ConfigChecker } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
-import { runsFolderFor } from '../runs/locations';
 import { chooseRun } from '../runs/pick';
 import type { RunPanels } from '../webviews/run-panels';
-import { chooseSource } from './choose-source';
+import { prepareLaunch } from './choose-source';
 import { setUpNativeEngine } from './native-setup';
 import { workspacePython } from './python';
 import { startOrReport } from './report';
@@ -68,28 +64,17 @@ export function activateLaunching(
   }
 
   registerCommand(context, 'startRun', async (argument) => {
-    requireTrust('Training');
-    const given = pathArgument(argument);
-    const source =
-      given === undefined
-        ? await chooseSource('Start a run from a preset or a config')
-        : { config: vscode.Uri.file(given) };
-    if (!source) return;
-
-    const file = 'config' in source ? source.config : undefined;
-    const config = file ? await checker.checkBeforeRun(file) : resolveConfig(source).config;
-    if (!config) return;
-    const folder = reserveRunFolder(
-      runsFolderFor(context, file),
-      defaultRunName(config, file?.fsPath),
+    const prepared = await prepareLaunch(
+      context,
+      checker,
+      argument,
+      'Start a run from a preset or a config',
     );
+    if (!prepared) return;
+    const { folder, args, config, file } = prepared;
     try {
       const usesPython = inputPaths(config).some(({ path }) => path.endsWith('.py'));
-      await launch(
-        folder,
-        file ? [file.fsPath] : ['--preset', config.preset],
-        usesPython ? await workspacePython(file) : undefined,
-      );
+      await launch(folder, args, usesPython ? await workspacePython(file) : undefined);
     } finally {
       if (!existsSync(join(folder, RUN_FILE))) rmSync(folder, { recursive: true, force: true });
     }

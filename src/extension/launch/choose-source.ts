@@ -1,9 +1,14 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { CONFIG_SUFFIX } from '../../config/document';
+import { defaultRunName } from '../../config/naming';
 import { PRESETS } from '../../config/presets';
-import { PRESET_NAMES, type PresetName } from '../../config/schema';
-import { iconless } from '../commands';
+import { resolveConfig } from '../../config/resolve';
+import { PRESET_NAMES, type PresetName, type RunConfig } from '../../config/schema';
+import { reserveRunFolder } from '../../runs/folder/writer';
+import { iconless, pathArgument, requireTrust } from '../commands';
+import type { ConfigChecker } from '../config/checker';
+import { runsFolderFor } from '../runs/locations';
 
 /** What a run starts from. */
 export type RunSource = { readonly preset: PresetName } | { readonly config: vscode.Uri };
@@ -49,7 +54,7 @@ export function presetItems(): SourceItem[] {
 }
 
 /** Offers the config being edited, then the workspace's other configs, then the presets. */
-export async function chooseSource(placeHolder: string): Promise<RunSource | undefined> {
+async function chooseSource(placeHolder: string): Promise<RunSource | undefined> {
   const inView = vscode.window.visibleTextEditors
     .map((editor) => editor.document.uri)
     .find((uri) => uri.scheme === 'file' && uri.path.endsWith(CONFIG_SUFFIX));
@@ -72,4 +77,28 @@ export async function chooseSource(placeHolder: string): Promise<RunSource | und
     matchOnDescription: true,
   });
   return picked?.source;
+}
+
+/** The source that a command was given or that the user picks, checked, with a new folder to train in. */
+export async function prepareLaunch(
+  context: vscode.ExtensionContext,
+  checker: ConfigChecker,
+  argument: unknown,
+  placeHolder: string,
+): Promise<
+  { folder: string; args: string[]; config: RunConfig; file: vscode.Uri | undefined } | undefined
+> {
+  requireTrust('Training');
+  const given = pathArgument(argument);
+  const source =
+    given === undefined ? await chooseSource(placeHolder) : { config: vscode.Uri.file(given) };
+  if (!source) return undefined;
+  const file = 'config' in source ? source.config : undefined;
+  const config = file ? await checker.checkBeforeRun(file) : resolveConfig(source).config;
+  if (!config) return undefined;
+  const folder = reserveRunFolder(
+    runsFolderFor(context, file),
+    defaultRunName(config, file?.fsPath),
+  );
+  return { folder, args: file ? [file.fsPath] : ['--preset', config.preset], config, file };
 }

@@ -1,17 +1,13 @@
 // The commands that start, stop and resume a sweep.
 import { rmSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { defaultRunName } from '../../config/naming';
-import { resolveConfig } from '../../config/resolve';
 import { isSweepFolder, stopSweep, sweepIsGoing, sweepRuns } from '../../runs/folder/sweep';
 import { stopRun } from '../../runs/folder/stop';
-import { reserveRunFolder } from '../../runs/folder/writer';
 import { iconless, pathArgument, registerCommand, requireTrust } from '../commands';
 import type { ConfigChecker } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
-import { runsFolderFor } from '../runs/locations';
 import type { RunPanels } from '../webviews/run-panels';
-import { chooseSource } from './choose-source';
+import { prepareLaunch } from './choose-source';
 import { workspacePython } from './python';
 import { startOrReport } from './report';
 
@@ -74,22 +70,16 @@ export function activateSweeps(
   }
 
   registerCommand(context, 'startSweep', async (argument) => {
-    requireTrust('Training');
-    const given = pathArgument(argument);
-    const source =
-      given === undefined
-        ? await chooseSource("Run a config's sweep, or a preset or config on three seeds")
-        : { config: vscode.Uri.file(given) };
-    if (!source) return;
-    const file = 'config' in source ? source.config : undefined;
-    const config = file ? await checker.checkBeforeRun(file) : resolveConfig(source).config;
-    if (!config) return;
-    const folder = reserveRunFolder(
-      runsFolderFor(context, file),
-      defaultRunName(config, file?.fsPath),
+    const prepared = await prepareLaunch(
+      context,
+      checker,
+      argument,
+      "Run a config's sweep, or a preset or config on three seeds",
     );
+    if (!prepared) return;
+    const { folder, args, file } = prepared;
     try {
-      await launch(folder, file ? [file.fsPath] : ['--preset', config.preset], file);
+      await launch(folder, args, file);
     } finally {
       if (!isSweepFolder(folder)) rmSync(folder, { recursive: true, force: true });
     }

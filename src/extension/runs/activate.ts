@@ -60,7 +60,7 @@ export function activateRuns(
 
   registerCommand(context, 'replayRun', async (argument) => {
     const path = await chooseRun(catalog, argument, { placeHolder: 'Replay which run?' });
-    if (path) panels.open(path).replay();
+    if (path) panels.open(path).tell({ type: 'replay' });
   });
 
   // A menu passes what was clicked, and then all that is selected.

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Cursor, RunEntry, RunSummary } from '../../protocol';
+import type { Cursor, RuleSettings, RunEntry, RunSummary } from '../../protocol';
 import { RUN_FILE } from '../../runs/folder/layout';
 import { describeError } from '../../runs/io/errors';
 import { shownStatus } from '../../shared/status';
@@ -151,7 +151,14 @@ export class RunCatalog implements vscode.Disposable {
       // A window that has no runs never starts the worker thread.
       const result =
         folders.length + paths.length + roots.length > 0
-          ? await this.service.call('poll', { folders, paths, roots })
+          ? await this.service.call('poll', {
+              folders,
+              paths,
+              roots,
+              rules: {
+                ...vscode.workspace.getConfiguration('rollscope').get<RuleSettings>('findings'),
+              },
+            })
           : undefined;
       found = result?.entries ?? [];
       this.incomplete = result?.incomplete ?? [];

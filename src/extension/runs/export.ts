@@ -21,7 +21,10 @@ export async function exportRun(
   service: ServiceClient,
   run: Pick<RunSummary, 'path' | 'name'>,
 ): Promise<void> {
-  const contents = (await service.call('hasRollouts', run.path)) ? CONTENTS : CONTENTS.slice(1);
+  const contents =
+    (await service.call('overview', run.path)).rolloutSteps.length > 0
+      ? CONTENTS
+      : CONTENTS.slice(1);
   const items = contents.flatMap((content) =>
     FORMATS.map(({ ending, label }) => ({
       ...content,

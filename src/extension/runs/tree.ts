@@ -4,6 +4,7 @@ import type { RunStatus, RunSummary } from '../../protocol';
 import { formatEngine } from '../../shared/format';
 import {
   describeState,
+  faultsOf,
   formatName,
   shownStatus,
   statusIcon,
@@ -90,7 +91,10 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
       run?.sources &&
       this.catalog.summaries().some((other) => other.name === run.name && other !== run);
     const place = namesake ? `${iconless(basename(dirname(path)))} · ` : '';
-    item.description = run ? place + describeRun(run) : 'cannot be read';
+    // A crash already shows as the status.
+    const faults = run ? faultsOf(run).filter(({ id }) => id !== 'crashed') : [];
+    const count = faults.length > 0 ? `⚠ ${faults.length} · ` : '';
+    item.description = run ? count + place + describeRun(run) : 'cannot be read';
     // A plain string, so that nothing in it is taken as Markdown.
     const details = run
       ? [
@@ -99,6 +103,7 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
           run.engine && `${formatEngine(run.engine)} engine`,
           ...new Set(run.sources?.map(({ format }) => formatName(format))),
           run.error,
+          ...faults.map(({ severity, title }) => `${severity}: ${title}`),
         ]
       : [error];
     item.tooltip = [path, ...details].filter(Boolean).join('\n');

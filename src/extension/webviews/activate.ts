@@ -1,22 +1,16 @@
 import * as vscode from 'vscode';
-import type { RunCatalog } from '../runs/catalog';
-import type { ServiceClient } from '../service-client';
+import type { Host } from './actions';
 import { Bridge } from './bridge';
 import { loadPage } from './page';
 import { PANEL_TYPE, RunPanels } from './run-panels';
 
 /** The run panels, and the side bar's Dashboard, which shows the selected run. */
-export function activateWebviews(
-  context: vscode.ExtensionContext,
-  catalog: RunCatalog,
-  service: ServiceClient,
-): RunPanels {
-  const panels = new RunPanels(context.extensionUri, catalog, service);
+export function activateWebviews(host: Host): RunPanels {
+  const { context, catalog } = host;
+  const panels = new RunPanels(host);
   const dashboard: vscode.WebviewViewProvider = {
     resolveWebviewView(view) {
-      const bridge = new Bridge(view.webview, catalog, service, () =>
-        [catalog.selected ?? []].flat(),
-      );
+      const bridge = new Bridge(view.webview, host, () => [catalog.selected ?? []].flat());
       view.onDidChangeVisibility(() => {
         if (!view.visible) bridge.suspend();
       });

@@ -6,6 +6,7 @@ import type {
   Params,
   Reply,
   Request,
+  RescoreState,
   RunAction,
   RunEntry,
   RunQueries,
@@ -14,8 +15,7 @@ import { describeError } from '../../runs/io/errors';
 import { fromWire, toWire } from '../../shared/wire';
 import { showError } from '../commands';
 import { revealSetting } from '../config/reveal';
-import type { RunCatalog } from '../runs/catalog';
-import type { ServiceClient } from '../service-client';
+import { actOnRescoring, applyChanges, copy, type Host } from './actions';
 
 const ACTIONS: readonly RunAction[] = [
   'stopRun',
@@ -27,6 +27,8 @@ const ACTIONS: readonly RunAction[] = [
   'exportRun',
   'stopSweep',
   'resumeSweep',
+  'linkLaunchScript',
+  'showFindings',
 ];
 
 type Handlers = { [M in keyof HostRequests]: (path: string, params: Params<M>) => void };
@@ -37,21 +39,28 @@ export class Bridge implements vscode.Disposable {
   /** Nothing is sent before the page first asks, or after the webview is gone. */
   private connected = false;
   private loaded = false;
-  private replayWanted = false;
+  private waiting: HostEvent[] = [];
+  private sentRescoring: RescoreState | null = null;
+  private sentLinked = false;
   private sentEntries: readonly RunEntry[] = [];
   private sentCursor: Cursor | undefined;
 
   private readonly handlers: Handlers = {
     ready: (path, { cursor }) => {
-      if (cursor !== undefined) this.catalog.restoreCursor(path, cursor);
+      if (cursor !== undefined) this.host.catalog.restoreCursor(path, cursor);
       this.connected = this.loaded = true;
-      [this.sentEntries, this.sentCursor] = [[], undefined];
+      [this.sentEntries, this.sentCursor, this.sentRescoring, this.sentLinked] = [
+        [],
+        undefined,
+        null,
+        false,
+      ];
       this.sendChanges();
     },
     setCursor: (path, { cursor }) => {
       // An echo would arrive late, and drag back a cursor that is still moving.
       this.sentCursor = cursor;
-      this.catalog.setCursor(path, cursor);
+      this.host.catalog.setCursor(path, cursor);
     },
     act: (path, { action }) => {
       if (ACTIONS.includes(action))
@@ -59,34 +68,36 @@ export class Bridge implements vscode.Disposable {
     },
     openCompared: (_, { run, step }) => {
       const path = this.currentRuns()[run];
-      if (step !== undefined) this.catalog.setCursor(path, step);
+      if (step !== undefined) this.host.catalog.setCursor(path, step);
       void vscode.commands.executeCommand('rollscope.openRun', path);
     },
     revealSetting: (path, { key }) => {
-      const config = this.catalog.get(path)?.summary?.configPath;
-      if (config !== undefined) revealSetting(config, key).catch(showError);
+      const file = this.host.scripts.fileOf(this.host.catalog.get(path)?.summary);
+      if (file !== undefined) revealSetting(file, key).catch(showError);
     },
+    copy: (_, { text }) => void copy(text).catch(showError),
+    applyChanges: (path, params) => void applyChanges(this.host, path, params).catch(showError),
+    rescoring: (path, params) => void actOnRescoring(this.host, path, params).catch(showError),
   };
 
   constructor(
     private readonly webview: vscode.Webview,
-    private readonly catalog: RunCatalog,
-    private readonly service: ServiceClient,
+    private readonly host: Host,
     private readonly currentRuns: () => readonly string[],
   ) {
     this.subscriptions = vscode.Disposable.from(
       webview.onDidReceiveMessage(
         (message: unknown) => void this.answer(fromWire(message) as Request),
       ),
-      catalog.onDidChange(() => {
-        this.sendChanges();
-      }),
+      ...[host.catalog, host.scripts, host.rescorer].map(({ onDidChange }) =>
+        onDidChange(() => this.sendChanges()),
+      ),
     );
   }
 
-  /** Plays the run from its start, as soon as the page can. */
-  replay(): void {
-    this.replayWanted = true;
+  /** Sends it as soon as the page can act on it. */
+  tell(event: HostEvent): void {
+    this.waiting.push(event);
     this.sendChanges();
   }
 
@@ -102,17 +113,20 @@ export class Bridge implements vscode.Disposable {
 
   private sendChanges(): void {
     const paths = this.currentRuns();
-    const entries = paths.flatMap((path) => this.catalog.get(path) ?? []);
+    const entries = paths.flatMap((path) => this.host.catalog.get(path) ?? []);
     if (!this.connected || entries.length < Math.max(paths.length, 1)) return;
-    const cursor = this.catalog.cursorOf(paths[0]);
+    const cursor = this.host.catalog.cursorOf(paths[0]);
     if (cursor !== this.sentCursor) this.post({ type: 'cursor', cursor });
     if (entries.some((entry, i) => entry !== this.sentEntries[i]))
       this.post({ type: 'runs', entries });
     [this.sentEntries, this.sentCursor] = [entries, cursor];
-    if (this.replayWanted && this.loaded) {
-      this.replayWanted = false;
-      this.post({ type: 'replay' });
-    }
+    const state = this.host.rescorer.sessionOf(paths[0]) ?? null;
+    const linked = this.host.scripts.fileOf(entries[0].summary) !== undefined;
+    if (state !== this.sentRescoring)
+      this.post({ type: 'rescore', state: (this.sentRescoring = state) });
+    if (linked !== this.sentLinked)
+      this.post({ type: 'linked', linked: (this.sentLinked = linked) });
+    if (this.loaded) for (const event of this.waiting.splice(0)) this.post(event);
   }
 
   private async answer({ id, method, params }: Request): Promise<void> {
@@ -122,7 +136,7 @@ export class Bridge implements vscode.Disposable {
       if (Object.hasOwn(this.handlers, method))
         this.handle(paths.at(0) ?? '', method as keyof HostRequests, params as never);
       else
-        result = await this.service.call(
+        result = await this.host.service.call(
           'query',
           paths,
           method as keyof RunQueries,

@@ -2,8 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { SavedPanel } from '../../protocol';
 import { panelColumn } from '../columns';
-import type { RunCatalog } from '../runs/catalog';
-import type { ServiceClient } from '../service-client';
+import type { Host } from './actions';
 import { Bridge } from './bridge';
 import { loadPage } from './page';
 
@@ -13,11 +12,7 @@ export const PANEL_TYPE = 'rollscope.run';
 export class RunPanels implements vscode.WebviewPanelSerializer<Partial<SavedPanel> | undefined> {
   private readonly panels = new Map<string, { panel: vscode.WebviewPanel; bridge: Bridge }>();
 
-  constructor(
-    private readonly extension: vscode.Uri,
-    private readonly catalog: RunCatalog,
-    private readonly service: ServiceClient,
-  ) {}
+  constructor(private readonly host: Host) {}
 
   /** Several paths are compared. */
   open(...paths: string[]): Bridge {
@@ -27,7 +22,7 @@ export class RunPanels implements vscode.WebviewPanelSerializer<Partial<SavedPan
         paths,
         vscode.window.createWebviewPanel(PANEL_TYPE, basename(paths[0]), panelColumn()),
       );
-    if (paths.length === 1) this.catalog.select(paths[0]);
+    if (paths.length === 1) this.host.catalog.select(paths[0]);
     existing.panel.reveal();
     return existing.bridge;
   }
@@ -47,10 +42,10 @@ export class RunPanels implements vscode.WebviewPanelSerializer<Partial<SavedPan
   }
 
   private adopt(paths: readonly string[], panel: vscode.WebviewPanel): Bridge {
-    const { catalog } = this;
+    const { catalog, context } = this.host;
     const key = JSON.stringify(paths);
     const single = paths.length === 1;
-    const bridge = new Bridge(panel.webview, catalog, this.service, () => paths);
+    const bridge = new Bridge(panel.webview, this.host, () => paths);
     const showName = (): void => {
       const names = paths.map((path) => catalog.get(path)?.summary?.name ?? basename(path));
       const sweeps = paths.map((path) => catalog.get(path)?.summary?.sweep);
@@ -78,14 +73,15 @@ export class RunPanels implements vscode.WebviewPanelSerializer<Partial<SavedPan
     );
     panel.onDidDispose(() => {
       this.panels.delete(key);
+      if (single) this.host.rescorer.close(paths[0]);
       subscriptions.dispose();
     });
     const icon = (theme: string): vscode.Uri =>
-      vscode.Uri.joinPath(this.extension, 'media', 'icons', `tab-${theme}.svg`);
+      vscode.Uri.joinPath(context.extensionUri, 'media', 'icons', `tab-${theme}.svg`);
     panel.iconPath = { light: icon('light'), dark: icon('dark') };
     showName();
     select();
-    loadPage(panel.webview, this.extension, single ? 'panel' : 'compare');
+    loadPage(panel.webview, context.extensionUri, single ? 'panel' : 'compare');
     this.panels.set(key, { panel, bridge });
     return bridge;
   }

@@ -1,6 +1,6 @@
 // The prompts that are sampled for: a built-in task's, or rows in verl's or TRL's layout.
 import { randomStream, shuffled, type Random } from '../../rl/random';
-import type { DataRow } from '../../runs/datasets';
+import { groundTruthOf, type DataRow } from '../../runs/datasets';
 import { OWN_DATA } from '../../runs/folder/layout';
 import { InputError } from '../../runs/io/errors';
 import { asString, isCount, isObject, type JsonObject } from '../../runs/io/json';
@@ -20,22 +20,6 @@ export interface Prompts {
   readonly save?: () => JsonObject;
   /** The same for every step and seed. */
   readonly heldOut: readonly Problem[];
-}
-
-/** verl's own place for it, then what TRL's datasets call it. */
-export function groundTruthOf({
-  reward_model,
-  ground_truth,
-  answer,
-  solution,
-}: JsonObject): unknown {
-  return (
-    (isObject(reward_model) ? reward_model.ground_truth : undefined) ??
-    ground_truth ??
-    answer ??
-    solution ??
-    undefined
-  );
 }
 
 function problemOf({ config, reference, judge }: Setting, row: DataRow): Problem {

@@ -1,12 +1,12 @@
 // Rows of demonstrations and of preference pairs, in TRL's layouts.
-import type { DataRow } from '../../runs/datasets';
+import { groundTruthOf, type DataRow } from '../../runs/datasets';
 import type { RolloutRecord } from '../../runs/folder/step-encoder';
 import { fileError } from '../../runs/io/errors';
 import { isObject } from '../../runs/io/json';
 import type { Message, RolloutTokens } from '../../runs/step';
 import { encodeField, encodePrompt, fitting, missingColumn, type Encoded } from '../data/encoding';
 import type { Placed } from '../data/problem';
-import { groundTruthOf } from '../data/prompts';
+
 import type { Setting } from '../method';
 import type { Sequence } from '../model/passes';
 import { promptId } from '../tasks/task';

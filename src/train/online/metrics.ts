@@ -57,6 +57,11 @@ export function rolloutMetrics(
     'reward/overlong': meanOf(rollouts, (r) => r.overlong),
     'reward/overlong_reward': meanOf(rollouts, (r) => r.overlong_reward),
     'actor/entropy': sum(rollouts.map((r) => sum(r.tokens.signals.entropy))) / sum(lengths),
+    ...(rollout.n > 1 && {
+      'train/equal_reward_share': meanOf(groups, (group) =>
+        group.every((r) => r.reward === group[0].reward),
+      ),
+    }),
     'train/groups_used': groups.filter((group) => group.some((r) => !r.unused)).length,
     ...(accuracy !== undefined && {
       'reward/acc': accuracy,

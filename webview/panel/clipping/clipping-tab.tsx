@@ -14,7 +14,8 @@ import { CLIP_MARKS, HELD_STATES } from '../clip-marks';
 
 import { PassSelect } from '../pass-select';
 import { loneText } from '../rollouts/token-text';
-import { holdCursor, openRollouts, pass, TRAIN, type RunProps } from '../state';
+import { changes, holdCursor, openRollouts, pass, TRAIN, type RunProps } from '../state';
+import { WhatIfChip } from '../what-if/what-if-bar';
 import { BoundsOverSteps } from './bounds-chart';
 import { RatioHistogram, RatioScatter } from './ratio-charts';
 
@@ -110,7 +111,7 @@ function FractionsOverSteps({ run, overview, step }: RunProps): VNode {
 function MostClipped({ view }: { readonly view: ClippingView }): VNode {
   if (view.mostClipped.length === 0) return <p class="muted">No token was clipped at this step.</p>;
   return (
-    <table class="most-clipped">
+    <table class="figures-table most-clipped">
       <thead>
         <tr>
           <th>Token</th>
@@ -162,6 +163,7 @@ function StepClipping({ view }: { readonly view: ClippingView }): VNode {
             ({high} high, {low} low, {dual} dual)
           </span>
         </span>
+        <WhatIfChip step={view.step} />
         <PassSelect view={view} />
       </div>
       <figure class="card tall">
@@ -195,7 +197,7 @@ export function ClippingTab(props: RunProps): VNode {
   const address = { step: props.step, split: TRAIN };
   const answer = useQuery(
     'clipping',
-    { ...address, pass: pass.value },
+    { ...address, pass: pass.value, changes: changes.value ?? undefined },
     batchVersion(props.run, address),
   );
   return (

@@ -3,6 +3,9 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { GroupView } from '../../../src/protocol';
 import { formatSigned } from '../../../src/shared/format';
 import { Empty } from '../../components/states';
+import { IconButton } from '../../controls/toolkit';
+import { startSearch } from '../../search/state';
+import { tab } from '../state';
 import { UNUSED_LABELS } from './explain';
 import { hovered } from './hover';
 import { RolloutItem, type ListContext } from './rollout-item';
@@ -15,6 +18,7 @@ const SHORT_PROMPT = 100;
 function Group({ group, ...context }: ListContext & { readonly group: GroupView }): VNode {
   const {
     prompt,
+    promptKey,
     dataSource,
     truth,
     right,
@@ -30,6 +34,10 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
   const items = rollouts.map((rollout) => (
     <RolloutItem key={rollout.index} rollout={rollout} {...context} />
   ));
+  const follow = (): void => {
+    void startSearch(`prompt=${promptKey ?? ''}`, context.view.split, 1);
+    tab.value = 'Search';
+  };
   if (prompt.length === 0 && size === 1) return <>{items}</>;
   const question =
     (prompt.findLast(({ role }) => role === 'user') ?? prompt.at(-1))?.content ??
@@ -45,6 +53,15 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
         {truth !== undefined && (
           <span class="ellipsis truth" title={truth}>
             <span class="muted">truth</span> <span class="mono">{truth}</span>
+          </span>
+        )}
+        {promptKey && (
+          <span class="follow" onClick={(event) => event.preventDefault()}>
+            <IconButton
+              icon="history"
+              label="Follow this prompt through the steps"
+              onClick={follow}
+            />
           </span>
         )}
         {short && <span class="grow" />}

@@ -7,7 +7,7 @@ import { formatCount, formatSigned } from '../../../src/shared/format';
 import { Notice } from '../../components/states';
 import { Link } from '../../controls/plain';
 import { useQuery } from '../../use-query';
-import { goToToken, selectedToken, within } from '../state';
+import { changes, goToToken, selectedToken, within } from '../state';
 import { TAKES_ARROWS } from '../timeline';
 import type { ColourScale } from './colours';
 import { Facts } from './facts';
@@ -47,7 +47,15 @@ export function RolloutItem({
     : opened;
   const whole = useQuery(
     'rollout',
-    wantsAll ? { step: view.step, split: view.split, index, pass: view.pass } : undefined,
+    wantsAll
+      ? {
+          step: view.step,
+          split: view.split,
+          index,
+          pass: view.pass,
+          changes: changes.value ?? undefined,
+        }
+      : undefined,
     '',
   );
   const tokens = whole.data?.tokens ?? rollout.tokens;

@@ -30,6 +30,7 @@ function NextClipped({ view }: { readonly view: BatchView }): VNode {
         query: state.query.value,
         order: state.order.value,
         pass: view.pass,
+        changes: state.changes.value ?? undefined,
         from: state.within(state.selectedToken.value, view),
       });
       if (place) state.goToToken(view, place);
@@ -100,6 +101,7 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
       order: state.order.value,
       pass: state.pass.value,
       signal: state.colourBy.value,
+      changes: state.changes.value ?? undefined,
       at: state.within(state.listPosition.value, address) ?? { page: 0 },
     },
     address && batchVersion(run, address),
@@ -128,7 +130,7 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
           <div class="list">
             <ListBar view={view} cursor={step} />
             <DerivedNote view={view} />
-            <GroupList view={view} scale={scale} linked={run.configPath !== undefined} />
+            <GroupList view={view} scale={scale} linked={state.linked.value} />
           </div>
         </div>
       ) : (

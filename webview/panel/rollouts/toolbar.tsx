@@ -4,8 +4,10 @@ import { formatNumber } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { Chip } from '../../controls/plain';
 import { SearchField, Select, type Choice } from '../../controls/toolkit';
+import { QUERY_HELP } from '../../query-help';
 import { PassSelect } from '../pass-select';
 import { colourBy, listPosition, order, query, setQuery, split, TRAIN } from '../state';
+import { WhatIfChip } from '../what-if/what-if-bar';
 import type { ColourScale } from './colours';
 
 const ORDERS: readonly Choice<GroupOrder>[] = [
@@ -26,11 +28,6 @@ const NEEDS: Readonly<Partial<Record<GroupOrder, keyof BatchView['counts']>>> = 
 };
 
 const FLAGS = { overlong: 'Overlong', clipped: 'Clipped', wrong: 'Wrong' } as const;
-
-const QUERY_HELP = `Every term must hold. A minus turns one round.
-Flags: overlong, truncated, clipped, right, wrong, used
-Numbers: reward<0, score, advantage, length>=12, characters, overlong_reward, kl_reward, sampling_weight, replayed_from
-Text: word, "a phrase", /a pattern/`;
 
 function Legend({ scale }: { readonly scale: ColourScale }): VNode {
   const { low, high, signal } = scale;
@@ -133,6 +130,7 @@ export function Toolbar({ overview, view, scale }: ToolbarProps): VNode {
           <FlagChip key={flag} flag={flag} count={view?.counts[flag]} />
         ))}
         {!scale && splitSelect}
+        {view?.split === TRAIN && !view.counts.paired && <WhatIfChip step={view.step} />}
       </div>
     </div>
   );

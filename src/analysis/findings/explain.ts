@@ -1,0 +1,54 @@
+// What a finding's rollouts add to it. This reads them, so it is done only when the finding is shown.
+import { TRAIN_SPLIT, type Run } from '../../runs/run';
+import { formatShare } from '../../shared/format';
+import { grownPhrases } from '../phrases';
+import type { Finding } from './finding';
+
+const PHRASES_NAMED = 3;
+/** A smaller rise is the usual drift of wording. */
+const NOTABLE_GROWTH = 0.2;
+
+async function whatGrew(run: Run, { evidence: { growth } }: Finding): Promise<string | undefined> {
+  const phrases = growth ? (await grownPhrases(run, ...growth)).phrases : [];
+  const named = phrases
+    .filter(({ before, after }) => after - before >= NOTABLE_GROWTH)
+    .slice(0, PHRASES_NAMED);
+  const list = named.map(
+    ({ phrase, before, after }) =>
+      `"${phrase}" (${formatShare(before, 2)} to ${formatShare(after, 2)} of responses)`,
+  );
+  return list.length > 0 ? `These grew most: ${list.join(', ')}.` : undefined;
+}
+
+/** A reward that misses right answers often has only their form wrong. */
+async function truthInWrongAnswers(
+  run: Run,
+  { id, last_step }: Finding,
+): Promise<string | undefined> {
+  const number =
+    id === 'reward-stuck'
+      ? run
+          .rolloutSteps()
+          .get(TRAIN_SPLIT)
+          ?.findLast((step) => step <= last_step)
+      : undefined;
+  const step = number === undefined ? undefined : await run.readStep(number, TRAIN_SPLIT);
+  if (!step) return undefined;
+  const holding = step.rollouts.filter(({ index }) => {
+    const { response = '', ground_truth: truth } = step.text(index);
+    const last = response.match(/-?\d+(\.\d+)?/g)?.at(-1);
+    return (typeof truth === 'string' || typeof truth === 'number') && last === String(truth);
+  });
+  const share = holding.length / step.rollouts.length;
+  return share >= 0.1
+    ? `At step ${step.step}, the last number of ${formatShare(share, 2)} of the responses is the ground truth.`
+    : undefined;
+}
+
+/** With a longer message, where there is more to say. Rollouts that cannot be read add nothing. */
+export async function explain(run: Run, finding: Finding): Promise<Finding> {
+  const more = await Promise.all(
+    [whatGrew, truthInWrongAnswers].map((look) => look(run, finding).catch(() => undefined)),
+  );
+  return { ...finding, message: [finding.message, ...more].filter(Boolean).join(' ') };
+}

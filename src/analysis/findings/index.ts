@@ -1,0 +1,58 @@
+// What went wrong in a run, from its curves.
+import type { Run } from '../../runs/run';
+import { SEVERITIES, type Finding, type RuleSettings } from './finding';
+import { remedyFor } from './remedies';
+import { RULES } from './rules';
+import { Trends } from './trends';
+
+const cache = new WeakMap<Run, { version: string; findings: readonly Finding[] }>();
+
+function examine(run: Run, settings: RuleSettings): Finding[] {
+  const trends = new Trends(run);
+  const found: Finding[] = [];
+  const ranks = new Map<string, number>();
+  for (const { id, title, threshold = NaN, causes = [], check } of RULES) {
+    const setting = settings[id];
+    const seen =
+      setting === false
+        ? undefined
+        : check({
+            trends,
+            info: run.info,
+            threshold: typeof setting === 'number' ? setting : threshold,
+          });
+    if (!seen) continue;
+    const {
+      severity,
+      steps: [first_step, last_step],
+      message,
+      evidence,
+      remedy,
+    } = seen;
+    const cause = found.find(
+      (other) =>
+        causes.includes(other.id) && other.severity !== 'note' && other.first_step <= last_step,
+    );
+    const rank = SEVERITIES.indexOf(severity);
+    ranks.set(id, rank);
+    // A cause leads, however much worse its effect is.
+    if (cause) ranks.set(cause.id, Math.max(ranks.get(cause.id) ?? 0, rank));
+    found.push({
+      ...{ id, title, severity, first_step, last_step, message },
+      follows: cause?.title,
+      evidence: { step: last_step, ...evidence },
+      remedy: remedy && remedyFor(remedy, run.info),
+    });
+  }
+  return found.sort((a, b) => (ranks.get(b.id) ?? 0) - (ranks.get(a.id) ?? 0));
+}
+
+/** The worst first. */
+export function findingsOf(run: Run, settings: RuleSettings = {}): readonly Finding[] {
+  const version = JSON.stringify([run.revision, settings]);
+  const known = cache.get(run);
+  if (known?.version === version) return known.findings;
+  const findings = examine(run, settings);
+  cache.set(run, { version, findings });
+  return findings;
+}

@@ -1,0 +1,123 @@
+// What to change, in each trainer's own words.
+import { trainerKey, overrideFor, type SettingName } from '../trainer-keys';
+import type { RunInfo } from '../../runs/run';
+
+export interface Remedy {
+  readonly advice: string;
+  /** In the run's own trainer, if it has such a setting. */
+  readonly key: string | undefined;
+  /** The argument that would set it, where a value to try follows from the run's. */
+  readonly override: string | undefined;
+}
+
+interface Entry {
+  readonly advice: string;
+  readonly setting: SettingName;
+  /** From the run's value, if that is known. */
+  readonly value?: (now: number) => number | boolean;
+}
+
+const REMEDIES = {
+  rate: {
+    setting: 'lr',
+    advice: 'Lower the learning rate, and start again from before it.',
+    value: (now) => now / 3,
+  },
+  precision: {
+    setting: 'lr',
+    advice: 'Lower the learning rate, and use bf16 or fp32 rather than fp16.',
+    value: (now) => now / 3,
+  },
+  updates: {
+    setting: 'lr',
+    advice: 'Lower the learning rate, or make fewer updates on each batch.',
+    value: (now) => now / 3,
+  },
+  cap: {
+    setting: 'max_response_length',
+    advice: 'Raise the length cap. If responses ramble, add an overlong penalty instead.',
+    value: (now) => 2 * now,
+  },
+  groups: {
+    setting: 'group_size',
+    advice:
+      'Sample larger groups, drop the groups that give no signal, or use prompts of another difficulty.',
+    value: (now) => 2 * now,
+  },
+  rounds: {
+    setting: 'max_num_gen_batches',
+    advice: 'Allow more sampling rounds, or use easier prompts.',
+    value: (now) => 2 * now,
+  },
+  reward: {
+    setting: 'reward_function',
+    advice: 'Check the reward function against these rollouts.',
+  },
+  anchor: {
+    setting: 'kl_coef',
+    advice:
+      'Go back to a checkpoint from before it, with a lower learning rate or a stronger KL term.',
+  },
+  kl: { setting: 'kl_coef', advice: 'Strengthen the KL term, or lower the learning rate.' },
+  'clip-higher': {
+    setting: 'clip_ratio_high',
+    advice: 'Raise the upper clip bound, so that unlikely tokens can grow.',
+    value: (now) => (Number.isNaN(now) ? 0.28 : now + 0.08),
+  },
+  entropy: {
+    setting: 'entropy_coeff',
+    advice: 'Remove any entropy bonus, narrow the upper clip bound, and use the token-level loss.',
+    value: () => 0,
+  },
+  overlong: {
+    setting: 'overlong_enable',
+    advice: 'Add a soft overlong penalty.',
+    value: () => true,
+  },
+  minibatch: {
+    setting: 'updates',
+    advice: 'The bounds act only with several updates on each batch.',
+  },
+  mismatch: {
+    setting: 'rollout_correction',
+    advice:
+      "Correct for the sampler with importance weights, and check the two engines' precision.",
+  },
+  sampler: {
+    setting: 'sampler_temperature',
+    advice: "Raise the sampler's temperature, or shrink its buffer.",
+    value: (now) => 2 * now,
+  },
+  buffer: {
+    setting: 'buffer_size',
+    advice: 'Shrink the buffer, or lower the learning rate.',
+    value: (now) => Math.ceil(now / 2),
+  },
+  beta: {
+    setting: 'dpo_beta',
+    advice: 'Raise beta, or add an SFT loss on the chosen responses.',
+    value: (now) => 2 * now,
+  },
+  preferences: {
+    setting: 'lr',
+    advice: 'Check the pairs, then the learning rate, beta and the number of epochs.',
+  },
+} as const satisfies Record<string, Entry>;
+
+export type RemedyId = keyof typeof REMEDIES;
+
+export function remedyFor(id: RemedyId, info: RunInfo): Remedy {
+  const { advice, setting, value }: Entry = REMEDIES[id];
+  const { key, now } = trainerKey(setting, info);
+  const next = value?.(typeof now === 'number' ? now : NaN);
+  const tried =
+    typeof next === 'number' ? Number(next.toPrecision(Number.isInteger(next) ? 15 : 2)) : next;
+  return {
+    advice,
+    key,
+    override:
+      key && tried !== undefined && !Number.isNaN(tried)
+        ? overrideFor(key, tried, info.framework)
+        : undefined,
+  };
+}

@@ -1,0 +1,21 @@
+import type { Rule } from '../finding';
+
+export const clippingInactive: Rule = {
+  id: 'clipping-inactive',
+  title: 'Clipping never acts',
+  causes: ['no-gradient'],
+  check({ trends }) {
+    const clipped = trends.get('clip-fraction');
+    const policyMoves = trends.get('kl-old')?.value.some((kl) => Math.abs(kl) > 1e-5);
+    if (!clipped?.value.every((share) => share === 0) || (policyMoves ?? trends.hasNoSignal))
+      return undefined;
+    return {
+      severity: 'note',
+      steps: clipped.stretch(0, clipped.length).steps,
+      message:
+        'No token was ever clipped. With one update a batch the ratio is always 1, so the clip bounds, and Clip-Higher, do nothing.',
+      evidence: { series: [clipped.name] },
+      remedy: 'minibatch',
+    };
+  },
+};

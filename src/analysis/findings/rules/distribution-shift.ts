@@ -1,0 +1,33 @@
+import { formatCount } from '../../../shared/format';
+import type { Rule } from '../finding';
+import { ENOUGH, names } from '../trend';
+
+export const distributionShift: Rule = {
+  id: 'distribution-shift',
+  title: 'Rewards shifted',
+  causes: ['reward-collapse', 'excess-clipping'],
+  check({ trends }) {
+    const [detected, reward] = [trends.get('shift-detected'), trends.reward];
+    if (!detected || !reward) return undefined;
+    const steps = detected.step.filter((_, i) => detected.value[i] === 1);
+    const falls = steps.filter(
+      (step) => reward.during([step, step]).mean < reward.during([step - ENOUGH, step - 1]).mean,
+    );
+    // One check in two hundred is a false alarm, so one alone says little.
+    const fell =
+      falls.length >= 2 &&
+      reward.exceeds(reward.during([falls[0] - ENOUGH, falls[0] - 1]), reward.end);
+    const isStale =
+      trends.setting('replay.enable') === true ||
+      trends.setting('adaptive.sampler.enable') === true;
+    if (!fell && (!isStale || steps.length < 2)) return undefined;
+    const shown = fell ? falls : steps;
+    return {
+      severity: fell ? 'warning' : 'note',
+      steps: [shown[0], shown[shown.length - 1]],
+      message: `The rewards shifted ${fell ? 'down ' : ''}at ${formatCount(shown.length, 'step')}.${isStale ? ' Older rollouts in the buffer come from a policy that scored differently.' : ''}`,
+      evidence: { series: names(trends.get('shift'), reward), step: shown[0] },
+      remedy: isStale ? 'buffer' : 'rate',
+    };
+  },
+};

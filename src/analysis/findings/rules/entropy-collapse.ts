@@ -1,0 +1,27 @@
+import { formatNumber, formatSigned } from '../../../shared/format';
+import type { Rule } from '../finding';
+import { names } from '../trend';
+
+export const entropyCollapse: Rule = {
+  id: 'entropy-collapse',
+  title: 'Entropy collapsed',
+  threshold: 0.1,
+  check({ trends, threshold }) {
+    const entropy = trends.get('entropy');
+    const low = entropy?.lately((value) => value < threshold * entropy.start.mean);
+    const { reward } = trends;
+    if (!entropy || !low || !reward || trends.isSolved || trends.isGaining) return undefined;
+    // Healthy runs sharpen as they learn, and then level off.
+    const learned =
+      trends.heldOut.length > 0
+        ? trends.heldOut.some((trend) => trend.exceeds(trend.end, trend.start))
+        : trends.hasGained;
+    return {
+      severity: learned ? 'note' : 'warning',
+      steps: low.steps,
+      message: `Entropy fell from ${formatNumber(entropy.start.mean)} to ${formatNumber(low.mean)} nats, and reward has stalled at ${formatSigned(reward.end.mean)}. The policy has stopped exploring.`,
+      evidence: { series: names(entropy, reward), measure: 'entropy' },
+      remedy: 'clip-higher',
+    };
+  },
+};

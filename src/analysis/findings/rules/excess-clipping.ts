@@ -1,0 +1,32 @@
+import { formatShare } from '../../../shared/format';
+import type { Rule } from '../finding';
+import { names } from '../trend';
+
+export const excessClipping: Rule = {
+  id: 'excess-clipping',
+  title: 'Many tokens are clipped',
+  threshold: 0.2,
+  check({ trends, threshold }) {
+    // GSPO clips whole responses, and is meant to clip many.
+    const limit =
+      trends.setting('actor.policy_loss.loss_mode') === 'gspo' ||
+      trends.setting('importance_sampling_level') === 'sequence'
+        ? 2 * threshold
+        : threshold;
+    const clipped = trends.get('clip-fraction');
+    const high = clipped?.longest((share) => share > limit);
+    if (!clipped || !high || high.values.length < 5) return undefined;
+    return {
+      severity: 'warning',
+      steps: high.steps,
+      message: `${formatShare(high.mean)} of tokens are clipped, so the updates move the policy far past its bounds. Healthy runs clip under 7%.`,
+      evidence: {
+        series: names(clipped, trends.get('kl-old')),
+        step: high.steps[0],
+        query: 'clipped',
+        measure: 'clipping',
+      },
+      remedy: 'updates',
+    };
+  },
+};

@@ -1,0 +1,47 @@
+import type { Rule } from '../finding';
+import { clippingInactive } from './clipping-inactive';
+import { crashed } from './crashed';
+import { distributionShift } from './distribution-shift';
+import { dpoChosenFalls } from './dpo-chosen-falls';
+import { dpoStalled } from './dpo-stalled';
+import { entropyCollapse } from './entropy-collapse';
+import { entropyExplosion } from './entropy-explosion';
+import { equalRewards } from './equal-rewards';
+import { excessClipping } from './excess-clipping';
+import { klSpike } from './kl-spike';
+import { lengthCollapse } from './length-collapse';
+import { lengthExplosion } from './length-explosion';
+import { noGradient } from './no-gradient';
+import { nonFinite } from './non-finite';
+import { rewardCollapse } from './reward-collapse';
+import { rewardHacking } from './reward-hacking';
+import { rewardStuck } from './reward-stuck';
+import { rolloutMismatch } from './rollout-mismatch';
+import { samplingStarved } from './sampling-starved';
+import { truncation } from './truncation';
+import { weightVariance } from './weight-variance';
+
+/** A rule comes after those that can cause it. */
+export const RULES: readonly Rule[] = [
+  crashed,
+  nonFinite,
+  rewardHacking,
+  truncation,
+  excessClipping,
+  rolloutMismatch,
+  entropyExplosion,
+  klSpike,
+  rewardCollapse,
+  entropyCollapse,
+  lengthExplosion,
+  lengthCollapse,
+  rewardStuck,
+  samplingStarved,
+  equalRewards,
+  noGradient,
+  weightVariance,
+  distributionShift,
+  dpoStalled,
+  dpoChosenFalls,
+  clippingInactive,
+];

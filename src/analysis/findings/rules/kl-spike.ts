@@ -1,0 +1,44 @@
+import { formatCount, formatNumber } from '../../../shared/format';
+import type { Rule } from '../finding';
+import { median } from '../trend';
+
+/** The points that a jump is judged against. */
+const HISTORY = 20;
+/** In nats. A jump to less does no harm. */
+const SMALLEST = 0.1;
+
+export const klSpike: Rule = {
+  id: 'kl-spike',
+  title: 'KL spikes',
+  threshold: 10,
+  causes: ['excess-clipping', 'rollout-mismatch'],
+  check({ trends, threshold }) {
+    const kl = trends.get('kl-reference');
+    if (!kl) return undefined;
+    let worst: { from: number; count: number; usual: number } | undefined;
+    for (let from = HISTORY; from < kl.length; from++) {
+      if (kl.value[from] < SMALLEST || kl.value[from] < 2 * kl.value[from - 1]) continue;
+      const before = kl.value.slice(from - HISTORY, from);
+      // Against the higher of the usual and the latest, so that a steady climb is no spike.
+      const usual = Math.max(median(before), median(before.slice(-5)));
+      const spread = median(before.map((value) => Math.abs(value - median(before))));
+      let count = 0;
+      while (
+        kl.value[from + count] >
+        Math.max(threshold * usual, usual + 3 * threshold * spread, SMALLEST)
+      )
+        count++;
+      if (count > (worst?.count ?? 0)) worst = { from, count, usual };
+    }
+    if (!worst) return undefined;
+    const spike = kl.stretch(worst.from, worst.count);
+    const passed = worst.count < 3;
+    return {
+      severity: passed ? 'note' : 'warning',
+      steps: spike.steps,
+      message: `The KL to the reference jumped from about ${formatNumber(worst.usual)} to ${formatNumber(spike.mean)}, for ${formatCount(worst.count, 'logged step')}.${passed ? ' A few unlikely tokens can do that.' : ''}`,
+      evidence: { series: [kl.name], step: spike.steps[0], measure: 'kl' },
+      remedy: 'kl',
+    };
+  },
+};

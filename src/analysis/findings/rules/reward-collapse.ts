@@ -1,0 +1,97 @@
+import { formatSigned } from '../../../shared/format';
+import type { Rule } from '../finding';
+import { ENOUGH, median, names, type Stretch, type Trend } from '../trend';
+import type { Trends } from '../trends';
+
+/** As a share of the reward. */
+const SMALLEST_LOSS = 0.1;
+/** In nats. Updates that move the policy this far are too large. */
+const LARGE_STEP = 0.1;
+
+interface Fall {
+  readonly trend: Trend;
+  readonly best: Stretch;
+  readonly trough: Stretch;
+}
+
+/** Its largest fall, if that is beyond noise and loses that share of the gain before it. */
+function fallOf(trend: Trend, share: number): Fall | undefined {
+  let [peak, best, trough] = [trend.start, trend.start, trend.start];
+  for (const moment of trend.moments) {
+    if (moment.mean > peak.mean) peak = moment;
+    if (peak.mean - moment.mean > best.mean - trough.mean) [best, trough] = [peak, moment];
+  }
+  const [gain, lost] = [best.mean - trend.start.mean, best.mean - trough.mean];
+  // The worst of many stretches needs more than one comparison's margin, and a steady run has little noise to measure by.
+  const beyondNoise =
+    lost > 2 * trend.noise &&
+    trend.exceeds(best, trough) &&
+    lost > SMALLEST_LOSS * Math.max(Math.abs(best.mean), Math.abs(trough.mean));
+  return beyondNoise && lost >= share * gain ? { trend, best, trough } : undefined;
+}
+
+/** A policy that breaks in its first updates leaves no good stretch of reward. Only the evaluation before training shows it. */
+function fallFromStart(trends: Trends): Fall | undefined {
+  if (trends.lastStep < ENOUGH || trends.hasGained) return undefined;
+  const trend = trends
+    .all('held-out-accuracy')
+    .find(
+      ({ value: [first, ...later] }) =>
+        first >= 0.2 &&
+        later.length >= 2 &&
+        later.every((value) => value >= 0 && value < first / 2),
+    );
+  return trend && { trend, best: trend.stretch(0, 1), trough: trend.last(trend.length - 1) };
+}
+
+export const rewardCollapse: Rule = {
+  id: 'reward-collapse',
+  title: 'Reward collapsed',
+  threshold: 0.5,
+  causes: ['excess-clipping', 'entropy-explosion', 'non-finite', 'rollout-mismatch', 'kl-spike'],
+  check({ trends, threshold }) {
+    const reward = trends.reward ?? trends.get('held-out-accuracy', 'held-out-reward');
+    const fall = fallFromStart(trends) ?? (reward && fallOf(reward, threshold));
+    if (!fall) return undefined;
+    const { trend, best, trough } = fall;
+    const halfway = (best.mean + trough.mean) / 2;
+    const fallen = [trough, ...trend.moments].filter(
+      ({ index, mean }) => index > best.index && mean < halfway,
+    );
+    const since = Math.min(...fallen.map(({ steps }) => steps[0]));
+    const first = trend.step.find((step, i) => step >= since && trend.value[i] < halfway) ?? since;
+
+    const others = trends.heldOut.filter(
+      (other) => other !== trend && other.step[other.length - 1] >= trough.steps[0],
+    );
+    const heldUp =
+      trend === reward &&
+      others.length > 0 &&
+      others.every(
+        (other) =>
+          other.during(trough.steps).mean >=
+          other.asOf(best.steps[1]) - Math.min(other.noise, 0.02),
+      );
+    const recovered = trend.end.mean >= halfway;
+    const every = Number(trends.setting('trainer.save_freq') ?? trends.setting('save_steps'));
+    const saved =
+      every >= 1 && first > every
+        ? ` The last checkpoint before it is that of step ${every * Math.floor((first - 1) / every)}.`
+        : '';
+    const outlook = heldUp
+      ? ' Held-out figures did not fall, so the prompts may just be harder.'
+      : `${recovered ? ' It has since come back.' : ''}${saved}`;
+    const moves = trends.get('kl-old')?.during([best.steps[1], first]).values ?? [0];
+    return {
+      severity: heldUp ? 'note' : recovered ? 'warning' : 'critical',
+      steps: [first, Math.max(...fallen.map(({ steps }) => steps[1]))],
+      message: `${trend.name} fell from ${formatSigned(best.mean)} around step ${best.steps[1]} to ${formatSigned(trough.mean)}.${outlook}`,
+      evidence: {
+        series: names(trend, trend === reward ? others.at(0) : reward),
+        step: first,
+        growth: [best.steps, trough.steps],
+      },
+      remedy: median(moves) > LARGE_STEP || best.index === 0 ? 'rate' : 'anchor',
+    };
+  },
+};

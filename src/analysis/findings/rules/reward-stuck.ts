@@ -1,0 +1,45 @@
+import { formatSigned } from '../../../shared/format';
+import type { Rule } from '../finding';
+import { ENOUGH, median, names, shareOf, type Stretch, type Trend } from '../trend';
+
+export const rewardStuck: Rule = {
+  id: 'reward-stuck',
+  title: 'Reward is stuck on one value',
+  threshold: 0.7,
+  causes: ['truncation', 'entropy-collapse', 'reward-collapse', 'reward-hacking'],
+  check({ trends, threshold }) {
+    const stuckAt = (trend: Trend): { value: number; stretch: Stretch } | undefined => {
+      const value = median(trend.last(Math.max(ENOUGH, trend.width)).values);
+      const stretch = trend.lately((other) => Math.abs(other - value) < 1e-6, threshold);
+      return stretch && { value, stretch };
+    };
+    const { reward } = trends;
+    const whole = reward && !trends.isSolved ? stuckAt(reward) : undefined;
+    // A small batch often has no success, so a sparse reward is stuck only if it rarely leaves its floor.
+    if (
+      reward &&
+      whole &&
+      shareOf(whole.stretch.values, (value) => value > whole.value + 1e-6) < 0.1
+    ) {
+      return {
+        severity: trends.isGaining ? 'note' : 'warning',
+        steps: whole.stretch.steps,
+        message: `${reward.name} sits at ${formatSigned(whole.value)}. Nearly every response gets that one score, so nothing tells better from worse.`,
+        evidence: { series: [reward.name] },
+        remedy: 'reward',
+      };
+    }
+    // A part at its maximum is met. One that has never been above 0 may be impossible to meet.
+    const dead = trends
+      .all('reward-part')
+      .filter((part) => part.length >= 2 * ENOUGH && part.value.every((value) => value === 0));
+    if (dead.length === 0) return undefined;
+    return {
+      severity: dead.some(({ name }) => /accura|correct/i.test(name)) ? 'warning' : 'note',
+      steps: dead[0].stretch(0, dead[0].length).steps,
+      message: `${names(...dead).join(' and ')} gave 0 at every step, which teaches nothing.`,
+      evidence: { series: names(...dead) },
+      remedy: 'reward',
+    };
+  },
+};

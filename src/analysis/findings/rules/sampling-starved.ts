@@ -1,0 +1,27 @@
+import { formatNumber } from '../../../shared/format';
+import type { Rule } from '../finding';
+import { names } from '../trend';
+
+export const samplingStarved: Rule = {
+  id: 'sampling-starved',
+  title: 'Dynamic sampling is starved',
+  threshold: 3,
+  causes: ['truncation', 'reward-collapse', 'reward-stuck'],
+  check({ trends, threshold }) {
+    const rounds = trends.get('sampling-rounds');
+    if (!rounds) return undefined;
+    const most = Number(trends.setting('algorithm.filter_groups.max_num_gen_batches'));
+    const many = rounds.lately(
+      (count) => count >= threshold * rounds.start.mean || (most > 1 && count >= most),
+    );
+    if (!many) return undefined;
+    const learned = trends.isSolved || (!trends.get('accuracy') && trends.hasGained);
+    return {
+      severity: learned ? 'note' : 'warning',
+      steps: many.steps,
+      message: `A step needs ${formatNumber(many.mean, 2)} rounds of sampling to find groups with a signal.${learned ? ' The policy has learned, so most groups are probably all right.' : ''}`,
+      evidence: { series: names(rounds, trends.get('accuracy')), query: '-used' },
+      remedy: learned ? undefined : 'rounds',
+    };
+  },
+};

@@ -1,0 +1,147 @@
+// One series, read against its own noise.
+import { clamp, mean } from '../../rl/statistics';
+
+/** Consecutive points. */
+export interface Stretch {
+  readonly steps: readonly [first: number, last: number];
+  readonly values: readonly number[];
+  readonly mean: number;
+  /** Of its first point. */
+  readonly index: number;
+}
+
+/** With fewer points than this, a rule gives no verdict. */
+export const ENOUGH = 10;
+/** Standard errors. Rules look at many stretches of many series, so chance alone often gives 2 or 3. */
+const SURE = 4;
+
+export const shareOf = (values: readonly number[], test: (value: number) => boolean): number =>
+  values.filter(test).length / values.length;
+
+export const median = (values: readonly number[]): number =>
+  values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** Its finite points. */
+export class Trend {
+  readonly step: number[];
+  readonly value: number[];
+  /** The deviation of one point around the trend, from second differences, which a slope does not add to. */
+  readonly noise: number;
+
+  constructor(
+    readonly name: string,
+    series: { readonly step: readonly number[]; readonly value: readonly number[] },
+  ) {
+    this.step = series.step.filter((_, i) => Number.isFinite(series.value[i]));
+    const value = (this.value = series.value.filter(Number.isFinite));
+    const bends = value.slice(2).map((next, i) => Math.abs(next - 2 * value[i + 1] + value[i]));
+    // The mean absolute value of a normal draw is √(2/π) deviations, and a second difference has 6 variances.
+    this.noise =
+      bends.length > 0 ? (mean(bends) * Math.sqrt(Math.PI / 2)) / Math.sqrt(6) : Infinity;
+  }
+
+  get length(): number {
+    return this.value.length;
+  }
+
+  /** The points that stand for one moment. */
+  get width(): number {
+    return this.length < ENOUGH
+      ? Math.min(2, this.length)
+      : clamp(Math.round(this.length / 10), 5, 50);
+  }
+
+  stretch(index: number, count: number): Stretch {
+    const values = this.value.slice(index, index + count);
+    return {
+      index,
+      values,
+      mean: mean(values),
+      steps: [this.step[index], this.step[index + values.length - 1]],
+    };
+  }
+
+  /** Short, since the first steps change fastest. */
+  get start(): Stretch {
+    return this.stretch(0, Math.ceil(this.width / 2));
+  }
+
+  get end(): Stretch {
+    return this.last(this.width);
+  }
+
+  last(count: number): Stretch {
+    return this.stretch(Math.max(this.length - count, 0), count);
+  }
+
+  /** The points within those steps, or else the one nearest after. */
+  during([first, last]: readonly [number, number]): Stretch {
+    const from = this.step.findIndex((step) => step >= first);
+    const index = from < 0 ? this.length - 1 : from;
+    return this.stretch(
+      index,
+      Math.max(this.step.findLastIndex((step) => step <= last) + 1 - index, 1),
+    );
+  }
+
+  /** Its value at that step or the last before, or else its first. */
+  asOf(step: number): number {
+    return this.value[
+      Math.max(
+        this.step.findLastIndex((at) => at <= step),
+        0,
+      )
+    ];
+  }
+
+  /** Half-overlapping, with the start first and the end last. */
+  get moments(): Stretch[] {
+    const stride = Math.ceil(this.width / 2);
+    const count = Math.max(Math.ceil((this.length - this.width) / stride) - 1, 0);
+    return [
+      this.start,
+      ...Array.from({ length: count }, (_, i) => this.stretch((i + 1) * stride, this.width)),
+      this.end,
+    ];
+  }
+
+  get peak(): Stretch {
+    return this.moments.reduce((best, moment) => (moment.mean > best.mean ? moment : best));
+  }
+
+  /** Whether `high` lies above `low` by more than noise explains. */
+  exceeds(high: Stretch, low: Stretch): boolean {
+    return (
+      high.mean - low.mean >
+      SURE * this.noise * Math.sqrt(1 / high.values.length + 1 / low.values.length)
+    );
+  }
+
+  /** The longest stretch in which the test holds for the median of each five points. */
+  longest(test: (value: number) => boolean): Stretch | undefined {
+    let [best, from] = [{ from: 0, count: 0 }, 0];
+    this.value.forEach((_, i) => {
+      if (!test(median(this.value.slice(Math.max(i - 2, 0), i + 3)))) from = i + 1;
+      else if (i + 1 - from >= best.count) best = { from, count: i + 1 - from };
+    });
+    return best.count > 0 ? this.stretch(best.from, best.count) : undefined;
+  }
+
+  /** The last points, at least `ENOUGH`, if the test holds for `share` of them. It reaches back as far as that stays so. */
+  lately(test: (value: number) => boolean, share = 0.8): Stretch | undefined {
+    const least = Math.max(ENOUGH, this.width);
+    if (this.length < least || shareOf(this.last(least).values, test) < share) return undefined;
+    let from = this.length - least;
+    while (
+      from > 0 &&
+      shareOf(this.value.slice(Math.max(from - ENOUGH, 0), from), test) >= 0.8 * share
+    )
+      from = Math.max(from - ENOUGH, 0);
+    while (from < this.length - least && !test(this.value[from])) from++;
+    return this.stretch(from, this.length - from);
+  }
+}
+
+/** Of those that the run has. */
+export const names = (...trends: (Trend | undefined)[]): string[] =>
+  trends.flatMap((trend) => trend?.name ?? []);

@@ -1,0 +1,99 @@
+// A reward function's inputs for a logged rollout: from the log, and from a dataset joined by prompt.
+import type { RewardSample } from '../../rewards/messages';
+import { groundTruthOf, type DataRow } from '../../runs/datasets';
+import { asString, isObject, type JsonObject } from '../../runs/io/json';
+import type { Step } from '../../runs/step';
+import { promptOf } from '../../runs/tables/chat';
+
+const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
+
+/** A log holds a prompt after the chat template, so rows are also found by their last question. */
+export class PromptIndex {
+  private readonly byText = new Map<string, JsonObject>();
+  private readonly byQuestion = new Map<string, JsonObject>();
+  private readonly found = new Map<string, JsonObject | undefined>();
+
+  constructor(
+    rows: readonly DataRow[],
+    readonly key: string,
+  ) {
+    for (const { fields } of rows) {
+      const { text = '', turns } = promptOf(fields[key]) ?? {};
+      this.byText.set(squeezed(turns?.map(({ content }) => content).join(' ') ?? text), fields);
+      this.byQuestion.set(
+        squeezed(turns?.findLast(({ role }) => role === 'user')?.content ?? text),
+        fields,
+      );
+    }
+    this.byQuestion.delete('');
+  }
+
+  /** Of the questions that a prompt holds, the longest is its own. */
+  find(prompt: string): JsonObject | undefined {
+    if (!this.found.has(prompt)) {
+      const text = squeezed(prompt);
+      const within = (): JsonObject | undefined =>
+        [...this.byQuestion]
+          .filter(
+            ([question]) =>
+              ` ${text} `.includes(` ${question} `) ||
+              (question.length > 20 && text.includes(question)),
+          )
+          .sort(([a], [b]) => b.length - a.length)
+          .at(0)?.[1];
+      this.found.set(prompt, this.byText.get(text) ?? within());
+    }
+    return this.found.get(prompt);
+  }
+}
+
+export interface Input {
+  readonly sample: RewardSample;
+  /** The arguments that neither the log nor the dataset has. */
+  readonly lacks: readonly string[];
+  readonly joined: boolean;
+}
+
+export function inputOf(step: Step, index: number, dataset: PromptIndex | undefined): Input {
+  const text = step.text(index);
+  const row = text.prompt === undefined ? undefined : dataset?.find(text.prompt);
+  const { [dataset?.key ?? '']: given, ...columns } = row ?? {};
+  const ground_truth = groundTruthOf(columns) ?? text.ground_truth;
+  const data_source = asString(columns.data_source) ?? text.data_source;
+  // In another trainer's log, these are its other columns, and not what the function was given.
+  const extra_info = columns.extra_info ?? (step.derived ? undefined : (text.extra_info ?? {}));
+  const ids = step.tokens(index)?.ids;
+  const completion_ids = ids?.every((id) => id >= 0) ? [...ids] : undefined;
+  const logged = {
+    ...(isObject(text.extra_info) && text.extra_info),
+    data_source,
+    ground_truth,
+    answer: ground_truth,
+    solution: ground_truth,
+  };
+  const all = Object.fromEntries(
+    Object.entries({ ...logged, ...columns }).filter(([, value]) => value !== undefined),
+  );
+  const isChat = Array.isArray(given) && isObject(given[0]);
+  return {
+    sample: {
+      ...{
+        data_source: data_source ?? null,
+        ground_truth: ground_truth ?? null,
+        extra_info: extra_info ?? {},
+        completion_ids: completion_ids ?? [],
+      },
+      solution_str: text.response ?? '',
+      prompt: isChat ? given : (text.prompt_turns ?? text.prompt ?? ''),
+      columns: all,
+    },
+    lacks: Object.entries({
+      data_source,
+      ground_truth,
+      extra_info,
+      completion_ids,
+      prompts: text.prompt,
+    }).flatMap(([name, value]) => (value === undefined ? name : [])),
+    joined: row !== undefined,
+  };
+}

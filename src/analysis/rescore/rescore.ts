@@ -1,0 +1,199 @@
+// A reward function, run again over logged rollouts. The log is only read.
+import { isSettings, settingAt, type Settings } from '../../config/settings';
+import type { RewardSample } from '../../rewards/messages';
+import type { RewardFunction } from '../../rewards/reward-functions';
+import { describeError, InputError } from '../../runs/io/errors';
+import type { Run } from '../../runs/run';
+import type { Rollout, Step } from '../../runs/step';
+import { advantagesFrom } from '../advantages';
+import { inputOf, type Input, type PromptIndex } from './inputs';
+
+const MOST_ROWS = 200;
+/** Logs round their scores, or hold them as float32. */
+const TOLERANCE = 1e-4;
+/** What either signature always gets. */
+const ALWAYS_GIVEN = ['solution_str', 'completions', 'trainer_state', 'log_metric', 'log_extra'];
+
+export interface RescoredRow {
+  readonly step: number;
+  readonly rollout: number;
+  readonly group: string;
+  /** The function's own score. Null where it does not apply. */
+  readonly logged: number | null;
+  readonly score: number | null;
+  /** GRPO's, from the rewards before and after. */
+  readonly logged_advantage: number | undefined;
+  readonly advantage: number | undefined;
+  readonly flipped: boolean;
+  readonly input: RewardSample;
+}
+
+export interface Rescoring {
+  readonly function: string;
+  /** What the run's config gives it. */
+  readonly reward_kwargs?: Settings | undefined;
+  /** What its scores are compared with: `score`, or the reward part of its name. */
+  readonly compared_with: string;
+  readonly split: string;
+  readonly steps: readonly number[];
+  readonly rollouts: number;
+  readonly reproduced: boolean;
+  readonly changed: number;
+  readonly flipped: number;
+  /** Groups whose rewards were all equal and now are not, and the reverse. */
+  readonly groups_gained: number;
+  readonly groups_lost: number;
+  /** Arguments that it takes, and that some rollouts lack. */
+  readonly missing: readonly string[];
+  /** Rollouts whose prompt is not in the dataset. */
+  readonly unjoined: number | undefined;
+  /** The first of those whose score changed or whose advantage flipped. If there are none, the first of all. */
+  readonly rows: readonly RescoredRow[];
+}
+
+export interface RescoreRequest {
+  readonly reward: RewardFunction;
+  /** The function's weight in the run, if the config gives one. */
+  readonly weight: number | undefined;
+  readonly split: string;
+  readonly steps: readonly number[];
+  readonly dataset: PromptIndex | undefined;
+}
+
+/** How one of our runs used a reward file. */
+export function configuredUse(
+  config: Settings,
+  path: string,
+  name: string | null,
+): Settings | undefined {
+  const parts = settingAt(config, 'reward_model.parts');
+  const uses = [
+    config.custom_reward_function,
+    ...(Array.isArray(parts) ? (parts as unknown[]) : []),
+  ]
+    .filter(isSettings)
+    .filter((use) => use.path === path);
+  return (
+    uses.find((use) => use.name === name) ?? uses.find((use) => use.name === null || name === null)
+  );
+}
+
+/** A function of a part's name stands for that part, and any other for the whole score. */
+function comparison(
+  run: Run,
+  { rollouts }: Step,
+  { reward: { name }, weight }: RescoreRequest,
+): { part: boolean; weight: number; loggedOf: (rollout: Rollout) => number | null } {
+  const parts = [
+    ...new Set(rollouts.flatMap(({ reward_parts = {} }) => Object.keys(reward_parts))),
+  ];
+  const scale =
+    weight ??
+    Number(settingAt(run.info.config ?? {}, `reward_weights.${parts.indexOf(name)}`) ?? 1);
+  const part = parts.includes(name);
+  // Our own runs store a part after its weight.
+  const divisor = run.info.framework === 'rollscope' ? scale : 1;
+  const loggedOf = (rollout: Rollout): number | null => {
+    const value = (part ? rollout.reward_parts?.[name] : (rollout.score ?? rollout.reward)) ?? NaN;
+    return Number.isNaN(value / divisor) ? null : value / divisor;
+  };
+  return { part, weight: scale, loggedOf };
+}
+
+function missingFrom({ parameters }: RewardFunction, inputs: readonly Input[]): string[] {
+  const has = ({ sample, lacks }: Input, name: string): boolean =>
+    !lacks.includes(name) &&
+    (name in sample || name in sample.columns || name === 'prompts' || ALWAYS_GIVEN.includes(name));
+  return parameters.filter((name) => inputs.some((input) => !has(input, name)));
+}
+
+const differs = (a: number | null, b: number | null): boolean =>
+  a === null || b === null ? a !== b : Math.abs(a - b) > TOLERANCE * Math.max(1, Math.abs(a));
+const sign = (advantage = 0): number => Math.sign(advantage);
+
+export async function rescore(run: Run, request: RescoreRequest): Promise<Rescoring> {
+  const { reward, split, steps, dataset } = request;
+  const counts = { rollouts: 0, changed: 0, flipped: 0, groups_gained: 0, groups_lost: 0 };
+  const [notable, first]: RescoredRow[][] = [[], []];
+  const missing = new Set<string>();
+  let [unjoined, compared_with] = [0, 'score'];
+
+  for (const number of steps) {
+    const step = await run.readStep(number, split);
+    const own = step?.rollouts.filter(({ replayed_from }) => replayed_from === undefined) ?? [];
+    if (!step || own.length === 0 || (step.repeats !== undefined && steps.includes(step.repeats)))
+      continue;
+    if (step.text(own[0].index).response === undefined)
+      throw new InputError(`${run.info.path}: its rollouts have no text to score.`);
+    const inputs = own.map(({ index }) => inputOf(step, index, dataset));
+    for (const name of missingFrom(reward, inputs)) missing.add(name);
+    unjoined += inputs.filter(({ joined }) => !joined).length;
+    const { verdicts } = await reward
+      .score(
+        inputs.map(({ sample }) => sample),
+        { global_step: number, max_steps: run.info.totalSteps ?? number },
+      )
+      .catch((error: unknown) => {
+        if (missing.size === 0) throw error;
+        throw new InputError(
+          `${describeError(error)}. The log${dataset ? ' and the dataset have' : ' has'} no ${[...missing].join(' or ')} for it. Join a dataset that has.`,
+        );
+      });
+
+    const { part, weight, loggedOf } = comparison(run, step, request);
+    if (part) compared_with = reward.name;
+    const before = new Map(own.map((rollout) => [rollout.index, rollout.reward]));
+    const after = new Map(
+      own.map((rollout, i) => {
+        const [logged, { score }] = [loggedOf(rollout), verdicts[i]];
+        const moved = differs(logged, score) ? weight * ((score ?? 0) - (logged ?? 0)) : 0;
+        return [rollout.index, (rollout.reward ?? 0) + moved];
+      }),
+    );
+    // Rounded, so that rewards which should now be equal are.
+    const [was, is] = [before, after].map((rewards) =>
+      advantagesFrom(
+        step,
+        step.rollouts.map(({ index }) =>
+          rewards.get(index) === undefined ? undefined : Number(rewards.get(index)?.toFixed(6)),
+        ),
+      ),
+    );
+    const withSignal = (advantages: readonly (number | undefined)[]): Set<string> =>
+      new Set(own.filter(({ index }) => sign(advantages[index]) !== 0).map(({ group }) => group));
+    const [had, has] = [withSignal(was), withSignal(is)];
+    counts.groups_gained += [...has].filter((group) => !had.has(group)).length;
+    counts.groups_lost += [...had].filter((group) => !has.has(group)).length;
+
+    own.forEach((rollout, i) => {
+      const { index, group } = rollout;
+      const [logged, { score }] = [loggedOf(rollout), verdicts[i]];
+      const [changed, flipped] = [differs(logged, score), sign(was[index]) * sign(is[index]) < 0];
+      counts.rollouts++;
+      counts.changed += Number(changed);
+      counts.flipped += Number(flipped);
+      const list = changed || flipped ? notable : first;
+      if (list.length < MOST_ROWS)
+        list.push({
+          step: number,
+          rollout: index,
+          group,
+          logged,
+          score,
+          logged_advantage: was[index],
+          advantage: is[index],
+          flipped,
+          input: inputs[i].sample,
+        });
+    });
+  }
+  if (counts.rollouts === 0)
+    throw new InputError(`${run.info.path}: there are no rollouts of its own to score.`);
+  return {
+    ...{ function: reward.name, compared_with, split, steps, ...counts },
+    reproduced: counts.changed === 0,
+    missing: [...missing],
+    unjoined: dataset && unjoined,
+    rows: notable.length > 0 ? notable : first,
+  };
+}

@@ -1,0 +1,243 @@
+// A step as it would have been under other settings. Every view can show it as it shows the real one.
+import { centred, leaveOneOut, standardised, type GroupEstimator } from '../../rl/advantages';
+import { aggregationFor, isLossAggMode, type LossAggMode } from '../../rl/aggregation';
+import { POLICY_LOSSES } from '../../rl/losses';
+import { flatten, offsetsOf } from '../../rl/ragged';
+import { overlongPenalty } from '../../rl/reward-manager';
+import type { MicroBatch, Rollout, Step } from '../../runs/step';
+import { advantagesFrom } from '../advantages';
+
+export interface Changes {
+  readonly clip_ratio_low?: number;
+  readonly clip_ratio_high?: number;
+  readonly clip_ratio_c?: number;
+  readonly tis_imp_ratio_cap?: number;
+  readonly loss_agg_mode?: LossAggMode;
+  readonly norm_adv_by_std_in_grpo?: boolean;
+  readonly overlong_enable?: boolean;
+  readonly overlong_len?: number;
+  readonly overlong_penalty_factor?: number;
+}
+
+export type ChangeName = keyof Changes;
+
+export interface Baseline {
+  /** What the step was trained with. Only these can be changed. */
+  readonly settings: Changes;
+  /** Why the others cannot. */
+  readonly limits: readonly string[];
+  /** The one that gives the logged advantages. */
+  readonly estimator: GroupEstimator | undefined;
+}
+
+const close = (a: number | undefined, b: number | undefined): boolean =>
+  a !== undefined && b !== undefined && Math.abs(a - b) <= 1e-4 * (1 + Math.abs(b));
+const isFresh = ({ replayed_from }: Rollout): boolean => replayed_from === undefined;
+
+/** A replayed group holds only what was drawn, so its rollouts get none. */
+function freshAdvantages(
+  step: Step,
+  rewards: readonly (number | undefined)[],
+  estimator: GroupEstimator,
+): (number | undefined)[] {
+  return advantagesFrom(
+    step,
+    step.rollouts.map((rollout) => (isFresh(rollout) ? rewards[rollout.index] : undefined)),
+    estimator,
+  );
+}
+
+function lossSettings({ microBatches, signalNames }: Step, limits: string[]): Changes {
+  const last = microBatches.at(-1);
+  if (!last || !POLICY_LOSSES.has(last.loss) || !isLossAggMode(last.loss_agg_mode)) {
+    limits.push(
+      last
+        ? 'This step trained with a loss that Rollscope cannot run, so its loss cannot be recomputed.'
+        : "This step holds no token's log-probs through the updates, so its loss cannot be recomputed.",
+    );
+    return {};
+  }
+  const { loss, clip_ratio_low, clip_ratio_high, clip_ratio_c, tis_imp_ratio_cap, loss_agg_mode } =
+    last;
+  const hasSampler = signalNames.includes('rollout_log_prob');
+  if (!hasSampler)
+    limits.push(
+      "The importance cap needs the sampler's own log-probs, which this step does not have.",
+    );
+  return {
+    ...{ clip_ratio_low, clip_ratio_high },
+    ...(loss === 'vanilla' && { clip_ratio_c }),
+    ...(hasSampler && { tis_imp_ratio_cap }),
+    ...(loss !== 'gspo' && { loss_agg_mode }),
+  };
+}
+
+/** From the logged penalties. Where nobody was penalised, only the run's config has the factor. */
+function penaltySettings(
+  { rollouts, limits: { cap, penaltyAfter, penaltyOff } }: Step,
+  configured: unknown,
+): Changes {
+  const fresh = rollouts.filter(isFresh);
+  if (
+    cap === undefined ||
+    penaltyAfter === undefined ||
+    fresh.some(({ length }) => length === undefined)
+  )
+    return {};
+  const len = cap - penaltyAfter;
+  const { length = 0, overlong_reward: paid = 0 } =
+    fresh.find(({ overlong_reward = 0 }) => overlong_reward < 0) ?? {};
+  const penalty_factor =
+    paid < 0
+      ? Number(((-paid * len) / (length - penaltyAfter)).toPrecision(12))
+      : typeof configured === 'number'
+        ? configured
+        : 1;
+  const enable = paid < 0 || !(penaltyOff ?? fresh.some(({ overlong }) => overlong));
+  const agrees = fresh.every((r) =>
+    close(
+      enable ? overlongPenalty(r.length ?? 0, cap, { enable, len, penalty_factor }) : 0,
+      r.overlong_reward ?? 0,
+    ),
+  );
+  return agrees && len > 0
+    ? { overlong_enable: enable, overlong_len: len, overlong_penalty_factor: penalty_factor }
+    : {};
+}
+
+/** A setting is offered only if it gives back what the step logged. */
+export function baselineOf(step: Step, configuredFactor?: unknown): Baseline {
+  const limits: string[] = [];
+  const loss = lossSettings(step, limits);
+  const fresh = step.rollouts.filter(isFresh);
+  const rewards = step.rollouts.map(({ reward }) => reward);
+  const candidates = [standardised(), centred, leaveOneOut];
+  const estimator = candidates.find((candidate) => {
+    const advantages = freshAdvantages(step, rewards, candidate);
+    return (
+      fresh.length > 0 && fresh.every(({ index, advantage }) => close(advantages[index], advantage))
+    );
+  });
+  if (!estimator) {
+    limits.push(
+      "Its advantages do not follow from its groups' rewards alone, so normalisation and the overlong penalty cannot be changed.",
+    );
+    return { settings: loss, limits, estimator };
+  }
+  if (fresh.length < step.rollouts.length)
+    limits.push(
+      'Replayed rollouts keep their rewards and advantages, and all keep their sampling weights.',
+    );
+  const norm =
+    estimator === leaveOneOut ? {} : { norm_adv_by_std_in_grpo: estimator === candidates[0] };
+  return {
+    settings: { ...loss, ...norm, ...penaltySettings(step, configuredFactor) },
+    limits,
+    estimator,
+  };
+}
+
+/** Those that the step allows, and that differ from what it had. */
+export function realChanges({ settings }: Baseline, wanted: Changes): Changes {
+  return Object.fromEntries(
+    Object.entries(wanted).filter(
+      ([name, value]) => name in settings && settings[name as ChangeName] !== value,
+    ),
+  );
+}
+
+function withRewards(
+  step: Step,
+  { estimator = standardised(), settings }: Baseline,
+  changes: Changes,
+): Step {
+  const {
+    overlong_enable: enable,
+    overlong_len,
+    overlong_penalty_factor: penalty_factor = 1,
+  } = { ...settings, ...changes };
+  const { cap = 0 } = step.limits;
+  const len = Math.min(overlong_len ?? 0, cap);
+  const rescored = step.rollouts.map((rollout): Rollout => {
+    const { length = 0, reward = NaN, overlong_reward: before = 0 } = rollout;
+    if (!isFresh(rollout) || enable === undefined) return rollout;
+    const overlong_reward = enable
+      ? overlongPenalty(length, cap, { enable, len, penalty_factor })
+      : 0;
+    // From the score, so that rewards which should be equal are, to the last bit.
+    const base =
+      rollout.score === undefined ? reward - before : rollout.score + (rollout.kl_reward ?? 0);
+    return {
+      ...rollout,
+      overlong_reward,
+      overlong: length > cap - len,
+      reward: base + overlong_reward,
+    };
+  });
+  const { norm_adv_by_std_in_grpo: norm } = changes;
+  const advantages = freshAdvantages(
+    step,
+    rescored.map(({ reward }) => reward),
+    norm === undefined ? estimator : norm ? standardised() : centred,
+  );
+  const rollouts = rescored.map((rollout) => ({
+    ...rollout,
+    advantage: advantages[rollout.index] ?? rollout.advantage,
+  }));
+  return {
+    ...step,
+    rollouts,
+    limits:
+      enable === undefined ? step.limits : { cap, penaltyAfter: cap - len, penaltyOff: !enable },
+    tokens(index) {
+      const tokens = step.tokens(index);
+      if (!tokens || !isFresh(rollouts[index])) return tokens;
+      const { reward, advantage } = tokens.signals;
+      const gain = (rollouts[index].reward ?? 0) - (step.rollouts[index].reward ?? 0);
+      const signals = {
+        ...tokens.signals,
+        reward: reward?.map((value, t) => (t === reward.length - 1 ? value + gain : value)),
+        advantage: advantage?.map(() => rollouts[index].advantage ?? NaN),
+      };
+      return { ...tokens, signals };
+    },
+  };
+}
+
+export const updateOf = ({ logged_step, epoch, update }: MicroBatch): string =>
+  `${logged_step} ${epoch} ${update}`;
+
+/** Each update's denominator under another mode. */
+function denominators(step: Step, mode: LossAggMode): Map<string, number> {
+  const masks = new Map<string, ArrayLike<number>[]>();
+  for (const { index, length = 0, useCount } of step.rollouts) {
+    if (useCount === 0) continue;
+    const mask = step.tokens(index)?.mask ?? new Uint8Array(length).fill(1);
+    for (const update of step
+      .uses(index)
+      .map(({ micro_batch }) => updateOf(step.microBatches[micro_batch]))) {
+      if (!masks.get(update)?.push(mask)) masks.set(update, [mask]);
+    }
+  }
+  const options = { max_response_length: step.limits.cap };
+  return new Map(
+    [...masks].map(([update, rows]) => [
+      update,
+      aggregationFor({ offsets: offsetsOf(rows), mask: flatten(rows) }, mode, options).denominator,
+    ]),
+  );
+}
+
+/** The new log-probs stay as they were logged: this is one batch under another loss, and no forecast. */
+export function withChanges(step: Step, baseline: Baseline, wanted: Changes): Step {
+  const changes = realChanges(baseline, wanted);
+  const inRewards = Object.keys(changes).some((name) => /^(overlong|norm)_/.test(name));
+  const rescored = inRewards ? withRewards(step, baseline, changes) : step;
+  const divisors = changes.loss_agg_mode && denominators(step, changes.loss_agg_mode);
+  const microBatches = step.microBatches.map((batch) => ({
+    ...batch,
+    ...changes,
+    denominator: divisors?.get(updateOf(batch)) ?? batch.denominator,
+  }));
+  return { ...rescored, microBatches };
+}

@@ -1,0 +1,94 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { PromptIndex } from '../analysis/rescore/inputs';
+import { configuredUse, rescore, type Rescoring } from '../analysis/rescore/rescore';
+import { isSettings, settingAt } from '../config/settings';
+import { RewardHosts } from '../rewards/reward-functions';
+import { dataFiles, readDataset } from '../runs/datasets';
+import { fileError } from '../runs/io/errors';
+import { asNumber, asString, stringifyJson } from '../runs/io/json';
+import { openRun } from '../runs/open';
+import type { Run } from '../runs/run';
+import { formatCount, formatSigned } from '../shared/format';
+import { describeRescoring } from '../shared/rescoring';
+import type { Installation } from '../train/installation';
+import { printable, say, write, type OutputOptions } from './output';
+import { splitToRead, stepsToRead } from './steps';
+
+export interface RescoreOptions extends OutputOptions {
+  readonly reward: string;
+  readonly step?: number;
+  readonly split?: string;
+  readonly data?: readonly string[];
+  readonly timeout: number;
+}
+
+const ROWS_PRINTED = 20;
+
+/** The files that are named, or else those that the run's config names and that are on this machine. */
+async function datasetFor(
+  { info: { config = {} } }: Run,
+  named: readonly string[] | undefined,
+): Promise<PromptIndex | undefined> {
+  const configured = ['train_files', 'val_files']
+    .flatMap((key) => settingAt(config, `data.${key}`))
+    .flatMap((path) => asString(path) ?? []);
+  const paths = named ?? configured.filter((path) => existsSync(path));
+  if (paths.length === 0) return undefined;
+  const rows = await readDataset(dataFiles(paths));
+  const keys = [
+    asString(settingAt(config, 'data.prompt_key')) ?? 'prompt',
+    'prompt',
+    'question',
+    'problem',
+  ];
+  const key = keys.find((name) => name in rows[0].fields);
+  if (key === undefined)
+    throw fileError(rows[0].place, 'the row has no prompt, question or problem to join by');
+  return new PromptIndex(rows, key);
+}
+
+function describe(result: Rescoring): string {
+  const shown = (value: number | null | undefined): string =>
+    typeof value === 'number' ? formatSigned(value) : 'none';
+  const rows = (result.reproduced ? [] : result.rows.slice(0, ROWS_PRINTED)).flatMap((row) => [
+    `step ${row.step}, group ${row.group}: score ${shown(row.logged)} → ${shown(row.score)}, advantage ${shown(row.logged_advantage)} → ${shown(row.advantage)}`,
+    `    ${row.input.solution_str.slice(0, 200)}`,
+  ]);
+  const head = `${result.function} on ${formatCount(result.rollouts, 'rollout')} of ${formatCount(result.steps.length, 'step')}.`;
+  return [head, ...describeRescoring(result), ...rows]
+    .map((line) => `${printable(line)}\n`)
+    .join('');
+}
+
+export async function rescoreCommand(
+  path: string,
+  options: RescoreOptions,
+  installation: Installation,
+): Promise<void> {
+  const [, file, name = null] = /^(.+?)(?::([\w$]+))?$/s.exec(options.reward) ?? ['', ''];
+  if (!existsSync(file)) throw fileError(file, 'no such file or folder');
+  const run = await openRun(path);
+  const split = splitToRead(run, path, options.split);
+  const steps = stepsToRead(run, path, split, options.step);
+  const dataset = await datasetFor(run, options.data);
+  const { reward_kwargs, weight } = configuredUse(run.info.config ?? {}, resolve(file), name) ?? {};
+  const hosts = new RewardHosts({
+    scripts: installation.rewardHosts,
+    timeout: options.timeout,
+    print: say,
+  });
+  try {
+    const reward = await hosts.load({
+      path: resolve(file),
+      name,
+      reward_kwargs: isSettings(reward_kwargs) ? reward_kwargs : {},
+    });
+    const result = await rescore(run, { reward, weight: asNumber(weight), split, steps, dataset });
+    await write(
+      options.json ? `${stringifyJson({ ...result, reward_kwargs })}\n` : describe(result),
+    );
+  } finally {
+    hosts.close();
+  }
+}

@@ -1,0 +1,96 @@
+import { keyIn } from '../analysis/trainer-keys';
+import type { ChangeName, Changes } from '../analysis/what-if/changes';
+import { baselineIn, whatIf, type WhatIfRow } from '../analysis/what-if/what-if';
+import { resolveConfig } from '../config/resolve';
+import { flattenSettings, settingAt } from '../config/settings';
+import { fileError, InputError } from '../runs/io/errors';
+import { stringifyJson } from '../runs/io/json';
+import { openRun } from '../runs/open';
+import { TRAIN_SPLIT, type Run } from '../runs/run';
+import type { Step } from '../runs/step';
+import { formatNumber } from '../shared/format';
+import { table, write, type OutputOptions } from './output';
+import { stepsToRead } from './steps';
+import { overrideLayer, problemError } from './train-config';
+
+interface WhatIfOptions extends OutputOptions {
+  readonly step: number;
+  readonly set?: readonly string[];
+}
+
+const BOUNDS = ['clip_ratio_low', 'clip_ratio_high'] as const;
+
+/** As in a config, clip_ratio stands in for a bound that is null. */
+function changesOf(run: Run, step: Step, assignments: readonly string[]): Changes {
+  const { settings, limits } = baselineIn(run, step);
+  const layers = assignments.map((assignment) =>
+    overrideLayer('--set', assignment.replace(/^actor_rollout_ref\./, '')),
+  );
+  const given = new Map(layers.flatMap((layer) => flattenSettings(layer.settings)));
+  const logged = (key: string): unknown => settingAt(run.info.config ?? {}, key) ?? null;
+  // Only each value's own range is checked. How it fits the rest is the step's affair.
+  const invalid =
+    resolveConfig(...layers.map((layer) => layer.settings)).problems?.filter(
+      ({ inSchema }) => inSchema,
+    ) ?? [];
+  if (invalid.length > 0) throw problemError(layers, invalid);
+
+  const standIn = given.get('actor.clip_ratio');
+  given.delete('actor.clip_ratio');
+  for (const key of BOUNDS.map((bound) => `actor.${bound}`)) {
+    if (
+      given.get(key) === null ||
+      (standIn !== undefined && !given.has(key) && logged(key) === null)
+    )
+      given.set(key, standIn ?? logged('actor.clip_ratio'));
+  }
+  const names = Object.keys(settings) as ChangeName[];
+  const changes = [...given].map(([key, value]) => {
+    const name = names.find((known) => keyIn(known, 'rollscope') === key);
+    if (name && !(name === 'overlong_len' && Number(value) > (step.limits.cap ?? 0)))
+      return [name, value] as const;
+    const offered = names.map((known) => keyIn(known, 'rollscope')).join(', ') || 'nothing';
+    throw new InputError(
+      name
+        ? `${key} cannot be above the length cap.`
+        : [`What-if cannot change ${key} on this step. It can change ${offered}.`, ...limits].join(
+            ' ',
+          ),
+    );
+  });
+  return Object.fromEntries(changes);
+}
+
+export async function whatIfCommand(
+  path: string,
+  { step: number, set = [], json }: WhatIfOptions,
+): Promise<void> {
+  const run = await openRun(path);
+  const step = await run.readStep(stepsToRead(run, path, TRAIN_SPLIT, number)[0], TRAIN_SPLIT);
+  if (!step) throw fileError(path, `step ${number} has no training rollouts`);
+  const { rows, agrees, flipped, limits } = whatIf(run, step, changesOf(run, step, set));
+  const columns = ['logged', 'reproduced', 'changed'] as const;
+  if (json) {
+    const figures = columns.map(
+      (column) => [column, Object.fromEntries(rows.map((row) => [row.name, row[column]]))] as const,
+    );
+    await write(
+      `${stringifyJson({ ...Object.fromEntries(figures), agrees, flipped_advantages: flipped, notices: limits })}\n`,
+    );
+    return;
+  }
+  const cells = (row: WhatIfRow): string[] =>
+    columns.map((column) => (row[column] === undefined ? '' : formatNumber(row[column], 6)));
+  const notes = [
+    agrees && "The recomputed figures are the trainer's own.",
+    flipped !== undefined && `Advantages that change sign: ${flipped}.`,
+    ...limits,
+  ];
+  await write(table([['', ...columns], ...rows.map((row) => [row.name, ...cells(row)])]));
+  await write(
+    [
+      ...notes.filter(Boolean),
+      'This is one batch with its logged log-probs, and no forecast.\n',
+    ].join('\n'),
+  );
+}

@@ -1,0 +1,30 @@
+import * as vscode from 'vscode';
+import type { RunSummary } from '../../protocol';
+
+const KEY = 'launchScripts';
+
+/** The scripts that the user has linked to other trainers' runs. */
+export class LaunchScripts implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly state: vscode.Memento) {}
+
+  /** Where a run's settings are written: its config, or its linked script. */
+  fileOf(run: RunSummary | undefined): string | undefined {
+    return run && (run.configPath ?? this.all()[run.path]);
+  }
+
+  async link(run: string, script: string): Promise<void> {
+    await this.state.update(KEY, { ...this.all(), [run]: script });
+    this.changed.fire();
+  }
+
+  dispose(): void {
+    this.changed.dispose();
+  }
+
+  private all(): Partial<Record<string, string>> {
+    return this.state.get<Record<string, string>>(KEY, {});
+  }
+}

@@ -1,0 +1,121 @@
+import type { ChildProcess } from 'node:child_process';
+import * as vscode from 'vscode';
+import type { RescoreState, Rescoring } from '../../protocol';
+import { PYTHON_VARIABLE } from '../../rewards/interpreter';
+import { describeError } from '../../runs/io/errors';
+import { failureIn } from '../../shared/failure';
+import { requireTrust } from '../commands';
+import { spawnCli } from '../launch/cli-process';
+import { workspacePython } from '../launch/python';
+
+export interface Session extends RescoreState {
+  readonly split: string | undefined;
+}
+
+const KEPT_OUTPUT = 20_000;
+
+/** Runs `rollscope rescore` for each run that has a session, and again when its reward file is saved. */
+export class Rescorer implements vscode.Disposable {
+  private readonly sessions = new Map<string, Session>();
+  /** An entry stands for the latest request, also before its process has started. */
+  private readonly jobs = new Map<string, { child?: ChildProcess }>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly saving = vscode.workspace.onDidSaveTextDocument(({ fileName }) => {
+    for (const [run, session] of this.sessions)
+      if (session.file === fileName) this.start(run, session);
+  });
+
+  constructor(private readonly context: vscode.ExtensionContext) {}
+
+  sessionOf(run: string): Session | undefined {
+    return this.sessions.get(run);
+  }
+
+  start(run: string, session: Session): void {
+    requireTrust('Running a reward function');
+    this.cancel(run);
+    const job = {};
+    this.jobs.set(run, job);
+    this.update(run, { ...session, running: true });
+    void this.score(run, session, job)
+      .catch((error: unknown) => ({ result: undefined, error: describeError(error) }))
+      .then((outcome) => {
+        if (this.jobs.get(run) !== job) return;
+        this.jobs.delete(run);
+        this.update(run, { ...session, ...outcome, running: false });
+      });
+  }
+
+  /** The reward process ends when its parent does. */
+  cancel(run: string): void {
+    const [job, session] = [this.jobs.get(run), this.sessions.get(run)];
+    this.jobs.delete(run);
+    job?.child?.kill('SIGKILL');
+    if (job && session)
+      this.update(run, {
+        ...session,
+        running: false,
+        result: undefined,
+        error: 'It was cancelled.',
+      });
+  }
+
+  close(run: string): void {
+    this.cancel(run);
+    this.sessions.delete(run);
+    this.changed.fire();
+  }
+
+  dispose(): void {
+    for (const run of [...this.jobs.keys()]) this.cancel(run);
+    this.saving.dispose();
+    this.changed.dispose();
+  }
+
+  private update(run: string, session: Session): void {
+    this.sessions.set(run, session);
+    this.changed.fire();
+  }
+
+  private async score(
+    run: string,
+    { file, name, step, split, dataset }: Session,
+    job: { child?: ChildProcess },
+  ): Promise<Pick<Session, 'result' | 'error'>> {
+    const python = file.endsWith('.py') ? await workspacePython(vscode.Uri.file(file)) : undefined;
+    if (this.jobs.get(run) !== job) return {};
+    const flags = Object.entries({
+      reward: name === undefined ? file : `${file}:${name}`,
+      step,
+      split,
+      data: dataset,
+    });
+    const child = (job.child = spawnCli(
+      this.context,
+      [
+        'rescore',
+        run,
+        '--json',
+        ...flags.flatMap(([flag, value]) =>
+          value === undefined ? [] : [`--${flag}`, String(value)],
+        ),
+      ],
+      {
+        cwd: vscode.workspace.workspaceFolders?.at(0)?.uri.fsPath,
+        env: python === undefined ? {} : { [PYTHON_VARIABLE]: python },
+        stdio: ['ignore', 'pipe', 'pipe'],
+      },
+    ));
+    let [output, printed] = ['', ''];
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => (output += text));
+    child.stderr
+      ?.setEncoding('utf8')
+      .on('data', (text: string) => (printed = (printed + text).slice(-KEPT_OUTPUT)));
+    const code = await new Promise((resolve, reject) =>
+      child.on('error', reject).on('close', resolve),
+    );
+    if (code !== 0) throw new Error(failureIn(printed) ?? 'It ended with no message.');
+    return { result: JSON.parse(output) as Rescoring, error: undefined };
+  }
+}

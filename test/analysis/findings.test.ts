@@ -1,0 +1,310 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { findingsOf } from '../../src/analysis/findings';
+import { RULES } from '../../src/analysis/findings/rules';
+import { locateKey } from '../../src/config/locate';
+import { randomNormal, randomStream } from '../../src/rl/random';
+import { Metrics } from '../../src/runs/metrics';
+import { openRun } from '../../src/runs/open';
+import { cli, cliJson, refusal, scratch } from '../support/cli';
+import { put, readJson, ROOT } from '../support/files';
+import { SAMPLES } from '../support/logs';
+
+const faults = (findings) =>
+  findings.filter(({ severity }) => severity !== 'note').map(({ id }) => id);
+
+/** Each series is a function of progress from 0 to 1, and of a standard normal draw. */
+function runOf(series, { framework = 'verl', steps = 100, seed = 1, ...info } = {}) {
+  const [metrics, random] = [new Metrics(), randomStream(seed)];
+  for (let step = 1; step <= steps; step++) {
+    const values = Object.entries(series).map(([name, at]) => [
+      name,
+      at(step / steps, randomNormal(random), step),
+    ]);
+    metrics.add(
+      step,
+      0,
+      values.filter(([, value]) => value !== undefined),
+    );
+  }
+  return { info: { framework, status: 'running', ...info }, metrics, revision: 0 };
+}
+
+const REWARD = 'critic/score/mean';
+const ACCURACY = 'val-core/data/acc/mean@1';
+const everyFifth = (at) => (x, z, step) => (step % 5 === 0 ? at(x, z) : undefined);
+const rising = (x, z) => 0.2 + 0.4 * x + 0.03 * z;
+const flat = (_, z) => 0.3 + 0.03 * z;
+const falling = (x, z) => 0.6 - 0.4 * x + 0.03 * z;
+const DPO = { framework: 'trl-dpo' };
+const OURS = { framework: 'rollscope' };
+
+/** For each rule: a fault, and its look-alike that is none. */
+const CASES = {
+  crashed: [
+    [{}, { status: 'failed', error: 'CUDA out of memory' }],
+    [{}, { status: 'finished' }],
+  ],
+  'non-finite': [
+    [{ 'actor/grad_norm': (x) => (x > 0.9 ? NaN : 1) }],
+    [{ 'critic/score/std': () => NaN }],
+  ],
+  'no-gradient': [
+    [{ [REWARD]: flat, 'actor/grad_norm': (_, z) => (z < 1 ? 0 : 1) }],
+    [{ [REWARD]: flat, 'actor/grad_norm': () => 1, 'actor/pg_loss': () => 0 }],
+  ],
+  'equal-rewards': [
+    [{ reward: flat, frac_reward_zero_std: () => 0.8 }, { framework: 'trl' }],
+    [
+      { reward: (x, z) => Math.min(0.3 + 2 * x + 0.02 * z, 1), frac_reward_zero_std: (x) => x },
+      { framework: 'trl' },
+    ],
+  ],
+  truncation: [
+    [{ 'response_length/clip_ratio': (_, z) => 0.4 + 0.02 * z }],
+    [{ 'response_length/clip_ratio': (x) => 0.6 * (1 - x) }],
+  ],
+  'reward-stuck': [
+    [{ [REWARD]: () => 0.1 }],
+    [
+      { reward: rising, 'rewards/format/mean': () => 1, 'rewards/strict/mean': () => 0 },
+      { framework: 'trl' },
+    ],
+  ],
+  'sampling-starved': [
+    [{ [REWARD]: flat, 'train/num_gen_batches': (x) => Math.ceil(9 * x) }],
+    [
+      {
+        [REWARD]: flat,
+        [ACCURACY]: everyFifth(rising),
+        'train/num_gen_batches': (x) => Math.ceil(9 * x),
+      },
+    ],
+  ],
+  'reward-hacking': [
+    [{ [REWARD]: rising, [ACCURACY]: everyFifth(falling) }],
+    [{ [REWARD]: rising, [ACCURACY]: everyFifth((_, z) => 0.3 + 0.08 * z) }],
+  ],
+  'reward-collapse': [
+    [{ [REWARD]: (x, z) => rising(x > 0.7 ? 0 : x, z) }],
+    [{ [REWARD]: (x, z, step) => (step === 80 ? -0.5 : rising(x, z)) }],
+  ],
+  'entropy-collapse': [
+    [{ [REWARD]: flat, 'actor/entropy': (x) => Math.exp(-8 * x) }],
+    [{ [REWARD]: rising, 'actor/entropy': (x) => Math.exp(-8 * x) }],
+  ],
+  'entropy-explosion': [
+    [{ [REWARD]: falling, 'actor/entropy': (x) => 0.5 + 5 * x }],
+    [{ [REWARD]: rising, 'actor/entropy': (x) => 0.5 + 5 * x }],
+  ],
+  'length-explosion': [
+    [{ [REWARD]: (x, z) => flat(x, z) - 0.03 * x, 'response_length/mean': (x) => 1000 + 5000 * x }],
+    [{ [REWARD]: rising, 'response_length/mean': (x) => 1000 + 5000 * x }],
+  ],
+  'length-collapse': [
+    [{ [ACCURACY]: everyFifth(falling), 'response_length/mean': (x) => 900 * Math.exp(-5 * x) }],
+    [{ [REWARD]: rising, 'response_length/mean': (x) => 900 * Math.exp(-5 * x) }],
+  ],
+  'kl-spike': [
+    [{ 'actor/kl_loss': (x, z) => (x > 0.8 ? 5 : 0.02 + 0.002 * z) }],
+    [{ 'actor/kl_loss': (x, z, step) => (step === 50 ? 50 : x + 0.002 * z) }],
+  ],
+  'excess-clipping': [
+    [{ 'actor/pg_clipfrac': (x) => (x > 0.5 ? 0.3 : 0.01) }],
+    [{ 'actor/pg_clipfrac': (_, z, step) => (step === 9 ? 0.5 : 0.07) }],
+  ],
+  'rollout-mismatch': [
+    [{ 'training/rollout_probs_diff_mean': () => 0.02 }],
+    [{ 'sampling/sampling_logp_difference/mean': () => 0.02 }, { framework: 'trl' }],
+  ],
+  'weight-variance': [
+    [{ 'sampler/weight_variance': () => 30 }, OURS],
+    [{ 'sampler/weight_variance': (_, z) => (z > 1 ? 500 : 1) }, OURS],
+  ],
+  'distribution-shift': [
+    [
+      {
+        [REWARD]: (x, z) => (x > 0.5 ? -1 : 0) + 0.03 * z,
+        'shift/detected': (x) => +(x > 0.5 && x < 0.54),
+      },
+      OURS,
+    ],
+    [
+      {
+        [REWARD]: (x, z) => (x > 0.5 ? 1 : 0) + 0.03 * z,
+        'shift/detected': (x) => +(x > 0.5 && x < 0.54),
+      },
+      OURS,
+    ],
+  ],
+  'dpo-chosen-falls': [
+    [{ 'logps/chosen': (x, z) => z - 50 * x, eval_loss: everyFifth(rising) }, DPO],
+    [{ 'logps/chosen': (x, z) => z - 50 * x, eval_loss: everyFifth(falling) }, DPO],
+  ],
+  'dpo-stalled': [
+    [{ 'rewards/accuracies': (_, z) => 0.5 + 0.05 * z, loss: flat }, DPO],
+    [
+      { 'rewards/accuracies': (_, z) => 0.5 + 0.05 * z, loss: flat },
+      { ...DPO, totalSteps: 1000 },
+    ],
+  ],
+};
+
+test.each(Object.entries(CASES))(
+  '%s is found, can be switched off, and is not taken for its look-alike',
+  (id, [fault, lookAlike]) => {
+    expect(faults(findingsOf(runOf(...fault)))).toContain(id);
+    expect(faults(findingsOf(runOf(...fault), { [id]: false }))).not.toContain(id);
+    expect(faults(findingsOf(runOf(...lookAlike)))).toEqual([]);
+  },
+);
+
+test('every rule has a case, and a line in the docs', () => {
+  expect(RULES.map(({ id }) => id).sort()).toEqual(
+    [...Object.keys(CASES), 'clipping-inactive'].sort(),
+  );
+  expect(findingsOf(runOf({ 'actor/pg_clipfrac': () => 0 }))).toMatchObject([
+    { id: 'clipping-inactive', severity: 'note' },
+  ]);
+  const docs = readFileSync(join(ROOT, 'docs', 'diagnosing.md'), 'utf8').replace(/ +/g, ' ');
+  for (const { id, threshold = '' } of RULES) expect(docs).toContain(`| \`${id}\` | ${threshold}`);
+});
+
+test.each([
+  ['flat', flat],
+  ['rising', rising],
+  ['noisy', (x, z) => 0.3 + 0.1 * x + 0.2 * z],
+])('noise on a %s reward raises an alarm in under one run of a hundred', (_, reward) => {
+  const healthy = {
+    [REWARD]: reward,
+    [ACCURACY]: everyFifth(reward),
+    'response_length/mean': (x, z) => 500 + 60 * z,
+    'actor/entropy': (x, z) => 0.5 + 0.05 * z,
+  };
+  const runs = Array.from({ length: 900 }, (_, seed) =>
+    runOf(healthy, { seed, steps: [12, 40, 300][seed % 3] }),
+  );
+  expect(runs.flatMap((run) => faults(findingsOf(run))).length).toBeLessThan(9);
+});
+
+test("a cause leads its effects, and names the setting in the run's own trainer", () => {
+  const cut = { 'completions/clipped_ratio': () => 0.6, grad_norm: () => 0, reward: () => 0 };
+  const [first, ...rest] = findingsOf(
+    runOf(cut, { framework: 'trl', config: { max_completion_length: 128 } }),
+  );
+  expect(first).toMatchObject({
+    id: 'truncation',
+    severity: 'warning',
+    remedy: { override: '--max_completion_length 256' },
+  });
+  expect(rest).toContainEqual(
+    expect.objectContaining({ id: 'no-gradient', severity: 'critical', follows: first.title }),
+  );
+  expect(findingsOf(runOf(cut, { framework: 'trl', steps: 9 }))).toEqual([]);
+});
+
+test('check exits with 1 only under --fail-on, and takes thresholds', async () => {
+  const rows = Array.from({ length: 20 }, (_, step) =>
+    JSON.stringify({ step, data: { 'response_length/clip_ratio': 0.4, 'actor/lr': 1 } }),
+  );
+  const log = put(join(scratch(), 'metrics.jsonl'), `${rows.join('\n')}\n`);
+  const codes = await Promise.all(
+    [
+      [],
+      ['--fail-on', 'critical'],
+      ['--fail-on', 'warning'],
+      ['--fail-on', 'warning', '--rule', 'truncation=0.5'],
+    ].map(async (flags) => (await cli(['check', log, ...flags])).code),
+  );
+  expect(codes).toEqual([0, 0, 1, 0]);
+  expect((await cliJson(['check', log])).findings).toMatchObject([
+    {
+      id: 'truncation',
+      severity: 'warning',
+      first_step: 0,
+      last_step: 19,
+      message: expect.stringContaining('40%'),
+      setting: 'data.max_response_length',
+    },
+  ]);
+  expect(await refusal(['check', log, '--rule', 'truncated=off'])).toContain('the rules are');
+});
+
+test.each([
+  [
+    'run.sh',
+    '# data.max_response_length=1\npython -m verl \\\n  data.max_response_length=512 \\\n  x.data.max_response_length=3',
+    'data.max_response_length',
+    3,
+  ],
+  ['run.sh', 'trl grpo \\\n  --max-completion-length 64', 'max_completion_length', 2],
+  ['train.py', 'adam_beta=1\nGRPOConfig(\n    beta = 0.04,\n)', 'beta', 3],
+  ['ppo.yaml', 'data:\n  max_response_length: 512', 'data.max_response_length', 2],
+  ['ppo.yaml', 'actor:\n  lr: 1\ncritic:\n  lr: 2', 'actor.optim.lr', undefined],
+])('a key is found in %s (%#)', (name, text, key, line) => {
+  const { span } = locateKey(name, text, key);
+  expect(span && text.slice(0, span.offset).split('\n').length).toBe(line);
+});
+
+test.each([
+  [
+    'hackable-reward',
+    20,
+    'reward-hacking',
+    /grew most: "(wait ){2,}wait"/,
+    'custom_reward_function.path',
+  ],
+  ['tight-cap', 12, 'truncation', /reach the length cap/, 'data.max_response_length'],
+  ['high-rate', 12, 'reward-collapse', /fell from \+0\.\d+ around step 0/, 'actor.optim.lr'],
+])(
+  'the example %s goes wrong, and gets its finding first',
+  async (name, steps, id, message, setting) => {
+    const { run } = await cliJson([
+      'train',
+      join(ROOT, 'examples', 'faults', `${name}.rollscope.jsonc`),
+      '--steps',
+      String(steps),
+      '--out',
+      scratch(),
+    ]);
+    const [first] = (await cliJson(['check', run])).findings;
+    expect(first).toMatchObject({
+      id,
+      setting,
+      message: expect.stringMatching(message),
+      severity: expect.stringMatching(/warning|critical/),
+    });
+  },
+);
+
+const LABELS = join(SAMPLES, 'findings.json');
+
+describe.runIf(existsSync(LABELS))('the sample logs', () => {
+  test.each(existsSync(LABELS) ? Object.entries(readJson(LABELS).runs) : [])(
+    '%s',
+    async (name, { quiet, expect: wanted = [] }) => {
+      const found = faults((await cliJson(['check', join(SAMPLES, name)])).findings);
+      for (const ids of wanted)
+        expect(
+          found.filter((id) => ids.includes(id)),
+          ids.join(),
+        ).not.toEqual([]);
+      if (!quiet) return;
+      // Someone watching it live would have seen every start of it.
+      const { info, metrics } = await openRun(join(SAMPLES, name));
+      const sofar = new Metrics();
+      for (const [revision, step] of metrics.times.step.entries()) {
+        sofar.add(
+          step,
+          0,
+          [...metrics.series].flatMap(([key, series]) =>
+            series.step.includes(step) ? [[key, series.value[series.step.indexOf(step)]]] : [],
+          ),
+        );
+        found.push(...faults(findingsOf({ info, metrics: sofar, revision })));
+      }
+      expect(found).toEqual([]);
+    },
+  );
+});

@@ -1,0 +1,173 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Curve, Finding } from '../../../src/protocol';
+import { formatSteps } from '../../../src/shared/format';
+import { StepChart } from '../../charts/step-chart';
+import { Icon } from '../../components/icon';
+import { SeverityIcon } from '../../components/severity';
+import { Chip, Link } from '../../controls/plain';
+import { act, request } from '../../host';
+import { phraseRanges } from '../../search/state';
+import { stepRange } from '../../series';
+import { theme } from '../../theme';
+import { useQuery } from '../../use-query';
+import {
+  holdCursor,
+  linked,
+  measure,
+  openFinding,
+  openRollouts,
+  setQuery,
+  tab,
+  TRAIN,
+  type RunProps,
+} from '../state';
+import './findings.css';
+import { StepCauses } from './step-causes';
+
+type FindingProps = RunProps & { readonly finding: Finding };
+
+function EvidenceChart({
+  run,
+  overview,
+  step,
+  finding,
+  name,
+  curve,
+}: FindingProps & { readonly name: string; readonly curve: Curve }): VNode {
+  const { title = name, unit } = overview.series.find((series) => series.name === name) ?? {};
+  const colour = theme.value.line;
+  const lines = useMemo(() => [{ curve, colour }], [curve, colour]);
+  return (
+    <figure class="card">
+      <figcaption class="muted small ellipsis" title={name}>
+        {title}
+      </figcaption>
+      <StepChart
+        label={`${title} over steps`}
+        {...{ lines, unit, step }}
+        range={stepRange(run, overview)}
+        span={[finding.first_step, finding.last_step]}
+        log={false}
+        onPick={holdCursor}
+        onOpen={(point) => openRollouts(point.step, TRAIN)}
+      />
+    </figure>
+  );
+}
+
+function Leads({ overview, finding: { evidence } }: FindingProps): VNode | null {
+  const logged = overview.rolloutSteps.find(({ split }) => split === TRAIN)?.steps;
+  const step = logged?.findLast((at) => at <= evidence.step) ?? logged?.at(0);
+  if (step === undefined) return null;
+  const showRollouts = (): void => {
+    setQuery(evidence.query ?? '');
+    openRollouts(step, TRAIN);
+  };
+  const rankTokens = (): void => {
+    measure.value = evidence.measure;
+    holdCursor({ step });
+    document.getElementById('step-causes')?.scrollIntoView();
+  };
+  const showPhrases = (): void => {
+    phraseRanges.value = evidence.growth ?? null;
+    tab.value = 'Search';
+  };
+  return (
+    <div class="row wrap">
+      <Chip onClick={showRollouts}>
+        <Icon name="list-flat" /> Rollouts of step {step}
+      </Chip>
+      {evidence.measure && (
+        <Chip onClick={rankTokens}>
+          <Icon name="symbol-text" /> Tokens behind it
+        </Chip>
+      )}
+      {evidence.growth && (
+        <Chip onClick={showPhrases}>
+          <Icon name="search" /> Phrases that grew
+        </Chip>
+      )}
+    </div>
+  );
+}
+
+function Remedy({ run, finding: { remedy } }: FindingProps): VNode | null {
+  if (!remedy) return null;
+  const { advice, key, override = key } = remedy;
+  return (
+    <p class="row wrap remedy">
+      <span>
+        <Icon name="lightbulb" class="muted" /> {advice}
+      </span>
+      {key && linked.value && (
+        <Link title="Go to its line" onClick={() => void request('revealSetting', { key })}>
+          <span class="mono">{key}</span>
+        </Link>
+      )}
+      {override && !linked.value && (
+        <Link title="Copy" onClick={() => void request('copy', { text: override })}>
+          <Icon name="copy" /> <span class="mono">{override}</span>
+        </Link>
+      )}
+      {key && run.sources && (
+        <Link onClick={() => act('linkLaunchScript')}>
+          {linked.value ? 'Link another script' : 'Link the launch script'}
+        </Link>
+      )}
+    </p>
+  );
+}
+
+function Details(props: FindingProps): VNode {
+  const { finding } = props;
+  const curves =
+    useQuery('curves', { names: finding.evidence.series.slice(0, 2), buckets: 300, smoothing: 0 })
+      .data ?? [];
+  // Reading rollouts again for each step of a live run would crowd out the other views.
+  const explained = useQuery('explained', { findings: [finding] }, finding.id).data?.at(0);
+  return (
+    <div class="finding-body">
+      <p>{explained?.id === finding.id ? explained.message : finding.message}</p>
+      {finding.follows && <p class="muted">It may follow from: {finding.follows}.</p>}
+      <div class="cards">
+        {curves.map(([name, curve]) => (
+          <EvidenceChart key={name} {...props} name={name} curve={curve} />
+        ))}
+      </div>
+      <Leads {...props} />
+      <Remedy {...props} />
+    </div>
+  );
+}
+
+export function FindingsTab(props: RunProps): VNode {
+  const { findings } = props.run;
+  const open = openFinding.value ?? findings.at(0)?.id;
+  return (
+    <div class="scroll findings">
+      {findings.length === 0 && (
+        <p class="muted nothing">
+          Nothing found. Most rules need ten logged steps, and judge only what this run logs.
+        </p>
+      )}
+      {findings.map((finding) => (
+        <section key={finding.id} class="finding" data-finding={finding.id}>
+          <button
+            type="button"
+            class="row finding-head"
+            aria-expanded={finding.id === open}
+            onClick={() => (openFinding.value = finding.id === open ? '' : finding.id)}
+          >
+            <Icon name={finding.id === open ? 'chevron-down' : 'chevron-right'} />
+            <SeverityIcon severity={finding.severity} />
+            <strong class="grow ellipsis">{finding.title}</strong>
+            <span class="muted nowrap">{formatSteps(finding.first_step, finding.last_step)}</span>
+          </button>
+          {finding.id === open && <Details {...props} finding={finding} />}
+        </section>
+      ))}
+      <StepCauses {...props} />
+    </div>
+  );
+}

@@ -1,0 +1,131 @@
+import type { VNode } from 'preact';
+import type { Account, Culprit, Fate } from '../../../src/protocol';
+import { formatCount, formatShare } from '../../../src/shared/format';
+import { Notice } from '../../components/states';
+import { Link } from '../../controls/plain';
+import { Select } from '../../controls/toolkit';
+import { useQuery } from '../../use-query';
+import { batchFor, batchVersion, type BatchAddress } from '../batches';
+import { loneText, visibleControls } from '../rollouts/token-text';
+import { measure, openRollouts, TRAIN, type RunProps } from '../state';
+
+const FATES: Readonly<Record<Fate, readonly [label: string, about: string]>> = {
+  useful: ['useful', 'Trained on, with an advantage, and never clipped.'],
+  clipped: ['clipped', 'Held by a bound in at least one pass.'],
+  truncated: ['truncated', 'In a response that was cut at the cap.'],
+  'all-right': ['all right', 'In a group that was all right, and so gave no signal.'],
+  'all-wrong': ['all wrong', 'In a group that was all wrong, and so gave no signal.'],
+  equal: ['equal rewards', 'In another group whose rewards were equal.'],
+  unused: ['unused', 'Surplus, or not drawn in this step.'],
+  masked: ['masked', 'Left out of the loss, such as tool output.'],
+};
+
+function AccountBar({ account: { amounts, unit } }: { readonly account: Account }): VNode {
+  const total = Object.values(amounts).reduce((a, b) => a + b);
+  const fates = (Object.keys(FATES) as Fate[]).filter((fate) => amounts[fate] > 0);
+  return (
+    <figure data-testid="account">
+      <figcaption>
+        <h3>What became of {formatCount(total, unit.slice(0, -1))}</h3>
+      </figcaption>
+      <div class="account" aria-hidden="true">
+        {fates.map((fate) => (
+          <span key={fate} class={`fate-${fate}`} style={{ flexGrow: amounts[fate] }} />
+        ))}
+      </div>
+      <p class="row wrap small">
+        {fates.map((fate) => (
+          <span
+            key={fate}
+            class="nowrap"
+            title={`${formatCount(amounts[fate], unit.slice(0, -1))}. ${FATES[fate][1]}`}
+          >
+            <span class={`fate fate-${fate}`} /> <span class="muted">{FATES[fate][0]}</span>{' '}
+            {formatShare(amounts[fate] / total, 2)}
+          </span>
+        ))}
+      </p>
+    </figure>
+  );
+}
+
+function Culprits({
+  kind,
+  culprits,
+  at,
+}: {
+  readonly kind: 'Token' | 'Rollout';
+  readonly culprits: readonly Culprit[];
+  readonly at: BatchAddress;
+}): VNode {
+  return (
+    <table class="figures-table culprits" data-testid={`top-${kind.toLowerCase()}s`}>
+      <thead>
+        <tr>
+          <th>{kind}</th>
+          <th>Of the whole</th>
+          <th>Of tokens</th>
+        </tr>
+      </thead>
+      <tbody>
+        {culprits.map(({ text, special, share, tokenShare, place }) => (
+          <tr key={`${place.rollout} ${place.token}`}>
+            <td class="mono ellipsis">
+              <Link
+                title="Open where it is largest"
+                onClick={() => openRollouts(at.step, at.split, place)}
+              >
+                {kind === 'Token' ? loneText(text, special) : visibleControls(text)}
+              </Link>
+            </td>
+            <td>{formatShare(share, 2)}</td>
+            <td class="muted">{formatShare(tokenShare, 2)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** Where the tokens of the step under the cursor went, and which of them are behind a figure. */
+export function StepCauses({ run, overview, step }: RunProps): VNode | null {
+  const at = batchFor(overview, step, TRAIN, run.sources !== undefined);
+  const { data, error } = useQuery(
+    'attribution',
+    at && { ...at, measure: measure.value },
+    at && batchVersion(run, at),
+  );
+  if (error) return <Notice error>{error}</Notice>;
+  const { account, attribution } = data ?? {};
+  if (!at || !(account ?? attribution)) return null;
+  return (
+    <section id="step-causes" class="step-causes">
+      <h2>
+        Step {at.step}
+        {at.split !== TRAIN && ', held out'}
+      </h2>
+      {account && at.split === TRAIN && <AccountBar account={account} />}
+      {attribution && (
+        <>
+          <div class="row">
+            <h3>What is behind</h3>
+            <Select
+              label="Figure"
+              choices={attribution.measures.map(({ id, label }) => ({ value: id, label }))}
+              value={attribution.measure}
+              onChange={(id) => (measure.value = id)}
+            />
+          </div>
+          {attribution.tokens.length === 0 ? (
+            <p class="muted">It is 0 at this step.</p>
+          ) : (
+            <div class="cards">
+              <Culprits kind="Token" culprits={attribution.tokens} at={at} />
+              <Culprits kind="Rollout" culprits={attribution.rollouts} at={at} />
+            </div>
+          )}
+        </>
+      )}
+    </section>
+  );
+}

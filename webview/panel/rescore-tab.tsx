@@ -1,0 +1,148 @@
+import type { VNode } from 'preact';
+import type { Params, RescoredRow } from '../../src/protocol';
+import { formatCount, formatSigned } from '../../src/shared/format';
+import { describeRescoring } from '../../src/shared/rescoring';
+import { Icon } from '../components/icon';
+import { Empty, Loading, Notice } from '../components/states';
+import { Chip, Link } from '../controls/plain';
+import { Button, IconButton } from '../controls/toolkit';
+import { request } from '../host';
+import { batchFor } from './batches';
+import { visibleControls } from './rollouts/token-text';
+import { listPosition, openRollouts, rescoring, setQuery, split, type RunProps } from './state';
+
+const EXCERPT = 400;
+
+const ask = (params: Params<'rescoring'>) => (): void => void request('rescoring', params);
+const fileName = (path: string): string | undefined => path.split(/[\\/]/).at(-1);
+
+function Change({
+  label,
+  from,
+  to,
+}: {
+  readonly label: string;
+  readonly from: number | null | undefined;
+  readonly to: number | null | undefined;
+}): VNode {
+  const [before, after] = [from, to].map((value) =>
+    typeof value === 'number' ? formatSigned(value) : 'none',
+  );
+  return (
+    <span class="nowrap" data-testid={label}>
+      <span class="muted">{label}</span> {before}
+      {after !== before && <strong> → {after}</strong>}
+    </span>
+  );
+}
+
+function Row({
+  row,
+  place,
+  name,
+}: {
+  readonly row: RescoredRow;
+  readonly place: number;
+  readonly name: string;
+}): VNode {
+  const {
+    step,
+    rollout,
+    input: { solution_str: text, ground_truth: truth },
+  } = row;
+  const open = (): void => {
+    setQuery('');
+    openRollouts(step, name);
+    listPosition.value = { step, split: name, value: { rollout } };
+  };
+  return (
+    <article class="rescored">
+      <div class="row wrap facts-line">
+        <Link title="Open it among its group" onClick={open}>
+          step {step}
+        </Link>
+        <Change label="score" from={row.logged} to={row.score} />
+        <Change label="advantage" from={row.logged_advantage} to={row.advantage} />
+        {row.flipped && <span class="tag">flipped</span>}
+        <span class="grow ellipsis">
+          {truth !== null && (
+            <>
+              <span class="muted">truth</span>{' '}
+              {typeof truth === 'string' ? truth : JSON.stringify(truth)}
+            </>
+          )}
+        </span>
+        <IconButton
+          icon="debug-alt-small"
+          label="Debug this rollout"
+          onClick={ask({ action: 'debug', row: place })}
+        />
+      </div>
+      <div class="response text">
+        {visibleControls(text.length > EXCERPT ? `…${text.slice(-EXCERPT)}` : text)}
+      </div>
+    </article>
+  );
+}
+
+export function RescoreTab({ overview, step }: RunProps): VNode {
+  const state = rescoring.value;
+  if (!state) return <Empty>Open a reward function, and click Re-score Rollouts above it.</Empty>;
+  const { file, name, dataset, running, result, error } = state;
+  const here = batchFor(overview, step, split.value, true);
+  return (
+    <>
+      <div class="row wrap toolbar">
+        <span class="grow ellipsis mono">
+          <Link title={file} onClick={ask({ action: 'reveal' })}>
+            {fileName(file)}
+            {name && `: ${name}`}
+          </Link>
+        </span>
+        {here && (
+          <Chip pressed={state.step === here.step} onClick={ask({ action: 'run', ...here })}>
+            Step {here.step}
+          </Chip>
+        )}
+        {here && (
+          <Chip
+            pressed={state.step === undefined}
+            onClick={ask({ action: 'run', step: undefined, split: here.split })}
+          >
+            All steps
+          </Chip>
+        )}
+        <Chip
+          title={dataset ?? 'For the inputs that the log lacks'}
+          onClick={ask({ action: 'join' })}
+        >
+          <Icon name="database" /> {dataset ? fileName(dataset) : 'Join a dataset'}
+        </Chip>
+        {running && <Button label="Cancel" onClick={ask({ action: 'cancel' })} />}
+        <IconButton icon="close" label="Stop re-scoring" onClick={ask({ action: 'close' })} />
+      </div>
+      {running && <Loading>Scoring…</Loading>}
+      {!running && error && <Notice error>{error}</Notice>}
+      {!running && result && (
+        <div class="scroll">
+          <p data-testid="rescore-summary" role="status">
+            <Icon
+              name={result.reproduced ? 'check' : 'diff'}
+              class={result.reproduced ? 'good' : 'warning'}
+            />{' '}
+            {describeRescoring(result).join(' ')}
+          </p>
+          <p class="muted small">
+            {formatCount(result.rollouts, 'rollout')} of{' '}
+            {result.steps.length === 1 ? `step ${result.steps[0]}` : `${result.steps.length} steps`}
+            . Saving the file scores them again. The log is never changed. Advantages are GRPO's,
+            from the rewards.
+          </p>
+          {result.rows.map((row, place) => (
+            <Row key={`${row.step} ${row.rollout}`} row={row} place={place} name={result.split} />
+          ))}
+        </div>
+      )}
+    </>
+  );
+}

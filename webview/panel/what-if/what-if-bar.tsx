@@ -1,0 +1,127 @@
+import type { VNode } from 'preact';
+import type { Changes, WhatIf, WhatIfFigure } from '../../../src/protocol';
+import { formatNumber, formatShare } from '../../../src/shared/format';
+import { Icon } from '../../components/icon';
+import { Notice } from '../../components/states';
+import { Chip, Link } from '../../controls/plain';
+import { request } from '../../host';
+import { useQuery } from '../../use-query';
+import { batchVersion } from '../batches';
+import { changes, holdCursor, TRAIN, type RunProps } from '../state';
+import { Controls } from './controls';
+import './what-if.css';
+
+const LABELS: Readonly<Partial<Record<WhatIfFigure, string>>> = {
+  loss: 'loss',
+  'clip-high': 'high',
+  'clip-low': 'low',
+  'clip-dual': 'dual',
+  reward: 'reward',
+};
+
+/** Opens and closes the bar. */
+export function WhatIfChip({ step }: { readonly step: number }): VNode {
+  const toggle = (): void => {
+    if (!changes.value) holdCursor({ step });
+    changes.value = changes.value ? null : {};
+  };
+  return (
+    <Chip
+      pressed={changes.value !== null}
+      title="See this step under other settings"
+      onClick={toggle}
+    >
+      <Icon name="settings" /> What if
+    </Chip>
+  );
+}
+
+function Figures({ result: { rows, flipped } }: { readonly result: WhatIf }): VNode {
+  return (
+    <p class="row wrap what-if-figures">
+      {rows.map(({ concept, name, logged, reproduced = logged, changed = reproduced }) => {
+        const format = (value = NaN): string =>
+          concept.startsWith('clip') ? formatShare(value) : formatNumber(value, 4);
+        const label = LABELS[concept];
+        return (
+          label && (
+            <span
+              key={concept}
+              class="nowrap"
+              data-figure={concept}
+              title={`${name}\nlogged ${logged ?? 'nothing'}\nrecomputed ${reproduced ?? 'nothing'}`}
+            >
+              <span class="muted">{label}</span> {format(reproduced)}
+              {format(changed) !== format(reproduced) && <strong> → {format(changed)}</strong>}
+            </span>
+          )
+        );
+      })}
+      {flipped !== undefined && (
+        <span
+          class="nowrap"
+          data-figure="flipped"
+          title="Rollouts whose advantage changes sign, to or from 0 included"
+        >
+          <span class="muted">flipped</span> {flipped}
+        </span>
+      )}
+    </p>
+  );
+}
+
+function Apply({ run, changed }: Pick<RunProps, 'run'> & { readonly changed: Changes }): VNode {
+  const to = (target: 'config' | 'verl' | 'trl') => (): void =>
+    void request('applyChanges', { changes: changed, to: target });
+  return (
+    <span class="row wrap">
+      <Link onClick={to('config')}>
+        {run.configPath !== undefined && !run.sweep ? 'Write to config' : 'Copy as --set'}
+      </Link>
+      <Link onClick={to('verl')}>Copy for verl</Link>
+      <Link onClick={to('trl')}>Copy for TRL</Link>
+      <Link onClick={() => (changes.value = {})}>Reset</Link>
+    </span>
+  );
+}
+
+export function WhatIfBar({ run, step }: RunProps): VNode | null {
+  const address = { step, split: TRAIN };
+  const wanted = changes.value;
+  const { data, error } = useQuery(
+    'whatIf',
+    wanted ? { ...address, changes: wanted } : undefined,
+    batchVersion(run, address),
+  );
+  if (!wanted) return null;
+  if (error) return <Notice error>{error}</Notice>;
+  if (!data)
+    return (
+      <p class="what-if muted">
+        {data === null ? `Step ${step} has no training rollouts to recompute.` : 'Recomputing…'}
+      </p>
+    );
+  return (
+    <section class="what-if" aria-label="What if">
+      <Controls logged={data.settings} wanted={wanted} cap={data.cap} />
+      <Figures result={data} />
+      <p class="row wrap small">
+        <span class="grow muted" data-testid="agreement" title={data.limits.join('\n')}>
+          {data.agrees && (
+            <>
+              <Icon name="check" class="good" /> Recomputed figures match the log.{' '}
+            </>
+          )}
+          This is one batch with its logged log-probs, not a forecast.
+        </span>
+        {Object.keys(data.changes).length > 0 && <Apply run={run} changed={data.changes} />}
+      </p>
+      {(data.agrees !== true || !('overlong_len' in data.settings)) &&
+        data.limits.map((limit) => (
+          <p key={limit} class="small muted">
+            {limit}
+          </p>
+        ))}
+    </section>
+  );
+}
