@@ -18,17 +18,21 @@ interface Compilable {
 }
 type Loader = (module: Compilable, file: string) => void;
 
-/** Sucrase keeps every statement on its line, so stack traces need no source map. */
+/** Sucrase keeps every statement on its line, so stack traces need no source map. A debugger does, to show the file itself. */
 function compile(file: string): string {
   const transforms = extname(file).endsWith('ts')
     ? (['typescript', 'imports'] as const)
     : (['imports'] as const);
   try {
-    return transform(readText(file, MAX_SOURCE_BYTES), {
+    const { code, sourceMap } = transform(readText(file, MAX_SOURCE_BYTES), {
       transforms: [...transforms],
       disableESTransforms: true,
       preserveDynamicImport: true,
-    }).code;
+      filePath: pathToFileURL(file).href,
+      sourceMapOptions: { compiledFilename: file },
+    });
+    const map = Buffer.from(JSON.stringify(sourceMap)).toString('base64');
+    return `${code}\n//# sourceMappingURL=data:application/json;base64,${map}`;
   } catch (error) {
     const line = (error as { loc?: { line: number } }).loc?.line;
     if (line !== undefined) (error as Error).stack = `    at ${file}:${line}:1`;

@@ -1,17 +1,13 @@
 // The other algorithms, the user's own reward, and sweeps, in the editor.
 import { expect } from '@playwright/test';
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sweepIsGoing, sweepRuns } from '../../src/runs/folder/sweep';
-import { findProgram } from '../../src/runs/io/programs';
 import { loggedRecords, put } from '../support/files';
 import { mean } from '../support/recompute';
 import { readStepFile } from '../support/step-file';
 import { choose, goToStep, openTab, shownStep, test, trainInto } from './editor';
 import { expectFigure, numberIn, signed } from './figures';
-
-const lens = (page, title) => page.locator('.codelens-decoration a', { hasText: title });
 
 test("RLHF from the palette shows each token's reward, value and advantage, and true accuracy beside the learned reward", async ({
   editor,
@@ -122,29 +118,19 @@ test("a scaffolded Python reward runs in the workspace's interpreter, and its fa
   editor,
   page,
 }) => {
-  const python = findProgram('python3', 'python');
-  test.skip(python === undefined, 'There is no Python.');
-  // The editor's PATH has no Python, so only the setting can lead to it.
-  put(join(editor.workspace, '.vscode', 'settings.json'), {
-    'python.defaultInterpreterPath': execFileSync(python, [
-      '-c',
-      'import sys; print(sys.executable)',
-    ])
-      .toString()
-      .trim(),
-  });
+  editor.usePython();
   await editor.open();
   await editor.command('Rollscope: New Run Config from Preset');
   await editor.pick('GRPO');
   await editor.pick('Python');
-  await expect(lens(page, 'Start Run')).toBeVisible();
+  await expect(editor.lens('Start Run')).toBeVisible();
 
   const path = join(editor.workspace, 'grpo-reward.py');
   const fault =
     'CALLS = []\n\n\ndef compute_score(**given):\n    CALLS.append(1)\n    return {}["oops"] if len(CALLS) > 700 else working(**given)\n';
   const source = `${readFileSync(path, 'utf8').replace('def compute_score', 'def working')}${fault}`;
   put(path, source);
-  await lens(page, 'Start Run').click();
+  await editor.lens('Start Run').click();
   const panel = await editor.webview('panel', 'grpo');
 
   const line = source.split('\n').length - 1;
@@ -159,7 +145,6 @@ test("a scaffolded Python reward runs in the workspace's interpreter, and its fa
 
 test('a sweep starts from its lens, and opens in Compare as the mean and range of its seeds', async ({
   editor,
-  page,
 }) => {
   put(join(editor.workspace, 'rates.rollscope.jsonc'), {
     preset: 'grpo',
@@ -172,7 +157,7 @@ test('a sweep starts from its lens, and opens in Compare as the mean and range o
   });
   await editor.open();
   await editor.openFile('rates.rollscope.jsonc');
-  await lens(page, 'Start Sweep').click();
+  await editor.lens('Start Sweep').click();
   const panel = await editor.webview('compare', 'rates');
   await expect(panel.getByTestId('sweep')).toHaveText('4 of 4 runs finished');
   await expect(panel.locator('.legend-list li')).toHaveText([

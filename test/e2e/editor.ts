@@ -1,7 +1,7 @@
 // A real VS Code with the packaged VSIX installed, and no Node, npm or compiler on its PATH.
 
 import { test as base, expect } from '@playwright/test';
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -143,6 +143,20 @@ export class Editor {
 
   putOnPath(...programs) {
     for (const name of programs) symlinkSync(findProgram(name), join(this.home, 'bin', name));
+  }
+
+  /** The editor's PATH has no Python, so only the workspace's setting can lead to it. */
+  usePython() {
+    const python = findProgram('python3', 'python');
+    base.skip(python === undefined, 'There is no Python.');
+    const path = execFileSync(python, ['-c', 'import sys; print(sys.executable)']);
+    put(join(this.workspace, '.vscode', 'settings.json'), {
+      'python.defaultInterpreterPath': path.toString().trim(),
+    });
+  }
+
+  lens(title) {
+    return this.page.locator('.codelens-decoration a', { hasText: title });
   }
 
   isTraining(run) {

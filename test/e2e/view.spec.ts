@@ -108,6 +108,10 @@ test.describe('in an untrusted workspace', () => {
     await expect(panel.locator('.card h3')).toHaveText(['Reward', html]);
     await expect(panel.locator('.card .reading')).toHaveText(['NaN', '1']);
 
+    await editor.command('Rollscope: Re-score Rollouts');
+    await expect(
+      editor.notification('Running a reward function needs a trusted workspace'),
+    ).toBeVisible();
     await editor.command('Rollscope: Start Run');
     await expect(editor.notification('Training needs a trusted workspace')).toBeVisible();
 

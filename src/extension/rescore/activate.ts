@@ -85,6 +85,6 @@ export function activateRescoring(
       dataset: rescorer.sessionOf(run)?.dataset,
       running: true,
     });
-    panels.open(run).tell({ type: 'show', tab: 'Re-score' });
+    panels.openBeside(run).tell({ type: 'show', tab: 'Re-score' });
   });
 }

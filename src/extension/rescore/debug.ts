@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import type { RescoredRow } from '../../protocol';
 import type { HostRequest } from '../../rewards/messages';
 import { installationAt } from '../../train/installation';
+import { codeColumn } from '../columns';
 import { requireTrust } from '../commands';
 import { workspacePython } from '../launch/python';
 import { rewardDefinitions } from './definitions';
@@ -62,6 +63,9 @@ export async function debugRollout(
   await writeFile(path, requests.map((request) => `${JSON.stringify(request)}\n`).join(''));
   await ensureBreakpoint(uri, result?.function ?? '');
 
+  // The debugger opens the file in the active group, which must not be the panel's.
+  await vscode.window.showTextDocument(uri, { viewColumn: codeColumn() });
+
   const { rewardHosts } = installationAt(context.extensionPath);
   const launch = isPython
     ? { type: 'debugpy', program: rewardHosts.python, python: await workspacePython(uri) }
@@ -70,7 +74,8 @@ export async function debugRollout(
         program: rewardHosts.node,
         runtimeExecutable: process.execPath,
         env: { ELECTRON_RUN_AS_NODE: '1' },
-        sourceMaps: false,
+        resolveSourceMapLocations: ['**', '!**/node_modules/**', `!${context.extensionPath}/**`],
+        outFiles: [],
         outputCapture: 'std',
       };
   const folder = vscode.workspace.getWorkspaceFolder(uri);

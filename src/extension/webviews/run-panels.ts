@@ -27,6 +27,20 @@ export class RunPanels implements vscode.WebviewPanelSerializer<Partial<SavedPan
     return existing.bridge;
   }
 
+  /** For work on a file: a panel that is hidden behind it moves out, so that both are in view. */
+  openBeside(path: string): Bridge {
+    const existing = this.panels.get(JSON.stringify([path]));
+    if (!existing || existing.panel.visible) return this.open(path);
+    // A moved panel becomes a preview, which the next file to open would close.
+    const moving = existing.panel.onDidChangeViewState(({ webviewPanel }) => {
+      if (!webviewPanel.active) return;
+      moving.dispose();
+      void vscode.commands.executeCommand('workbench.action.keepEditor');
+    });
+    existing.panel.reveal(panelColumn());
+    return existing.bridge;
+  }
+
   deserializeWebviewPanel(
     panel: vscode.WebviewPanel,
     state: Partial<SavedPanel> | undefined,

@@ -11,7 +11,7 @@ export const rewardHacking: Rule = {
   threshold: 0.2,
   check({ trends, threshold }) {
     const { reward } = trends;
-    if (!reward || !reward.exceeds(reward.end, reward.start)) return undefined;
+    if (!reward?.exceeds(reward.end, reward.start)) return undefined;
     // Held-out reward comes from the same function, so it counts only where there is no accuracy.
     const accuracies = trends.all('accuracy', 'held-out-accuracy');
     const parts = trends.all('reward-part').filter(({ name }) => /accura|correct/i.test(name));
