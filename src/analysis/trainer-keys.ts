@@ -36,7 +36,10 @@ const KEYS = {
   clip_ratio_low: { ...actor('actor.clip_ratio_low'), trl: 'epsilon' },
   clip_ratio_high: { ...actor('actor.clip_ratio_high'), trl: 'epsilon_high' },
   clip_ratio_c: actor('actor.clip_ratio_c'),
-  tis_imp_ratio_cap: { ...actor('actor.tis_imp_ratio_cap'), trl: 'vllm_importance_sampling_clip_max' },
+  tis_imp_ratio_cap: {
+    ...actor('actor.tis_imp_ratio_cap'),
+    trl: 'vllm_importance_sampling_clip_max',
+  },
   loss_agg_mode: { ...actor('actor.loss_agg_mode'), trl: 'loss_type' },
   norm_adv_by_std_in_grpo: { ...same('algorithm.norm_adv_by_std_in_grpo'), trl: 'scale_rewards' },
   overlong_enable: same('reward_model.overlong_buffer.enable'),

@@ -76,7 +76,7 @@ export async function checkCommand(
       override: remedy?.override,
     }),
   );
-  const none = `No findings in ${formatCount(run.metrics.times.step.length, 'logged step')}. Most rules need ten.\n`;
+  const none = `No findings in ${formatCount(run.metrics.times.step.length, 'logged step')}. Rules judge only what is logged, and most need ten points.\n`;
   await write(
     json
       ? `${stringifyJson({ findings: documents, notices })}\n`

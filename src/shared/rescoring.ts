@@ -8,6 +8,7 @@ export function describeRescoring({
   changed,
   rollouts,
   flipped,
+  disagreeing,
   groups_gained,
   groups_lost,
   missing,
@@ -18,9 +19,11 @@ export function describeRescoring({
     reproduced ? `It reproduces the ${what}.` : `It changes ${changed} of ${rollouts} ${what}.`,
     !reproduced &&
       `${formatCount(flipped, 'advantage')} flipped sign. ${formatCount(groups_gained, 'group')} gained a signal, and ${groups_lost} lost theirs.`,
+    disagreeing > 0 &&
+      `The advantages shown are estimates: for ${formatCount(disagreeing, 'rollout')} the log's own has the other sign. The run weighted its rewards otherwise, or did not use GRPO.`,
     missing.length > 0 &&
       `It takes ${missing.join(' and ')}, which the log lacks. Join a dataset that has ${missing.length > 1 ? 'them' : 'it'}.`,
     Boolean(unjoined) &&
-      `${unjoined ?? 0} of ${rollouts} rollouts have a prompt that is not in the dataset.`,
+      `${unjoined ?? 0} of ${rollouts} rollouts have a prompt that is not in the dataset, or is there with several answers.`,
   ].filter((line) => line !== false);
 }

@@ -160,6 +160,53 @@ test.each(Object.entries(CASES))(
   },
 );
 
+test('a few evaluations show a hack, but not a wobble of two problems in 30', () => {
+  const withScores = (scores) =>
+    faults(
+      findingsOf(
+        runOf({
+          [REWARD]: rising,
+          [ACCURACY]: (x, z, step) => scores[(step * scores.length) / 100 - 1],
+        }),
+      ),
+    );
+  expect(withScores([0.5, 0.6, 0.7, 0.2, 0.1])).toEqual(['reward-hacking']);
+  expect(withScores([4, 5, 6, 7, 8, 9, 8, 7, 6, 6].map((right) => right / 30))).toEqual([]);
+});
+
+test('a collapse in the last steps of a long run is found, and dated', () => {
+  const run = runOf({ [REWARD]: (x, z, step) => (step > 985 ? 0 : rising(x, z)) }, { steps: 1000 });
+  expect(findingsOf(run)).toMatchObject([
+    {
+      id: 'reward-collapse',
+      severity: 'critical',
+      first_step: 986,
+      message: expect.stringContaining('to 0.00'),
+    },
+  ]);
+});
+
+test('a reward that wanders, or drifts a little around 0, has not collapsed', () => {
+  for (let seed = 1; seed <= 12; seed++) {
+    let error = 0;
+    const wandering = (x, z) => 0.5 + 0.1 * x + (error = 0.8 * error + 0.03 * z);
+    expect(faults(findingsOf(runOf({ [REWARD]: wandering }, { steps: 300, seed })))).toEqual([]);
+  }
+  const range = { 'critic/score/max': () => 1, 'critic/score/min': () => -1 };
+  expect(faults(findingsOf(runOf({ [REWARD]: (x, z) => 0.01 * z - 0.03 * x, ...range })))).toEqual(
+    [],
+  );
+});
+
+test('a learned format does not solve the task, and "incorrect" is not correctness', () => {
+  const found = (series) => faults(findingsOf(runOf(series, { framework: 'trl' })));
+  const learned = { reward: (x) => Math.min(0.2 + 3 * x, 1), grad_norm: (x) => +(x < 0.3) };
+  expect(found(learned)).toEqual([]);
+  expect(found({ ...learned, 'rewards/accuracy/mean': () => 0 })).toContain('no-gradient');
+  expect(found({ reward: rising, 'rewards/incorrect_format/mean': falling })).toEqual([]);
+  expect(found({ reward: (x, z) => (x > 0.5 ? NaN : rising(x, z)) })).toEqual(['non-finite']);
+});
+
 test('every rule has a case, and a line in the docs', () => {
   expect(RULES.map(({ id }) => id).sort()).toEqual(
     [...Object.keys(CASES), 'clipping-inactive'].sort(),

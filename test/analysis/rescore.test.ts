@@ -77,6 +77,16 @@ test("a verl dump's missing input is named, and a dataset joined by prompt suppl
     unjoined: 0,
   });
 
+  const rows = readFileSync(data, 'utf8').trim().split('\n');
+  const twin = JSON.stringify({ ...JSON.parse(rows[0]), reward_model: { ground_truth: 'other' } });
+  const ambiguous = await rescore(
+    folder,
+    same,
+    '--data',
+    fileOf('d.jsonl', [...rows, twin].join('\n')),
+  );
+  expect(ambiguous.unjoined).toBeGreaterThan(0);
+
   const words = fileOf(
     'r.py',
     'def other(): ...\ndef words(solution_str, ground_truth, extra_info):\n    return (solution_str == ground_truth) + solution_str.startswith(extra_info["word"]) * (1 + solution_str.count("!"))',
@@ -116,6 +126,13 @@ test("a function is compared with the part of its name, in TRL's table and in ou
     '1',
   );
   expect([compared_with, rows[0].logged, rows[0].score]).toEqual([name, reward_parts[name], 7]);
+
+  // Without the config, the parts' weights are not known.
+  const any = fileOf('r.js', 'export const any = (completions) => completions.map(() => 1);');
+  expect((await rescore(trl, any, '--step', '1')).disagreeing).toBe(0);
+  expect((await rescore(join(trl, 'completions'), any, '--step', '1')).disagreeing).toBeGreaterThan(
+    0,
+  );
 
   const folder = join(ROOT, 'examples', 'own-data');
   const { run } = await cliJson([

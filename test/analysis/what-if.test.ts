@@ -112,6 +112,14 @@ test('what it cannot do, it says', async () => {
   const trl = await whatIf(join(FIXTURES, 'trl-grpo'), 1);
   expect(trl.agrees).toBeUndefined();
   expect(trl.notices).toContainEqual(expect.stringContaining('its loss cannot be recomputed'));
+  const centred = await cliJson([
+    'whatif',
+    join(FIXTURES, 'trl-grpo'),
+    '--step',
+    '1',
+    ...sets({ norm_adv_by_std_in_grpo: false }),
+  ]);
+  expect(centred.flipped_advantages).toBe(0);
   const refused = (run, settings) => refusal(['whatif', run, '--step', '1', ...sets(settings)]);
   expect(await refused(await trained('ppo', 1), { norm_adv_by_std_in_grpo: false })).toContain(
     "advantages do not follow from its groups' rewards",

@@ -76,12 +76,12 @@ test('a reward hack leads from its finding to a token, and to a reward that no l
 
   await edit('while True: pass');
   await rescored.getByRole('button', { name: 'Cancel' }).click();
-  await expect(rescored.getByRole('alert')).toContainText('It was cancelled.');
+  await expect(rescored.locator('.notice.error')).toContainText('It was cancelled.');
 
   await openTab(rescored, 'Search');
   await searchBox(rescored).fill('/(.*.*)*X$/');
   await searchBox(rescored).press('Enter');
-  await expect(rescored.getByRole('alert')).toContainText('took over 2 s on one text');
+  await expect(rescored.locator('.notice.error')).toContainText('took over 2 s on one text');
   // From inside the page, so that the click comes before the pattern's time is up on any machine.
   await rescored.locator('.toolbar vscode-button').evaluate(async (button) => {
     button.click();

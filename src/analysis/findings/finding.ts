@@ -22,6 +22,8 @@ export interface Evidence {
 
 /** What a rule reports. */
 export interface Observation {
+  /** In place of the rule's, where that would mislead. */
+  readonly title?: string | undefined;
   readonly severity: Severity;
   readonly steps: readonly [first: number, last: number];
   readonly message: string;

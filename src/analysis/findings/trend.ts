@@ -21,6 +21,9 @@ export const shareOf = (values: readonly number[], test: (value: number) => bool
 export const median = (values: readonly number[]): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1];
 
+const bendsOf = (values: readonly number[]): number[] =>
+  values.slice(2).map((next, i) => Math.abs(next - 2 * values[i + 1] + values[i]));
+
 /** Its finite points. */
 export class Trend {
   readonly step: number[];
@@ -33,8 +36,8 @@ export class Trend {
     series: { readonly step: readonly number[]; readonly value: readonly number[] },
   ) {
     this.step = series.step.filter((_, i) => Number.isFinite(series.value[i]));
-    const value = (this.value = series.value.filter(Number.isFinite));
-    const bends = value.slice(2).map((next, i) => Math.abs(next - 2 * value[i + 1] + value[i]));
+    this.value = series.value.filter(Number.isFinite);
+    const bends = bendsOf(this.value);
     // The mean absolute value of a normal draw is √(2/π) deviations, and a second difference has 6 variances.
     this.noise =
       bends.length > 0 ? (mean(bends) * Math.sqrt(Math.PI / 2)) / Math.sqrt(6) : Infinity;
@@ -42,6 +45,18 @@ export class Trend {
 
   get length(): number {
     return this.value.length;
+  }
+
+  /** As `noise`, for means of many points. It is larger where neighbours err together, as with sorted prompts. */
+  get wander(): number {
+    const size = Math.floor(this.width / 3);
+    if (size < 3) return this.noise;
+    const means = Array.from(
+      { length: Math.floor(this.length / size) },
+      (_, i) => this.stretch(i * size, size).mean,
+    );
+    // The median leaves out a real fall. For a normal draw's absolute value, it is 0.6745 deviations.
+    return Math.max(this.noise, (median(bendsOf(means)) / 0.6745) * Math.sqrt(size / 6));
   }
 
   /** The points that stand for one moment. */
@@ -110,10 +125,10 @@ export class Trend {
   }
 
   /** Whether `high` lies above `low` by more than noise explains. */
-  exceeds(high: Stretch, low: Stretch): boolean {
+  exceeds(high: Stretch, low: Stretch, noise = this.noise): boolean {
     return (
       high.mean - low.mean >
-      SURE * this.noise * Math.sqrt(1 / high.values.length + 1 / low.values.length)
+      SURE * noise * Math.sqrt(1 / high.values.length + 1 / low.values.length)
     );
   }
 

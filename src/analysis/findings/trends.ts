@@ -57,6 +57,11 @@ export class Trends {
     return this.all('held-out-accuracy', 'held-out-reward').filter(({ length }) => length >= 2);
   }
 
+  /** The reward parts whose names say that they pay for a right answer. */
+  get correctnessParts(): Trend[] {
+    return this.all('reward-part').filter(({ name }) => /(?<!in)(accura|correct)/i.test(name));
+  }
+
   /** Whether the reward, or a held-out figure, ends clearly above its start. */
   get hasGained(): boolean {
     return [this.reward ?? [], this.heldOut]
@@ -88,7 +93,7 @@ export class Trends {
     const { reward } = this;
     const accuracy = this.get('accuracy');
     if (accuracy) return accuracy.end.mean >= SOLVED;
-    if (!reward) return false;
+    if (!reward || this.correctnessParts.some(({ end }) => end.mean <= 0)) return false;
     const highest = (trend: Trend): number => trend.value.reduce((a, b) => Math.max(a, b));
     const best = this.get('reward-max');
     // A reward that never varied has shown no best. One that sits at 1 is taken to be there.

@@ -7,10 +7,22 @@ import { promptOf } from '../../runs/tables/chat';
 
 const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
+/** Null stands for rows with one prompt and different answers, of which none can be chosen. */
+type Rows = Map<string, JsonObject | null>;
+
+function add(rows: Rows, text: string, row: JsonObject): void {
+  const [key, answerOf] = [
+    squeezed(text),
+    (of: JsonObject): string => JSON.stringify(groundTruthOf(of)),
+  ];
+  const other = rows.get(key);
+  rows.set(key, other === undefined || (other && answerOf(other) === answerOf(row)) ? row : null);
+}
+
 /** A log holds a prompt after the chat template, so rows are also found by their last question. */
 export class PromptIndex {
-  private readonly byText = new Map<string, JsonObject>();
-  private readonly byQuestion = new Map<string, JsonObject>();
+  private readonly byText: Rows = new Map();
+  private readonly byQuestion: Rows = new Map();
   private readonly found = new Map<string, JsonObject | undefined>();
 
   constructor(
@@ -19,11 +31,8 @@ export class PromptIndex {
   ) {
     for (const { fields } of rows) {
       const { text = '', turns } = promptOf(fields[key]) ?? {};
-      this.byText.set(squeezed(turns?.map(({ content }) => content).join(' ') ?? text), fields);
-      this.byQuestion.set(
-        squeezed(turns?.findLast(({ role }) => role === 'user')?.content ?? text),
-        fields,
-      );
+      add(this.byText, turns?.map(({ content }) => content).join(' ') ?? text, fields);
+      add(this.byQuestion, turns?.findLast(({ role }) => role === 'user')?.content ?? text, fields);
     }
     this.byQuestion.delete('');
   }
@@ -32,7 +41,7 @@ export class PromptIndex {
   find(prompt: string): JsonObject | undefined {
     if (!this.found.has(prompt)) {
       const text = squeezed(prompt);
-      const within = (): JsonObject | undefined =>
+      const within = (): JsonObject | null | undefined =>
         [...this.byQuestion]
           .filter(
             ([question]) =>
@@ -41,7 +50,10 @@ export class PromptIndex {
           )
           .sort(([a], [b]) => b.length - a.length)
           .at(0)?.[1];
-      this.found.set(prompt, this.byText.get(text) ?? within());
+      this.found.set(
+        prompt,
+        (this.byText.has(text) ? this.byText.get(text) : within()) ?? undefined,
+      );
     }
     return this.found.get(prompt);
   }

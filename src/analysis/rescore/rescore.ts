@@ -40,6 +40,8 @@ export interface Rescoring {
   readonly reproduced: boolean;
   readonly changed: number;
   readonly flipped: number;
+  /** Rollouts whose advantage in the log has the opposite sign to GRPO's from the rewards. */
+  readonly disagreeing: number;
   /** Groups whose rewards were all equal and now are not, and the reverse. */
   readonly groups_gained: number;
   readonly groups_lost: number;
@@ -113,7 +115,14 @@ const sign = (advantage = 0): number => Math.sign(advantage);
 
 export async function rescore(run: Run, request: RescoreRequest): Promise<Rescoring> {
   const { reward, split, steps, dataset } = request;
-  const counts = { rollouts: 0, changed: 0, flipped: 0, groups_gained: 0, groups_lost: 0 };
+  const counts = {
+    rollouts: 0,
+    changed: 0,
+    flipped: 0,
+    disagreeing: 0,
+    groups_gained: 0,
+    groups_lost: 0,
+  };
   const [notable, first]: RescoredRow[][] = [[], []];
   const missing = new Set<string>();
   let [unjoined, compared_with] = [0, 'score'];
@@ -136,7 +145,7 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
       .catch((error: unknown) => {
         if (missing.size === 0) throw error;
         throw new InputError(
-          `${describeError(error)}. The log${dataset ? ' and the dataset have' : ' has'} no ${[...missing].join(' or ')} for it. Join a dataset that has.`,
+          `${describeError(error)}. The log${dataset ? ' and the dataset have' : ' has'} no ${[...missing].join(' or ')} for it. If that is the cause, join a dataset that has.`,
         );
       });
 
@@ -172,6 +181,7 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
       counts.rollouts++;
       counts.changed += Number(changed);
       counts.flipped += Number(flipped);
+      counts.disagreeing += Number(sign(was[index]) * sign(rollout.advantage) < 0);
       const list = changed || flipped ? notable : first;
       if (list.length < MOST_ROWS)
         list.push({

@@ -30,6 +30,8 @@ export interface Baseline {
   readonly estimator: GroupEstimator | undefined;
 }
 
+const TRL_EPSILON = 1e-4;
+
 const close = (a: number | undefined, b: number | undefined): boolean =>
   a !== undefined && b !== undefined && Math.abs(a - b) <= 1e-4 * (1 + Math.abs(b));
 const isFresh = ({ replayed_from }: Rollout): boolean => replayed_from === undefined;
@@ -111,7 +113,7 @@ export function baselineOf(step: Step, configuredFactor?: unknown): Baseline {
   const loss = lossSettings(step, limits);
   const fresh = step.rollouts.filter(isFresh);
   const rewards = step.rollouts.map(({ reward }) => reward);
-  const candidates = [standardised(), centred, leaveOneOut];
+  const candidates = [standardised(), standardised(TRL_EPSILON), centred, leaveOneOut];
   const estimator = candidates.find((candidate) => {
     const advantages = freshAdvantages(step, rewards, candidate);
     return (
@@ -119,17 +121,17 @@ export function baselineOf(step: Step, configuredFactor?: unknown): Baseline {
     );
   });
   if (!estimator) {
-    limits.push(
-      "Its advantages do not follow from its groups' rewards alone, so normalisation and the overlong penalty cannot be changed.",
-    );
+    const cause = fresh.some(({ advantage }) => advantage !== undefined)
+      ? "Its advantages do not follow from its groups' rewards alone"
+      : 'It logs no advantage for each rollout';
+    limits.push(`${cause}, so normalisation and the overlong penalty cannot be changed.`);
     return { settings: loss, limits, estimator };
   }
   if (fresh.length < step.rollouts.length)
     limits.push(
       'Replayed rollouts keep their rewards and advantages, and all keep their sampling weights.',
     );
-  const norm =
-    estimator === leaveOneOut ? {} : { norm_adv_by_std_in_grpo: estimator === candidates[0] };
+  const norm = estimator === leaveOneOut ? {} : { norm_adv_by_std_in_grpo: estimator !== centred };
   return {
     settings: { ...loss, ...norm, ...penaltySettings(step, configuredFactor) },
     limits,

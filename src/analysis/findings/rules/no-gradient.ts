@@ -24,6 +24,7 @@ export const noGradient: Rule = {
     const zero = loss?.lately((value) => Math.abs(value) < 1e-7);
     if (!norm || !zero || !trends.reward || trends.hasNoSignal) return undefined;
     return {
+      title: 'The loss is 0',
       severity: 'note',
       steps: zero.steps,
       message:

@@ -5,7 +5,8 @@ export const nonFinite: Rule = {
   id: 'non-finite',
   title: 'NaN or infinity',
   check({ trends }) {
-    const broken = [...trends.logged('loss'), ...trends.logged('gradient-norm')]
+    const broken = (['loss', 'gradient-norm', 'reward'] as const)
+      .flatMap((concept) => trends.logged(concept))
       .map(({ name, step, value }) => ({
         name,
         steps: step.filter((_, i) => !Number.isFinite(value[i])),

@@ -5,6 +5,10 @@ import type { Trends } from '../trends';
 
 /** As a share of the reward. */
 const SMALLEST_LOSS = 0.1;
+/** As a share of the range of rewards, for a mean near 0. */
+const SMALLEST_OF_RANGE = 0.025;
+/** A fall under this share of both the reward and its range is a dip. */
+const DIP = 0.25;
 /** In nats. Updates that move the policy this far are too large. */
 const LARGE_STEP = 0.1;
 
@@ -14,18 +18,22 @@ interface Fall {
   readonly trough: Stretch;
 }
 
+/** In a long run, a moment is too wide to show a fall that has just begun. */
+const newest = (trend: Trend): Stretch => trend.last(Math.min(trend.width, ENOUGH));
+
 /** Its largest fall, if that is beyond noise and loses that share of the gain before it. */
-function fallOf(trend: Trend, share: number): Fall | undefined {
+function fallOf(trend: Trend, share: number, range: number): Fall | undefined {
   let [peak, best, trough] = [trend.start, trend.start, trend.start];
-  for (const moment of trend.moments) {
+  for (const moment of [...trend.moments, newest(trend)]) {
     if (moment.mean > peak.mean) peak = moment;
     if (peak.mean - moment.mean > best.mean - trough.mean) [best, trough] = [peak, moment];
   }
   const [gain, lost] = [best.mean - trend.start.mean, best.mean - trough.mean];
   // The worst of many stretches needs more than one comparison's margin, and a steady run has little noise to measure by.
   const beyondNoise =
-    lost > 2 * trend.noise &&
-    trend.exceeds(best, trough) &&
+    lost > (best.index === 0 ? 3 : 2) * trend.noise &&
+    trend.exceeds(best, trough, trend.wander) &&
+    lost > SMALLEST_OF_RANGE * range &&
     lost > SMALLEST_LOSS * Math.max(Math.abs(best.mean), Math.abs(trough.mean));
   return beyondNoise && lost >= share * gain ? { trend, best, trough } : undefined;
 }
@@ -51,15 +59,19 @@ export const rewardCollapse: Rule = {
   causes: ['excess-clipping', 'entropy-explosion', 'non-finite', 'rollout-mismatch', 'kl-spike'],
   check({ trends, threshold }) {
     const reward = trends.reward ?? trends.get('held-out-accuracy', 'held-out-reward');
-    const fall = fallFromStart(trends) ?? (reward && fallOf(reward, threshold));
+    const [top, bottom] = [trends.get('reward-max'), trends.get('reward-min')];
+    const range = top && bottom ? median(top.value) - median(bottom.value) : 1;
+    const fall = fallFromStart(trends) ?? (reward && fallOf(reward, threshold, range));
     if (!fall) return undefined;
     const { trend, best, trough } = fall;
     const halfway = (best.mean + trough.mean) / 2;
     const fallen = [trough, ...trend.moments].filter(
       ({ index, mean }) => index > best.index && mean < halfway,
     );
-    const since = Math.min(...fallen.map(({ steps }) => steps[0]));
-    const first = trend.step.find((step, i) => step >= since && trend.value[i] < halfway) ?? since;
+    const since = Math.max(Math.min(...fallen.map(({ steps }) => steps[0])), best.steps[1]);
+    let onset = trend.step.findIndex((step, i) => step >= since && trend.value[i] < halfway);
+    while (onset > 0 && trend.value[onset - 1] < halfway) onset--;
+    const first = onset < 0 ? since : trend.step[onset];
 
     const others = trends.heldOut.filter(
       (other) => other !== trend && other.step[other.length - 1] >= trough.steps[0],
@@ -72,7 +84,10 @@ export const rewardCollapse: Rule = {
           other.during(trough.steps).mean >=
           other.asOf(best.steps[1]) - Math.min(other.noise, 0.02),
       );
-    const recovered = trend.end.mean >= halfway;
+    const recovered = Math.min(trend.end.mean, newest(trend).mean) >= halfway;
+    const isDip =
+      best.mean - trough.mean <
+      DIP * Math.min(Math.max(Math.abs(best.mean), Math.abs(trough.mean)), range);
     const every = Number(trends.setting('trainer.save_freq') ?? trends.setting('save_steps'));
     const saved =
       every >= 1 && first > every
@@ -83,7 +98,8 @@ export const rewardCollapse: Rule = {
       : `${recovered ? ' It has since come back.' : ''}${saved}`;
     const moves = trends.get('kl-old')?.during([best.steps[1], first]).values ?? [0];
     return {
-      severity: heldUp ? 'note' : recovered ? 'warning' : 'critical',
+      title: isDip ? 'Reward dipped' : undefined,
+      severity: heldUp || isDip ? 'note' : recovered ? 'warning' : 'critical',
       steps: [first, Math.max(...fallen.map(({ steps }) => steps[1]))],
       message: `${trend.name} fell from ${formatSigned(best.mean)} around step ${best.steps[1]} to ${formatSigned(trough.mean)}.${outlook}`,
       evidence: {

@@ -1,9 +1,11 @@
 import { formatNumber, formatSigned } from '../../../shared/format';
 import type { Rule } from '../finding';
-import { names } from '../trend';
+import { ENOUGH, names } from '../trend';
 
 /** A small validation set moves this much by chance. */
 const SMALLEST_LOSS = 0.05;
+/** Even 30 problems hardly move this much. */
+const PLAIN_LOSS = 0.3;
 
 export const rewardHacking: Rule = {
   id: 'reward-hacking',
@@ -14,18 +16,23 @@ export const rewardHacking: Rule = {
     if (!reward?.exceeds(reward.end, reward.start)) return undefined;
     // Held-out reward comes from the same function, so it counts only where there is no accuracy.
     const accuracies = trends.all('accuracy', 'held-out-accuracy');
-    const parts = trends.all('reward-part').filter(({ name }) => /accura|correct/i.test(name));
     for (const truth of [
       ...accuracies,
-      ...parts,
+      ...trends.correctnessParts,
       ...(accuracies.length === 0 ? trends.all('held-out-reward') : []),
     ]) {
-      const { peak, end } = truth;
+      const { peak } = truth;
+      // Among a few evaluations, the fall itself passes for noise.
+      const plain =
+        truth.length < 2 * ENOUGH &&
+        trends.all('held-out-accuracy').includes(truth) &&
+        peak.mean - truth.last(2).mean >= Math.max(PLAIN_LOSS, peak.mean / 2);
+      const end = plain ? truth.last(2) : truth.end;
       const lost = peak.mean - end.mean;
       if (
         truth.length < 4 ||
         lost < Math.max(threshold * Math.abs(peak.mean), SMALLEST_LOSS) ||
-        !truth.exceeds(peak, end)
+        !(plain || truth.exceeds(peak, end))
       )
         continue;
       // A collapse takes the reward down with it.

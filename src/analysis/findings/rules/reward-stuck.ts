@@ -35,7 +35,7 @@ export const rewardStuck: Rule = {
       .filter((part) => part.length >= 2 * ENOUGH && part.value.every((value) => value === 0));
     if (dead.length === 0) return undefined;
     return {
-      severity: dead.some(({ name }) => /accura|correct/i.test(name)) ? 'warning' : 'note',
+      severity: dead.some((part) => trends.correctnessParts.includes(part)) ? 'warning' : 'note',
       steps: dead[0].stretch(0, dead[0].length).steps,
       message: `${names(...dead).join(' and ')} gave 0 at every step, which teaches nothing.`,
       evidence: { series: names(...dead) },
