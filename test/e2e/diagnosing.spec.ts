@@ -177,3 +177,39 @@ test("a finding in verl's log goes to its line in the launch script", async ({ e
   await finding.getByTitle('Go to its line').click();
   await expect(page.locator('.statusbar')).toContainText('Ln 3,');
 });
+
+test('a verl dump is re-scored once a dataset supplies its missing input', async ({ editor }) => {
+  const lines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join('');
+  const input = 'user\nWhat is 2 and 2?\nassistant\n';
+  put(
+    join(editor.workspace, 'rollouts', '1.jsonl'),
+    lines(['4', '5'].map((output) => ({ input, output, score: +(output === '4'), step: 1 }))),
+  );
+  const data = join(editor.home, 'data.jsonl');
+  put(
+    data,
+    lines([
+      {
+        prompt: [{ role: 'user', content: 'What is 2 and 2?' }],
+        reward_model: { ground_truth: '4' },
+      },
+    ]),
+  );
+  put(
+    join(editor.workspace, 'reward.js'),
+    'export function compute_score(data_source, solution_str, ground_truth) {\n  return +(solution_str === ground_truth);\n}\n',
+  );
+  await editor.open();
+  await editor.openFile('reward.js');
+  await editor.lens('Re-score Rollouts').click();
+  await editor.pick('rollouts');
+  const panel = await editor.webview('panel');
+  await expect(panel.getByTestId('rescore-summary')).toContainText(
+    'ground_truth, which the log lacks',
+  );
+  await panel.getByRole('button', { name: 'Join a dataset' }).click();
+  await editor.enterPath(data);
+  await expect(panel.getByTestId('rescore-summary')).toContainText(
+    'It reproduces the logged scores.',
+  );
+});

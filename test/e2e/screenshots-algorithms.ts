@@ -2,7 +2,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../support/files';
-import { test, trainInto } from './editor';
+import { openTab, test, trainInto } from './editor';
 import { shoot, show, view } from './shoot';
 
 const EXAMPLES = join(ROOT, 'examples');
@@ -52,5 +52,8 @@ test("DAPO's ablation", async ({ editor, page }) => {
   await editor.command('View: Toggle Primary Side Bar Visibility');
   await page.waitForTimeout(1500);
   await panel.locator('body').screenshot({ path: join(ROOT, 'docs', 'images', 'sweep.png') });
-  await shoot(editor, panel, 'sweep', ['Curves', 'Config']);
+  await openTab(panel, 'Search');
+  await panel.locator('vscode-text-field input').fill('overlong');
+  await page.keyboard.press('Enter');
+  await shoot(editor, panel, 'sweep', ['Curves', 'Search', 'Config']);
 });
