@@ -9,7 +9,7 @@ export default defineConfig({
   // The limits only catch a hang.
   timeout: 300_000,
   expect: { timeout: 60_000 },
-  reporter: [['list'], ['json', { outputFile: 'test-results/e2e.json' }]],
+  reporter: [['list'], ...(process.env.PLAYWRIGHT_JSON_OUTPUT_FILE ? [['json'] as const] : [])],
   use: {
     viewport: { width: 1500, height: 900 },
     colorScheme: 'dark',
@@ -30,6 +30,7 @@ export default defineConfig({
   },
   projects: [
     { name: 'e2e', testMatch: '*.spec.ts' },
+    { name: 'interop', testDir: 'test/interop', testMatch: '*.spec.ts' },
     { name: 'screenshots', testMatch: 'screenshots*.ts', timeout: 900_000 },
   ],
 });

@@ -3,7 +3,16 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   // Many tests run the real trainer. The limits only catch a hang.
   test: {
-    include: ['test/**/*.test.ts'],
+    projects: [
+      {
+        extends: true,
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/interop'] },
+      },
+      {
+        extends: true,
+        test: { name: 'interop', include: ['test/interop/*.test.ts'], hookTimeout: 600_000 },
+      },
+    ],
     testTimeout: 180_000,
     hookTimeout: 180_000,
     maxWorkers: 2,

@@ -14,16 +14,23 @@ export function runScript(main: () => Promise<void> | void): void {
     });
 }
 
+/** Windows runs npm and the editors' launchers, which are batch files, only through its shell. */
+export function inShell(
+  program: string,
+  args: readonly string[],
+): { command: string; words: string[]; shell: boolean } {
+  const shell = process.platform === 'win32' && !program.endsWith('.exe');
+  const command = shell && program.includes(' ') ? `"${program}"` : program;
+  return { command, words: args.map((word) => (shell ? `"${word}"` : word)), shell };
+}
+
 /** Runs a program in the foreground. Returns whether it succeeded. */
 export function succeeds(
   program: string,
   args: readonly string[],
   options: SpawnSyncOptions = {},
 ): boolean {
-  // Windows runs npm and the editors' launchers, which are batch files, only through its shell.
-  const shell = process.platform === 'win32' && !program.endsWith('.exe');
-  const words = args.map((word) => (shell ? `"${word}"` : word));
-  const command = shell && program.includes(' ') ? `"${program}"` : program;
+  const { command, words, shell } = inShell(program, args);
   return spawnSync(command, words, { cwd: ROOT, stdio: 'inherit', shell, ...options }).status === 0;
 }
 

@@ -2,7 +2,7 @@
 import { k3 } from '../rl/kl';
 import { CLIP } from '../rl/losses/policy-loss';
 import type { Step } from '../runs/step';
-import { tokenData, type TokenData } from './passes';
+import { hasPasses, tokenData, type TokenData } from './passes';
 import type { TokenPlace } from './selection';
 
 const TOP = 8;
@@ -92,7 +92,7 @@ class Tally {
 
 /** Undefined for a step that has no tokens to rank. A measure that it lacks gives way to the first that it has. */
 export function attribute(step: Step, wanted: MeasureId | undefined): Attribution | undefined {
-  const held = [...step.signalNames, ...(step.microBatches.length > 0 ? ['passes'] : [])];
+  const held = [...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])];
   const ids = (Object.keys(MEASURES) as MeasureId[]).filter((id) =>
     MEASURES[id].needs.every((name) => held.includes(name)),
   );

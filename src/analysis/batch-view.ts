@@ -168,7 +168,7 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
     pass,
     signals: available.map(signalInfo),
     // The reasons are those of Rollscope's own RL loop.
-    missingSignals: step.derived || !step.signalNames.includes('reward') ? [] : missing,
+    missingSignals: step.signalNames.includes('reward') ? missing : [],
     colouring: signal &&
       map && { signal: signalInfo(signal), reach: scaleReach(signal, map.values), map },
     distributions: signal ? undefined : distributionsOf(step),

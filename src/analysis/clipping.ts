@@ -2,7 +2,7 @@ import { CLIP, CLIP_STATES, type ClipSettings, type ClipState } from '../rl/loss
 import { clamp } from '../rl/statistics';
 import type { MicroBatch, Step } from '../runs/step';
 import { usablePass } from './batch-view';
-import { passCount, tokenData, type Pass, type PassChoice } from './passes';
+import { hasPasses, passCount, tokenData, type Pass, type PassChoice } from './passes';
 import type { TokenPlace } from './selection';
 
 const BINS = 80;
@@ -90,10 +90,10 @@ function* passesIn(step: Step, choice: PassChoice): Generator<Pass> {
     if (useCount > 0) yield* tokenData(step, index, choice)?.passes ?? [];
 }
 
-/** Undefined for a step that trained on nothing. */
+/** Undefined for a step that has no updates to show. */
 export function clippingView(step: Step, choice: PassChoice): ClippingView | undefined {
   const settings = step.microBatches.at(-1);
-  if (!settings) return undefined;
+  if (!settings || !hasPasses(step)) return undefined;
   const pass = usablePass(step, choice);
   const { from, binWidth } = histogramRange(settings, passesIn(step, pass));
   const bins = byState(() => new Array<number>(BINS).fill(0));

@@ -6,6 +6,7 @@ import { bandsOf, type Bands } from './bands';
 import { findingsOf } from './findings';
 import type { Finding, RuleSettings } from './findings/finding';
 import { replicateOf, type Replicate } from './seeds';
+import { keyIn } from './trainer-keys';
 
 /** The steps whose pace sets the time left. */
 const PACE_STEPS = 10;
@@ -15,6 +16,10 @@ export interface RunSummary extends Omit<RunInfo, 'config'> {
   readonly revision: number;
   /** It ended early, and has the settings to go on with. */
   readonly resumable: boolean;
+  /** A trainer that the user started by hand is theirs to stop. */
+  readonly stoppable: boolean;
+  /** What its trainer calls each bound. */
+  readonly clipKeys: Readonly<Record<'high' | 'low' | 'dual', string | undefined>>;
   readonly findings: readonly Finding[];
   readonly replicate: Replicate | undefined;
   readonly lastStep: number | undefined;
@@ -44,6 +49,15 @@ export function summarise(run: Run, rules?: RuleSettings): RunSummary {
     revision: run.revision,
     resumable:
       !imported && config !== undefined && !['queued', 'running', 'finished'].includes(info.status),
+    stoppable:
+      info.command === undefined
+        ? !imported && info.status === 'running'
+        : ['queued', 'running'].includes(info.status),
+    clipKeys: {
+      high: keyIn('clip_ratio_high', info.framework),
+      low: keyIn('clip_ratio_low', info.framework),
+      dual: keyIn('clip_ratio_c', info.framework),
+    },
     findings: findingsOf(run, rules),
     replicate: replicateOf(run.info),
     lastStep,

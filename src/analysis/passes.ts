@@ -43,16 +43,34 @@ const playedBack =
     derivative.forEach((_slope, t) => (out.ratio[t] = Math.exp(logRatio(batch, t))));
   };
 
+const weighted =
+  (loss: TokenLoss, weights: Float32Array): TokenLoss =>
+  (batch, settings, out) => {
+    loss(batch, settings, out);
+    weights.forEach((weight, t) => {
+      out.loss[t] *= weight;
+      out.derivative[t] *= weight;
+    });
+  };
+
+/** Whether a step's updates can be shown. Those with a loss that this release does not know cannot. */
+export const hasPasses = ({ microBatches }: Step): boolean =>
+  microBatches.some(
+    ({ loss, loss_agg_mode, uses_have }) =>
+      isLossAggMode(loss_agg_mode) && (POLICY_LOSSES.has(loss) || uses_have?.includes('recorded')),
+  );
+
 /** A use whose loss this release does not know gives no pass: a guess would show wrong numbers. */
 function passesOf(step: Step, rollout: number, tokens: RolloutTokens, choice: PassChoice): Pass[] {
   const { old_log_prob, advantage, rollout_log_prob } = tokens.signals;
   if (!old_log_prob || !advantage) return [];
   const uses = step.uses(rollout).filter((_, i) => choice === 'all' || i === choice);
-  return uses.flatMap(({ micro_batch, log_prob, weight, recorded }) => {
+  return uses.flatMap(({ micro_batch, log_prob, weight, token_weight, recorded }) => {
     const settings = step.microBatches[micro_batch];
     const { loss_agg_mode: mode, denominator, scale } = settings;
-    const loss = recorded ? playedBack(recorded) : POLICY_LOSSES.get(settings.loss);
-    if (!loss || !isLossAggMode(mode)) return [];
+    const plain = recorded ? playedBack(recorded) : POLICY_LOSSES.get(settings.loss);
+    if (!plain || !isLossAggMode(mode)) return [];
+    const loss = token_weight ? weighted(plain, token_weight) : plain;
 
     const batch = {
       offsets: [0, log_prob.length],
@@ -95,7 +113,9 @@ export function clipStates({ tokens, passes }: TokenData): Uint8Array {
 
 /** How many times a rollout of this step can have been trained on. */
 export function passCount(step: Step): number {
-  return step.rollouts.reduce((most, rollout) => Math.max(most, rollout.useCount), 0);
+  return hasPasses(step)
+    ? step.rollouts.reduce((most, rollout) => Math.max(most, rollout.useCount), 0)
+    : 0;
 }
 
 /** The positions of a rollout's clipped tokens. */

@@ -63,10 +63,11 @@ export function rolloutView(
 ): RolloutView {
   const rollout = step.rollouts[index];
   const data = tokenData(step, index, pass);
-  const { response, response_turns, ref_response, extra_info, reward_info } = step.text(index);
+  const { response, response_turns, ref_response, extra_info, reward_info, columns } =
+    step.text(index);
   const others = {
     ref_response,
-    extra: [...describeExtra(reward_info), ...describeExtra(extra_info)],
+    extra: [reward_info, extra_info, columns].flatMap(describeExtra),
   };
   if (!data) {
     const whole =

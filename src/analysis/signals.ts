@@ -2,7 +2,7 @@
 
 import { k3 } from '../rl/kl';
 import type { Step } from '../runs/step';
-import { leadingPass, type TokenData } from './passes';
+import { hasPasses, leadingPass, type TokenData } from './passes';
 
 export interface SignalInfo {
   readonly id: string;
@@ -173,7 +173,7 @@ export interface StepSignals {
 
 /** The known signals that a step has, then any that its writer added. */
 export function signalsOf(step: Step): StepSignals {
-  const held = new Set([...step.signalNames, ...(step.microBatches.length > 0 ? ['passes'] : [])]);
+  const held = new Set([...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])]);
   const has = (signal: Signal): boolean => signal.needs.every((name) => held.has(name));
   const known = new Set(SIGNALS.flatMap((signal) => signal.needs));
   const added = step.signalNames

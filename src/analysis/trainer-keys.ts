@@ -35,7 +35,7 @@ const KEYS = {
   dpo_beta: { rollscope: 'dpo.beta', trl: 'beta', openrlhf: 'beta' },
   clip_ratio_low: { ...actor('actor.clip_ratio_low'), trl: 'epsilon' },
   clip_ratio_high: { ...actor('actor.clip_ratio_high'), trl: 'epsilon_high' },
-  clip_ratio_c: actor('actor.clip_ratio_c'),
+  clip_ratio_c: { ...actor('actor.clip_ratio_c'), trl: 'delta' },
   tis_imp_ratio_cap: {
     ...actor('actor.tis_imp_ratio_cap'),
     trl: 'vllm_importance_sampling_clip_max',

@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import { namesCommand, type CommandConfig } from '../config/command';
 import { ConfigDocument, MAX_CONFIG_BYTES } from '../config/document';
 import { parseOverride } from '../config/override';
 import { anchored, missingInputs } from '../config/paths';
@@ -36,6 +37,14 @@ export class ConfigFile {
     this.document = new ConfigDocument(readText(path, MAX_CONFIG_BYTES));
     const broken = this.document.syntaxProblems.at(0);
     if (broken) throw fileError(this.place(broken.offset), broken.message);
+  }
+
+  /** Undefined for a config of Rollscope's own trainer. */
+  command(): CommandConfig | undefined {
+    if (!namesCommand(this.document.settings)) return undefined;
+    const { command, problems } = this.document.check();
+    if (!command) throw fileError(this.place(problems[0].offset), problems[0].message);
+    return command;
   }
 
   /** Settings that stand at `within` in the file. */

@@ -34,6 +34,8 @@ async function runToResume(
   if (!resume) return undefined;
   if (out === undefined) throw new InputError('--resume needs --out, the folder of the run.');
   const info = existsSync(join(out, RUN_FILE)) ? (await openRun(out)).info : undefined;
+  if (info && info.framework !== 'rollscope')
+    throw fileError(out, 'another trainer recorded this run, so only that one can resume it');
   if (!info?.config && !hasSettings) {
     throw fileError(out, 'there are no settings here to resume with. Name a config or a --preset');
   }

@@ -5,8 +5,10 @@ import { DPO_LOSS_TYPES } from '../rl/losses/dpo';
 import type { Installation } from '../train/installation';
 import type { DpoOptions } from './dpo';
 import { decimal, json, repeated, wholeNumber } from './flags';
+import { launchCommand } from './launch';
 import type { SweepOptions } from './sweep';
 import type { TrainOptions } from './train';
+import { ConfigFile } from './train-config';
 
 const fromConfig = (command: Command): Command =>
   command
@@ -32,9 +34,12 @@ const forOneRun = (command: Command): Command =>
 
 export function addTrainingCommands(program: Command, installation: Installation): void {
   forOneRun(fromConfig(program.command('train')))
-    .description('train in this process; Ctrl+C saves a checkpoint and stops')
+    .description("train in this process, or run a config's command; Ctrl+C stops")
     .action(async (config: string | undefined, options: TrainOptions) => {
-      await (await import('./train')).trainCommand(config, options, installation);
+      const command = config === undefined ? undefined : new ConfigFile(config).command();
+      if (config !== undefined && command)
+        await launchCommand(config, command, options, installation);
+      else await (await import('./train')).trainCommand(config, options, installation);
     });
 
   const dpo = program

@@ -6,7 +6,8 @@ import {
   type Node,
   type ParseError,
 } from 'jsonc-parser';
-import { resolveConfig, resolveSweep, type SettingProblem } from './resolve';
+import { namesCommand, type CommandConfig } from './command';
+import { resolveCommand, resolveConfig, resolveSweep, type SettingProblem } from './resolve';
 import type { RunConfig } from './schema';
 import type { Settings } from './settings';
 import type { Sweep } from './sweep';
@@ -117,13 +118,19 @@ export class ConfigDocument {
     return this.text.slice(0, offset).split(/\r\n|\r|\n/).length;
   }
 
-  /** The config and the sweep that the file alone describes, or its problems from the top down. */
+  /** The config and the sweep, or the command, that the file alone describes, or its problems from the top down. */
   check(): {
     config?: RunConfig | undefined;
     sweep?: Sweep | undefined;
+    command?: CommandConfig | undefined;
     problems: readonly LocatedProblem[];
   } {
     if (this.syntaxProblems.length > 0) return { problems: this.syntaxProblems };
+    if (namesCommand(this.settings)) {
+      const sweep = this.sweep === undefined ? {} : { sweep: this.sweep };
+      const { command, problems } = resolveCommand({ ...this.settings, ...sweep });
+      return { command, problems: this.located(problems) };
+    }
     const { config, problems: own = [] } = resolveConfig(this.settings);
     const { sweep, problems: inSweep = [] } =
       this.sweep === undefined ? {} : resolveSweep(this.sweep);
@@ -135,11 +142,13 @@ export class ConfigDocument {
         keys: [...problem.keys.map((key) => [...place, ...key]), [...place, 'name']],
       }));
     });
-    const problems = [...own, ...inSweep, ...inVariants].map(
-      (p) => this.locate(p) ?? { ...p, offset: 0, length: 0 },
-    );
-    return problems.length > 0
-      ? { problems: problems.sort((a, b) => a.offset - b.offset) }
-      : { config, sweep, problems };
+    const problems = this.located([...own, ...inSweep, ...inVariants]);
+    return problems.length > 0 ? { problems } : { config, sweep, problems };
+  }
+
+  private located(problems: readonly SettingProblem[]): LocatedProblem[] {
+    return problems
+      .map((problem) => this.locate(problem) ?? { ...problem, offset: 0, length: 0 })
+      .sort((a, b) => a.offset - b.offset);
   }
 }

@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
+import { commandSchema } from './command';
 import { runConfigSchema } from './schema';
 import { sweepSchema } from './sweep';
 
@@ -30,7 +31,10 @@ export function editorSchema(): JsonSchema {
       .describe(variants.description ?? ''),
   });
   const schema = jsonSchemaOf(
-    runConfigSchema.extend({ sweep: sweep.optional().describe(sweepSchema.description ?? '') }),
+    runConfigSchema.extend({
+      ...commandSchema.partial().shape,
+      sweep: sweep.optional().describe(sweepSchema.description ?? ''),
+    }),
   );
   return {
     ...schema,
@@ -94,6 +98,10 @@ export function unknownKeyMessage(path: string): string {
   if (path.startsWith('sweep.')) return `Unknown key "${path}". A sweep has seeds and variants.`;
   if (path.startsWith('reward_model.parts.'))
     return `Unknown key "${path}". A part has path, name, reward_kwargs and weight.`;
+  if (Object.hasOwn(commandSchema.shape, path))
+    return `"${path}" belongs in a config file that names a command, which is run as it is: alone, and in no sweep.`;
+  if (distance(path.slice(0, 100), 'command') <= 2)
+    return `Unknown key "${path}". Did you mean "command"?`;
   const nearest = nearestKey(path);
   if (nearest === path) return `Write "${path}" as nested objects: a key cannot hold dots.`;
   return `Unknown key "${path}".${nearest ? ` Did you mean "${nearest}"?` : ''}`;

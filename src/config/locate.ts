@@ -1,4 +1,5 @@
 // Where a file sets a key: a run config, or another trainer's shell script, Python or YAML.
+import { namesCommand } from './command';
 import { CONFIG_SUFFIX, ConfigDocument, type Span } from './document';
 
 /** The last that is not in a comment, since a later value wins. */
@@ -32,9 +33,10 @@ export function locateKey(
   text: string,
   key: string,
 ): { span: Span | undefined; exact: boolean } {
-  if (!path.endsWith(CONFIG_SUFFIX))
+  const config = path.endsWith(CONFIG_SUFFIX) ? new ConfigDocument(text) : undefined;
+  if (!config || namesCommand(config.settings))
     return { span: inScript(text, key), exact: inScript(text, key) !== undefined };
-  const [config, parts] = [new ConfigDocument(text), key.split('.')];
+  const parts = key.split('.');
   const spans = parts.map((_, dropped) => config.spanOf(parts.slice(0, parts.length - dropped)));
   return { span: spans.find(Boolean), exact: spans[0] !== undefined };
 }

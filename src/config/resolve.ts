@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { commandSchema, type CommandConfig } from './command';
 import { conflicts } from './conflicts';
 import { unknownKeyMessage } from './keys';
 import { presetNamed } from './presets';
@@ -88,6 +89,36 @@ export function resolveConfig(...layers: readonly Settings[]): Resolution {
     inSchema: false,
   }));
   return problems.length > 0 ? { problems } : { config: parsed.data };
+}
+
+/** Checks a config that names a command. */
+export function resolveCommand(settings: Settings): {
+  command?: CommandConfig;
+  problems: readonly SettingProblem[];
+} {
+  const parsed = commandSchema.safeParse(settings);
+  if (parsed.success) return { command: parsed.data, problems: [] };
+  const own = Object.keys(commandSchema.shape).join(', ');
+  const problems = parsed.error.issues.flatMap((issue): SettingProblem[] => {
+    if (issue.code === 'unrecognized_keys') {
+      const message = `A config with a command has only these keys: ${own}. Its trainer's settings belong in the command or its script.`;
+      return issue.keys.map((key) => ({
+        keys: [[key]],
+        message: `"${key}" has no effect here. ${message}`,
+        inSchema: false,
+      }));
+    }
+    return 'command' in settings
+      ? problemsOf(issue, settings)
+      : [
+          {
+            keys: [['stop_command']],
+            message: 'stop_command needs a command to stop.',
+            inSchema: false,
+          },
+        ];
+  });
+  return { problems };
 }
 
 /** Checks what a config says under `sweep`. Its variants' settings are for `resolveConfig`. */

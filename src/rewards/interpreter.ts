@@ -12,17 +12,20 @@ export const pythonOf = (environment: string): string =>
     ...(process.platform === 'win32' ? ['Scripts', 'python.exe'] : ['bin', 'python']),
   );
 
-/** The one that is named, the active environment's, that of a .venv or venv above the file, or the one on PATH. */
-export function pythonFor(file: string): string {
+/** The one that is named, the active environment's, or that of a .venv or venv above the file. */
+export function chosenPython(file: string): string | undefined {
   const { [PYTHON_VARIABLE]: named, VIRTUAL_ENV: active } = process.env;
   if (named) return named;
   const environments = active ? [active] : [];
   for (let folder = dirname(file); dirname(folder) !== folder; folder = dirname(folder)) {
     environments.push(join(folder, '.venv'), join(folder, 'venv'));
   }
-  const found =
-    environments.map(pythonOf).find((python) => existsSync(python)) ??
-    findProgram('python3', 'python');
+  return environments.map(pythonOf).find((python) => existsSync(python));
+}
+
+/** The chosen one, or else the one on PATH. */
+export function pythonFor(file: string): string {
+  const found = chosenPython(file) ?? findProgram('python3', 'python');
   if (found === undefined) {
     throw fileError(
       file,

@@ -9,6 +9,8 @@ export interface RewardSample {
   readonly extra_info: unknown;
   /** As the data has it: text, or messages. */
   readonly prompt: unknown;
+  /** The response as messages, where it is more than one with that text. */
+  readonly completion?: unknown;
   readonly completion_ids: readonly number[];
   /** The other columns of its row. */
   readonly columns: JsonObject;

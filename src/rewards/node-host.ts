@@ -46,8 +46,9 @@ function trlArguments(samples: readonly RewardSample[], trainer_state: TrainerSt
       [...names].map((name) => [name, samples.map(({ columns }) => columns[name] ?? null)]),
     ),
     prompts: samples.map(({ prompt }) => prompt),
-    completions: samples.map(({ prompt, solution_str: content }) =>
-      typeof prompt === 'string' ? content : [{ role: 'assistant', content }],
+    completions: samples.map(
+      ({ prompt, solution_str: content, completion }) =>
+        completion ?? (typeof prompt === 'string' ? content : [{ role: 'assistant', content }]),
     ),
     completion_ids: samples.map(({ completion_ids }) => completion_ids),
     trainer_state,

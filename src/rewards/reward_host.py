@@ -155,7 +155,7 @@ class RewardFunction:
 def trl_arguments(samples: list[dict[str, Any]], state: dict[str, int]) -> dict[str, Any]:
     def completion(sample: dict[str, Any]) -> Any:
         text = sample["solution_str"]
-        return (
+        return sample.get("completion") or (
             text if isinstance(sample["prompt"], str) else [{"role": "assistant", "content": text}]
         )
 

@@ -26,7 +26,7 @@ export const CONCEPTS = {
     title: 'Reward',
     about: 'Mean over the rollouts, before any KL penalty.',
     names: {
-      verl: ['critic/score/mean'],
+      verl: ['sampled/score/mean', 'critic/score/mean'],
       trl: ['reward'],
       'trl-ppo': ['objective/scores'],
       openrlhf: ['reward', 'rollout/reward_mean'],
@@ -90,7 +90,7 @@ export const CONCEPTS = {
     unit: 'tokens',
     about: 'Mean over the rollouts.',
     names: {
-      verl: ['response_length/mean'],
+      verl: ['sampled/response_length/mean', 'response_length/mean'],
       trl: ['completions/mean_length', 'completion_length'],
       openrlhf: ['response_length', 'rollout/response_length_mean'],
       other: ['response_length/mean', 'derived/tokens/mean'],
@@ -208,7 +208,7 @@ export const CONCEPTS = {
     about: 'Batches that dynamic sampling drew to fill the step.',
     names: { verl: ['num_gen_batches'] },
     cautions: {
-      verl: "This is verl's DAPO recipe. It takes reward and length after dropping groups, which can hide a collapse.",
+      verl: "This is verl's DAPO recipe. It takes reward and length after dropping groups, which can hide a collapse. The recorder adds both from before.",
     },
   },
   accuracy: {

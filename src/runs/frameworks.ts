@@ -1,6 +1,8 @@
 // Whose names a run's series have. One name means different things to different trainers.
 
-export type Framework = 'rollscope' | 'verl' | 'trl' | 'trl-ppo' | 'trl-dpo' | 'openrlhf' | 'other';
+export const NAMED_FRAMEWORKS = ['verl', 'trl', 'trl-ppo', 'trl-dpo', 'openrlhf'] as const;
+
+export type Framework = 'rollscope' | (typeof NAMED_FRAMEWORKS)[number] | 'other';
 
 /** Names that only one trainer logs. The first that matches decides. */
 const SIGNATURES: readonly [Framework, RegExp][] = [

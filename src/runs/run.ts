@@ -24,6 +24,10 @@ export interface RunInfo {
   readonly status: RunStatus;
   /** A stop has been asked for, and the trainer has not ended yet. */
   readonly stopping: boolean;
+  /** For a run that a config's command was started for. */
+  readonly command?: string | undefined;
+  /** Where another trainer's settings are likely to be written. */
+  readonly script?: string | undefined;
   /** Why a failed run failed. */
   readonly error?: string | undefined;
   readonly algorithm?: string | undefined;

@@ -40,6 +40,8 @@ export interface RolloutFacts {
   readonly unused?: UnusedReason | null;
   /** In a preference pair, whose group is the pair. */
   readonly side?: (typeof PAIR_SIDES)[number];
+  /** Its pair's part in the update's mean loss, against the other pairs'. The default is 1. */
+  readonly pair_weight?: number;
   /** The step that sampled it, if that was an earlier one or one of a logged run. */
   readonly replayed_from?: number;
 }
@@ -75,6 +77,10 @@ export interface RolloutText {
   readonly extra_info?: unknown;
   /** What the reward functions returned besides the score. */
   readonly reward_info?: unknown;
+  /** The other columns of its row of the dataset, which TRL gives to reward functions. */
+  readonly columns?: unknown;
+  /** The messages that TRL's reward functions got, where they are more than the response's text. */
+  readonly completion?: unknown;
   /** The prompt and the response as a conversation, where they are one. */
   readonly prompt_turns?: readonly Message[];
   readonly response_turns?: readonly Message[];
@@ -115,6 +121,18 @@ export interface MicroBatch {
   readonly denominator: number;
   /** Multiplies the aggregated loss. An update's loss is the sum over its micro-batches. */
   readonly scale: number;
+
+  /** `k3`, or `k3-ratio` for k3 times the ratio, where the loss that is logged includes the KL's. */
+  readonly kl_in_loss?: string;
+  /** What else it added to that figure. */
+  readonly other_loss?: number;
+  /** An update's clip fraction is a mean over its pools, each of which has a fraction of its own. */
+  readonly clip_pool?: number;
+  /** `rollout`, where that fraction is not one of tokens. */
+  readonly clip_unit?: string;
+
+  /** Which of the optional fields its uses have. */
+  readonly uses_have?: readonly ('recorded' | 'token_weight')[];
 }
 
 /** One time that a rollout was trained on. */
@@ -126,6 +144,8 @@ export interface Use {
   readonly weight: number;
   /** [tokens] */
   readonly log_prob: Float32Array;
+  /** [tokens] It multiplies each token's loss, outside the clip. */
+  readonly token_weight?: Float32Array | undefined;
   /** [tokens] Only for a user's own loss, which a viewer cannot run. The derivative is before aggregation. */
   readonly recorded?: { readonly derivative: Float32Array; readonly clip: Uint8Array } | undefined;
 }
@@ -137,6 +157,12 @@ export interface LengthLimits {
   readonly penaltyAfter?: number | undefined;
   /** The zone was only measured. */
   readonly penaltyOff?: boolean | undefined;
+}
+
+export interface PreferenceLoss {
+  readonly loss_type: string;
+  readonly beta: number;
+  readonly label_smoothing: number;
 }
 
 /** A rollout's tokens as text. A character split over tokens belongs to the last of them. */
@@ -153,6 +179,10 @@ export interface Step {
   readonly limits: LengthLimits;
   readonly rollouts: readonly Rollout[];
   readonly microBatches: readonly MicroBatch[];
+  /** The loss that its pairs were trained with, where that is known. */
+  readonly preferenceLoss?: PreferenceLoss | undefined;
+  /** Why it is not all that the trainer had. */
+  readonly incomplete?: 'partial' | 'sampled' | undefined;
   /** The names in `RolloutTokens.signals`. */
   readonly signalNames: readonly string[];
   /** What the log did not hold, and how it was worked out. */

@@ -77,7 +77,11 @@ export const ANSWERS: Answers = {
   overview: ([run]) => overviewOf(run),
   curves: ([run], params) => found(params.names, (name) => curveNamed(run, name, params)),
   readings: ([run], { names, step }) => found(names, (name) => readingNamed(run, name, step)),
-  batch: onStep((step, params) => batchView(step, params)),
+  batch: onStep((step, params, { info }) => ({
+    ...batchView(step, params),
+    // Their reasons are those of Rollscope's own trainer.
+    ...(info.framework !== 'rollscope' && { missingSignals: [] }),
+  })),
   rollout: onStep((step, { index, pass }) =>
     index in step.rollouts ? rolloutView(step, index, usablePass(step, pass), Infinity) : undefined,
   ),

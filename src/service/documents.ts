@@ -129,6 +129,7 @@ export function* rolloutDocuments(
       data_source: text.data_source,
       extra_info: text.extra_info,
       reward_info: text.reward_info,
+      columns: text.columns,
       prompt_turns: text.prompt_turns,
       response_turns: text.response_turns,
       ref_response: text.ref_response,

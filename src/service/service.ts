@@ -93,7 +93,7 @@ export class RunService {
       const start = performance.now();
       if (held && start > held.restUntil) {
         await run.refresh();
-        if (run.info.framework !== 'rollscope')
+        if (run.info.sources)
           held.restUntil =
             performance.now() + Math.min(REST_FACTOR * (performance.now() - start), 10_000);
       }

@@ -7,6 +7,8 @@ export interface Installation {
   readonly wasmFolder: string;
   readonly addonSources: string;
   readonly rewardHosts: { readonly node: string; readonly python: string };
+  /** The recorder, as a folder that pip installs and that PYTHONPATH can name. */
+  readonly pythonPackage: string;
   readonly warmStart: (task: string) => string;
   readonly rewardModel: (task: string) => string;
   readonly exampleRun: string;
@@ -23,6 +25,7 @@ export function installationAt(root: string): Installation {
       node: join(root, 'dist', 'reward-host.js'),
       python: join(root, 'dist', 'reward_host.py'),
     },
+    pythonPackage: join(root, 'python'),
     warmStart: (task) => join(root, 'media', 'warm-start', task),
     rewardModel: (task) => join(root, 'media', 'reward-model', task),
     exampleRun: join(root, 'media', 'example-run'),

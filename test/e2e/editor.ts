@@ -10,6 +10,8 @@ import { cachedCodeServer, codeServerOnPath, serve } from '../../scripts/code-se
 import { attemptNumbers } from '../../src/runs/folder/attempt';
 import { localTrainerPid } from '../../src/runs/folder/heartbeat';
 import { stopRun } from '../../src/runs/folder/stop';
+import { launchFolder, launchStopFile } from '../../src/runs/launch/record';
+import { AT_ONCE } from '../../src/runs/launch/stop';
 import { findProgram } from '../../src/runs/io/programs';
 import { CLI, put, readJson, temporaryFolder } from '../support/files';
 
@@ -205,7 +207,10 @@ export const test = base.extend({
     const editor = new Editor(page, home, url);
     await use(editor);
 
-    for (const run of editor.runs()) await stopRun(run, 2000);
+    for (const run of editor.runs()) {
+      if (existsSync(launchFolder(run))) put(launchStopFile(run), AT_ONCE);
+      await stopRun(run, 2000);
+    }
     await page.goto('about:blank');
     server.kill();
     await once(server, 'exit');

@@ -51,8 +51,10 @@ function Facts({ run }: { readonly run: RunSummary }): VNode {
         {run.configPath}
       </Link>
     ) : (
-      !run.sources && 'None: it was started from a preset.'
+      run.framework === 'rollscope' && 'None: it was started from a preset.'
     ),
+    Command: run.command && <span class="mono">{run.command}</span>,
+    Script: run.script,
     Started: run.startTime !== undefined && new Date(run.startTime * 1000).toLocaleString(),
     'Resumed at': run.attemptStarts
       .slice(1)
@@ -106,7 +108,7 @@ export function ConfigTab({ run }: Pick<RunProps, 'run'>): VNode {
   const rows = all.filter(({ key, value }) => matchesWords(`${key} ${value}`, filter.value));
   const sectionOf = ({ key }: SettingRow): string => key.slice(0, Math.max(key.indexOf('.'), 0));
   return (
-    <div class={run.sources ? 'scroll config plain' : 'scroll config'}>
+    <div class={run.framework === 'rollscope' ? 'scroll config' : 'scroll config plain'}>
       <Facts run={run} />
       {all.length === 0 ? (
         <Empty>This run recorded no settings.</Empty>

@@ -36,7 +36,7 @@ export function Header({ run }: { readonly run: RunSummary }): VNode {
             }}
           />
         )}
-        {run.status === 'running' && (
+        {run.stoppable && (
           <Button
             icon="debug-stop"
             label={run.stopping ? 'End Now…' : 'Stop'}

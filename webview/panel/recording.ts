@@ -15,5 +15,5 @@ export function howToRecordRollouts(framework: Framework): string {
     framework === 'trl-dpo'
       ? ''
       : ' Open the folder that holds both them and the log, and they are joined.';
-  return `This log has no rollouts. ${advice ?? 'Rollscope reads them from any table with a step, a response and a reward.'}${join}`;
+  return `This log has no rollouts. ${advice ?? 'Rollscope reads them from any table with a step, a response and a reward.'}${join} To see each token too, run Rollscope: Copy Recording Code.`;
 }

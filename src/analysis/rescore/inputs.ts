@@ -82,6 +82,7 @@ export function inputOf(step: Step, index: number, dataset: PromptIndex | undefi
     ground_truth,
     answer: ground_truth,
     solution: ground_truth,
+    ...(isObject(text.columns) && text.columns),
   };
   const all = Object.fromEntries(
     Object.entries({ ...logged, ...columns }).filter(([, value]) => value !== undefined),
@@ -96,6 +97,7 @@ export function inputOf(step: Step, index: number, dataset: PromptIndex | undefi
         completion_ids: completion_ids ?? [],
       },
       solution_str: text.response ?? '',
+      completion: text.completion,
       prompt: isChat ? given : (text.prompt_turns ?? text.prompt ?? ''),
       columns: all,
     },

@@ -89,12 +89,12 @@ function comparison(
   const parts = [
     ...new Set(rollouts.flatMap(({ reward_parts = {} }) => Object.keys(reward_parts))),
   ];
-  const scale =
-    weight ??
-    Number(settingAt(run.info.config ?? {}, `reward_weights.${parts.indexOf(name)}`) ?? 1);
+  const { config = {}, sources } = run.info;
+  const place = (Array.isArray(config.reward_funcs) ? config.reward_funcs : parts).indexOf(name);
+  const scale = weight ?? Number(settingAt(config, `reward_weights.${place}`) ?? 1);
   const part = parts.includes(name);
-  // Our own runs store a part after its weight.
-  const divisor = run.info.framework === 'rollscope' ? scale : 1;
+  // A run folder holds a part after its weight.
+  const divisor = sources ? 1 : scale;
   const loggedOf = (rollout: Rollout): number | null => {
     const value = (part ? rollout.reward_parts?.[name] : (rollout.score ?? rollout.reward)) ?? NaN;
     return Number.isNaN(value / divisor) ? null : value / divisor;

@@ -49,8 +49,8 @@ function freshAdvantages(
   );
 }
 
-function lossSettings({ microBatches, signalNames }: Step, limits: string[]): Changes {
-  const last = microBatches.at(-1);
+function lossSettings(step: Step, limits: string[]): Changes {
+  const last = step.microBatches.at(-1);
   if (!last || !POLICY_LOSSES.has(last.loss) || !isLossAggMode(last.loss_agg_mode)) {
     limits.push(
       last
@@ -61,16 +61,17 @@ function lossSettings({ microBatches, signalNames }: Step, limits: string[]): Ch
   }
   const { loss, clip_ratio_low, clip_ratio_high, clip_ratio_c, tis_imp_ratio_cap, loss_agg_mode } =
     last;
-  const hasSampler = signalNames.includes('rollout_log_prob');
-  if (!hasSampler)
-    limits.push(
-      "The importance cap needs the sampler's own log-probs, which this step does not have.",
-    );
+  const noCap = last.uses_have?.includes('token_weight')
+    ? "The trainer's own weight for each token stays as it was, so there is no importance cap to change."
+    : !step.signalNames.includes('rollout_log_prob') &&
+      "The importance cap needs the sampler's own log-probs, which this step does not have.";
+  if (noCap) limits.push(noCap);
   return {
     ...{ clip_ratio_low, clip_ratio_high },
     ...(loss === 'vanilla' && { clip_ratio_c }),
-    ...(hasSampler && { tis_imp_ratio_cap }),
-    ...(loss !== 'gspo' && { loss_agg_mode }),
+    ...(!noCap && { tis_imp_ratio_cap }),
+    // Another mode's denominator is a count over all of an update's rollouts.
+    ...(loss !== 'gspo' && !step.incomplete && { loss_agg_mode }),
   };
 }
 
@@ -109,9 +110,14 @@ function penaltySettings(
 
 /** A setting is offered only if it gives back what the step logged. */
 export function baselineOf(step: Step, configuredFactor?: unknown): Baseline {
+  if (step.rollouts.some(({ side }) => side)) {
+    const unknown = 'These pairs were trained with a loss that Rollscope cannot recompute.';
+    return { settings: {}, limits: step.preferenceLoss ? [] : [unknown], estimator: undefined };
+  }
   const limits: string[] = [];
   const loss = lossSettings(step, limits);
-  const fresh = step.rollouts.filter(isFresh);
+  // verl drops a group before it has advantages.
+  const fresh = step.rollouts.filter((r) => isFresh(r) && !(r.unused && r.advantage === undefined));
   const rewards = step.rollouts.map(({ reward }) => reward);
   const candidates = [standardised(), standardised(TRL_EPSILON), centred, leaveOneOut];
   const estimator = candidates.find((candidate) => {
@@ -127,7 +133,7 @@ export function baselineOf(step: Step, configuredFactor?: unknown): Baseline {
     limits.push(`${cause}, so normalisation and the overlong penalty cannot be changed.`);
     return { settings: loss, limits, estimator };
   }
-  if (fresh.length < step.rollouts.length)
+  if (!step.rollouts.every(isFresh))
     limits.push(
       'Replayed rollouts keep their rewards and advantages, and all keep their sampling weights.',
     );
@@ -184,7 +190,10 @@ function withRewards(
   );
   const rollouts = rescored.map((rollout) => ({
     ...rollout,
-    advantage: advantages[rollout.index] ?? rollout.advantage,
+    advantage:
+      rollout.advantage === undefined
+        ? undefined
+        : (advantages[rollout.index] ?? rollout.advantage),
   }));
   return {
     ...step,

@@ -6,6 +6,7 @@ import {
   type LocatedProblem,
   type Span,
 } from '../../config/document';
+import type { CommandConfig } from '../../config/command';
 import { anchored, missingInputs } from '../../config/paths';
 import type { RunConfig } from '../../config/schema';
 
@@ -28,14 +29,14 @@ export class ConfigChecker implements vscode.Disposable {
   }
 
   /** Saves the file and gives its config. If it has a problem, goes to that line and throws. */
-  async checkBeforeRun(uri: vscode.Uri): Promise<RunConfig | undefined> {
+  async checkBeforeRun(uri: vscode.Uri): Promise<RunConfig | CommandConfig | undefined> {
     const document = await vscode.workspace.openTextDocument(uri);
     if (document.isDirty && !(await document.save())) return undefined;
     const parsed = new ConfigDocument(document.getText());
-    const { config, problems: written } = parsed.check();
+    const { config, command, problems: written } = parsed.check();
     const missing = config ? missingInputs(anchored(config, dirname(uri.fsPath))) : [];
     const problems = [...written, ...missing.flatMap((problem) => parsed.locate(problem) ?? [])];
-    if (problems.length === 0) return config;
+    if (problems.length === 0) return config ?? command;
 
     const selection = rangeOf(document, problems[0]);
     const viewColumn = vscode.window.visibleTextEditors.find(

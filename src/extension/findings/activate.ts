@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { RunSummary } from '../../protocol';
 import { shownStatus } from '../../shared/status';
 import { inert, pathArgument, registerCommand } from '../commands';
 import type { RunCatalog } from '../runs/catalog';
@@ -7,6 +8,9 @@ import type { RunPanels } from '../webviews/run-panels';
 import type { LaunchScripts } from './launch-scripts';
 import { publishProblems } from './problems';
 
+const isOthersAlone = ({ framework, command }: RunSummary): boolean =>
+  framework !== 'rollscope' && command === undefined;
+
 /** Once for each run that is seen live. A crash of a trainer that this window started has its own message. */
 function announceCritical(catalog: RunCatalog): vscode.Disposable {
   const [live, announced] = [new Set<string>(), new Set<string>()];
@@ -14,7 +18,7 @@ function announceCritical(catalog: RunCatalog): vscode.Disposable {
     for (const run of catalog.summaries()) {
       if (shownStatus(run) === 'running') live.add(run.path);
       const worst = run.findings.find(
-        ({ id, severity }) => severity === 'critical' && (id !== 'crashed' || run.sources),
+        ({ id, severity }) => severity === 'critical' && (id !== 'crashed' || isOthersAlone(run)),
       );
       if (!worst || !live.has(run.path) || announced.has(run.path)) continue;
       announced.add(run.path);
@@ -43,7 +47,10 @@ export function activateFindings(
   registerCommand(context, 'linkLaunchScript', async (argument, script) => {
     const path = await chooseRun(catalog, argument, {
       placeHolder: 'Link a script to which run?',
-      only: { test: (run) => run.sources !== undefined, none: "Open another trainer's run first." },
+      only: {
+        test: (run) => run.framework !== 'rollscope',
+        none: "Open another trainer's run first.",
+      },
     });
     if (!path) return;
     const title = 'Choose the script or config that started this run';

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { RunSummary } from '../../protocol';
 
@@ -10,9 +11,10 @@ export class LaunchScripts implements vscode.Disposable {
 
   constructor(private readonly state: vscode.Memento) {}
 
-  /** Where a run's settings are written: its config, or its linked script. */
+  /** Where a run's settings are written: its config, its linked script, or the script that it ran. */
   fileOf(run: RunSummary | undefined): string | undefined {
-    return run && (run.configPath ?? this.all()[run.path]);
+    const ran = run?.script !== undefined && existsSync(run.script) ? run.script : undefined;
+    return run && (run.configPath ?? this.all()[run.path] ?? ran);
   }
 
   async link(run: string, script: string): Promise<void> {

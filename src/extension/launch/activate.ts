@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { inputPaths } from '../../config/paths';
 import { attemptNumbers } from '../../runs/folder/attempt';
 import { RUN_FILE } from '../../runs/folder/layout';
-import { stopRun } from '../../runs/folder/stop';
+import { launchFolder } from '../../runs/launch/record';
 import { registerCommand, requireTrust } from '../commands';
 import type { ConfigChecker } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
@@ -13,22 +13,10 @@ import type { RunPanels } from '../webviews/run-panels';
 import { prepareLaunch } from './choose-source';
 import { setUpNativeEngine } from './native-setup';
 import { workspacePython } from './python';
+import { activateRecordingCode } from './recording-code';
 import { startOrReport } from './report';
+import { activateStopping } from './stopping';
 import { activateSweeps } from './sweeps';
-
-/** Taken for a run that has not finished a step yet. */
-const UNKNOWN_STEP_SECONDS = 300;
-
-async function confirmForcedStop(): Promise<boolean> {
-  const detail =
-    'It is finishing its step. Resuming would repeat the steps since its last checkpoint.';
-  const choice = await vscode.window.showWarningMessage(
-    'End the trainer now?',
-    { modal: true, detail },
-    'End Now',
-  );
-  return choice !== undefined;
-}
 
 /** The commands that start and stop trainers. */
 export function activateLaunching(
@@ -48,7 +36,8 @@ export function activateLaunching(
     await catalog.launches.add(folder);
     const attemptsBefore = attemptNumbers(folder).length;
     const isWriting = (): boolean =>
-      attemptNumbers(folder).length > attemptsBefore && existsSync(join(folder, RUN_FILE));
+      (attemptNumbers(folder).length > attemptsBefore || existsSync(launchFolder(folder))) &&
+      existsSync(join(folder, RUN_FILE));
     if (
       !(await startOrReport(context, 'run', {
         folder,
@@ -73,7 +62,8 @@ export function activateLaunching(
     if (!prepared) return;
     const { folder, args, config, file } = prepared;
     try {
-      const usesPython = inputPaths(config).some(({ path }) => path.endsWith('.py'));
+      const usesPython =
+        'command' in config || inputPaths(config).some(({ path }) => path.endsWith('.py'));
       await launch(folder, args, usesPython ? await workspacePython(file) : undefined);
     } finally {
       if (!existsSync(join(folder, RUN_FILE))) rmSync(folder, { recursive: true, force: true });
@@ -92,19 +82,8 @@ export function activateLaunching(
     if (folder) await launch(folder, ['--resume'], await workspacePython(vscode.Uri.file(folder)));
   });
 
-  registerCommand(context, 'stopRun', async (argument) => {
-    const folder = await chooseRun(catalog, argument, {
-      placeHolder: 'Stop which run?',
-      only: { test: (run) => run.status === 'running', none: 'No run is going.' },
-    });
-    if (!folder) return;
-    const { stopping, stepSeconds = UNKNOWN_STEP_SECONDS } = catalog.get(folder)?.summary ?? {};
-    if (stopping && !(await confirmForcedStop())) return;
-    const patienceMs = stopping ? 0 : 1000 * (20 + 3 * stepSeconds);
-    await Promise.all([stopRun(folder, patienceMs), catalog.refresh()]);
-    await catalog.refresh();
-  });
-
+  activateStopping(context, catalog);
+  activateRecordingCode(context);
   activateSweeps(context, catalog, panels, checker);
 
   let settingUp: Promise<void> | undefined;

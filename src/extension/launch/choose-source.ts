@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import type { CommandConfig } from '../../config/command';
 import { CONFIG_SUFFIX } from '../../config/document';
 import { defaultRunName } from '../../config/naming';
 import { PRESETS } from '../../config/presets';
@@ -86,7 +87,13 @@ export async function prepareLaunch(
   argument: unknown,
   placeHolder: string,
 ): Promise<
-  { folder: string; args: string[]; config: RunConfig; file: vscode.Uri | undefined } | undefined
+  | {
+      folder: string;
+      args: string[];
+      config: RunConfig | CommandConfig;
+      file: vscode.Uri | undefined;
+    }
+  | undefined
 > {
   requireTrust('Training');
   const given = pathArgument(argument);
@@ -100,5 +107,10 @@ export async function prepareLaunch(
     runsFolderFor(context, file),
     defaultRunName(config, file?.fsPath),
   );
-  return { folder, args: file ? [file.fsPath] : ['--preset', config.preset], config, file };
+  return {
+    folder,
+    args: 'config' in source ? [source.config.fsPath] : ['--preset', source.preset],
+    config,
+    file,
+  };
 }

@@ -79,7 +79,7 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
     item.command = { title: 'Open Run', command: 'rollscope.openRun', arguments: [path] };
     const traits = {
       readable: run,
-      running: run?.status === 'running',
+      running: run?.stoppable,
       resumable: run?.resumable,
       log: run?.logPath,
       added: this.catalog.added.holding(path),

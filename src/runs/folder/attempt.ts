@@ -25,6 +25,12 @@ export interface Attempt {
   readonly config?: JsonObject | undefined;
   readonly config_path?: string | undefined;
   readonly git_commit?: string | undefined;
+  /** For another trainer, which the Python package recorded: whose names its series have. */
+  readonly framework?: string | undefined;
+  /** The script that it ran. */
+  readonly script?: string | undefined;
+  /** Which of its steps have rollouts. */
+  readonly sampling?: JsonObject | undefined;
   /** Absent until the trainer ends, and for ever if it is killed. */
   readonly end?: AttemptEnd | undefined;
 }
@@ -53,12 +59,26 @@ export function readAttempt(folder: string): Attempt {
     config: isObject(json.config) ? json.config : undefined,
     config_path: asString(json.config_path),
     git_commit: asString(json.git_commit),
+    framework: asString(json.framework),
+    script: asString(json.script),
+    sampling: isObject(json.sampling) ? json.sampling : undefined,
     end: end && {
       status: ENDINGS.find((ending) => ending === end.status) ?? 'stopped',
       time: asNumber(end.time),
       error: asString(end.error),
     },
   };
+}
+
+/** Why some steps have no rollouts. */
+export function samplingNotices({ sampling = {} }: Attempt): string[] {
+  const [every = 1, budget] = [asNumber(sampling.every), asNumber(sampling.max_gb)];
+  return [
+    ...(every > 1 ? [`Rollouts were recorded once in every ${every} steps.`] : []),
+    ...(sampling.thinned === true
+      ? [`Some steps' rollouts were removed, evenly, to keep this run within ${budget} GB.`]
+      : []),
+  ];
 }
 
 export function hasEnded(folder: string): boolean {

@@ -9,6 +9,7 @@ export const NUMBER_COLUMNS = [
   'kl_reward',
   'reward',
   'advantage',
+  'pair_weight',
 ] as const satisfies (keyof RolloutFacts)[];
 
 /** `rollout/NAME`, U8. */
@@ -32,6 +33,8 @@ export const JSON_COLUMNS = [
   'extra_info',
   'reward_info',
   'prompt_ids',
+  'columns',
+  'completion',
 ] as const satisfies (keyof RolloutText)[];
 
 /** `micro_batch/NAME`, by type. */
@@ -49,8 +52,12 @@ export const MICRO_BATCH_COLUMNS = {
   text: ['loss', 'loss_agg_mode'],
 } as const satisfies Record<string, (keyof MicroBatch)[]>;
 
-/** F64. Unlike those above, it may be absent. */
-export const KL_LOSS_COLUMN = 'micro_batch/kl_loss_coef';
+/** Unlike those above, each may be absent. */
+export const OPTIONAL_MICRO_BATCH_COLUMNS = {
+  I64: ['clip_pool'],
+  F64: ['kl_loss_coef', 'other_loss'],
+  text: ['kl_in_loss', 'clip_unit'],
+} as const satisfies Record<string, (keyof MicroBatch)[]>;
 
 export const SIGNAL_PREFIX = 'signal/';
 export const REWARD_PART_PREFIX = 'reward_part/';

@@ -29,12 +29,20 @@ function orUndefined<T>(read: () => T): T | undefined {
 
 const pidNamespace = (): string | undefined => orUndefined(() => readlinkSync('/proc/self/ns/pid'));
 
-function linuxProcess(pid: number): { zombie: boolean; start: string } | undefined {
+export function linuxProcess(
+  pid: number,
+): { zombie: boolean; parent: number; group: number; start: string } | undefined {
   return orUndefined(() => {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     // The fields after the command's name, which may hold anything, begin with the third.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return { zombie: fields[0] === 'Z', start: fields[19] };
+    const [state, parent, group] = fields;
+    return {
+      zombie: state === 'Z',
+      parent: Number(parent),
+      group: Number(group),
+      start: fields[19],
+    };
   });
 }
 

@@ -20,6 +20,10 @@ export const SYNTHETIC_FILE = 'synthetic.jsonl';
 /** In a folder of runs that one sweep started. */
 export const SWEEP_FILE = 'sweep.json';
 
+/** For a run that a config's command records. It has a heartbeat and a stop file, as an attempt has. */
+export const LAUNCH_FOLDER = 'launch';
+export const LAUNCH_FILE = 'launch.json';
+
 export const ATTEMPT_FILE = 'attempt.json';
 export const HEARTBEAT_FILE = 'heartbeat.json';
 export const METRICS_FILE = 'metrics.jsonl';

@@ -1,17 +1,18 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describeError, fileError } from '../io/errors';
 import { listFolder } from '../io/files';
-import { asString, isCount, isObject, readJsonObject, type JsonObject } from '../io/json';
+import { asString, isCount, isObject, readJsonObject } from '../io/json';
 import { MAX_SERIES, Metrics } from '../metrics';
 import type { Run, RunInfo } from '../run';
 import type { Step } from '../step';
-import { attemptNumbers, readAttempt, type Attempt } from './attempt';
+import { launchFolder, readLaunch, type Launch } from '../launch/record';
+import { attemptNumbers, readAttempt, samplingNotices } from './attempt';
 import { Liveness } from './heartbeat';
 import * as layout from './layout';
 import { MetricsFile } from './metrics-file';
+import { describeFolder, type FoundAttempt, type RunFile } from './run-info';
 import { readStepFiles } from './step-reader';
-import { sweepIsGoing } from './sweep';
 import { Vocabulary } from './vocabulary';
 
 /** Other programs write a run.json too. */
@@ -25,12 +26,6 @@ export function isRunFolder(folder: string): boolean {
   } catch {
     return false;
   }
-}
-
-interface RunFile {
-  readonly name: string;
-  /** What a sweep planned. The settings stand until the run has an attempt of its own. */
-  readonly sweep: JsonObject | undefined;
 }
 
 /** Throws unless this release can read the folder. */
@@ -52,10 +47,6 @@ function readRunFile(folder: string): RunFile {
   return { name: asString(name) ?? basename(folder), sweep: isObject(sweep) ? sweep : undefined };
 }
 
-interface FoundAttempt extends Attempt {
-  readonly folder: string;
-}
-
 /** Split → step → its writers' files. */
 type StepIndex = Map<string, Map<number, string[]>>;
 
@@ -69,11 +60,15 @@ export class FolderRun implements Run {
   private stepsSeen = '';
   private metricsFiles: MetricsFile[] = [];
   private steps: StepIndex = new Map();
-  private stepFileCount = 0;
+  /** Changes when a step file comes or goes. */
+  private stepFilesSeen = '';
+  private samplingNotices: readonly string[] = [];
+  private readonly launcher: Liveness;
   private liveness: Liveness | undefined;
   private vocabulary: Vocabulary | undefined;
 
   constructor(private readonly folder: string) {
+    this.launcher = new Liveness(launchFolder(folder));
     this.info = {
       path: folder,
       format: layout.FORMAT,
@@ -102,13 +97,16 @@ export class FolderRun implements Run {
       if (!this.vocabulary || this.vocabulary.notice) {
         this.vocabulary = new Vocabulary(join(this.folder, layout.VOCAB_FILE));
       }
-      resolve(paths && readStepFiles(step, split, paths, this.vocabulary));
+      const found = paths && readStepFiles(step, split, paths, this.vocabulary);
+      resolve(found && { ...found, notices: [...found.notices, ...this.samplingNotices] });
     });
   }
 
   private async readChanges(): Promise<boolean> {
     const header = readRunFile(this.folder);
     const notices: string[] = [];
+    // Before the attempts: by the time that a command has ended, it has written them.
+    const { launch, waiting } = this.readLaunch(notices);
     let attempts = this.readAttempts(notices);
 
     const seen = attempts.map((a) => [a.folder, a.first_step, a.start_time].join()).join();
@@ -129,8 +127,32 @@ export class FolderRun implements Run {
     if (this.metrics.overflowed)
       notices.push(`Series past the limit of ${MAX_SERIES} were left out.`);
     const before = JSON.stringify(this.info);
-    this.info = this.describe(header, attempts, alive, notices);
+    const last = attempts.at(-1);
+    this.samplingNotices = last ? samplingNotices(last) : [];
+    const { folder, metrics } = this;
+    this.info = describeFolder({
+      folder,
+      header,
+      attempts,
+      alive,
+      launch,
+      waiting,
+      metrics,
+      notices,
+    });
     return restart || grew || newSteps || JSON.stringify(this.info) !== before;
+  }
+
+  /** `waiting` is whether its command is still going. */
+  private readLaunch(notices: string[]): { launch?: Launch | undefined; waiting: boolean } {
+    try {
+      const alive = this.launcher.isAlive();
+      const launch = readLaunch(this.folder);
+      return { launch, waiting: alive && launch?.end === undefined };
+    } catch (error) {
+      notices.push(`${describeError(error)}. The command of this run is unknown.`);
+      return { waiting: false };
+    }
   }
 
   private readAttempts(notices: string[]): FoundAttempt[] {
@@ -169,61 +191,21 @@ export class FolderRun implements Run {
     if (!expectChange && seen === this.stepsSeen) return false;
     this.stepsSeen = seen;
 
-    const countBefore = this.stepFileCount;
     this.steps = new Map();
-    this.stepFileCount = 0;
+    let [count, sum] = [0, 0];
     let supersededFrom = Infinity;
     for (const { folder, first_step } of attempts.toReversed()) {
       for (const { step, split, path } of stepFilesIn(folder)) {
         if (step >= supersededFrom) continue;
         const steps = this.steps.get(split) ?? new Map<number, string[]>();
         this.steps.set(split, steps.set(step, [...(steps.get(step) ?? []), path]));
-        this.stepFileCount++;
+        [count, sum] = [count + 1, sum + step];
       }
       supersededFrom = Math.min(supersededFrom, first_step);
     }
-    return this.stepFileCount !== countBefore;
-  }
-
-  private describe(
-    { name, sweep }: RunFile,
-    attempts: readonly FoundAttempt[],
-    alive: boolean,
-    notices: string[],
-  ): RunInfo {
-    const last = attempts.at(-1);
-    const planned = !last && isObject(sweep?.config) ? sweep.config : undefined;
-    const refusal = planned && asString(sweep?.error);
-    const unstarted =
-      planned && (refusal ? 'failed' : sweepIsGoing(dirname(this.folder)) ? 'queued' : 'stopped');
-    const fileIfThere = (file: string): string | undefined =>
-      last && existsSync(join(last.folder, file)) ? join(last.folder, file) : undefined;
-    return {
-      path: this.folder,
-      format: layout.FORMAT,
-      framework: 'rollscope',
-      name,
-      status: last?.end?.status ?? unstarted ?? (alive ? 'running' : 'interrupted'),
-      stopping: alive && fileIfThere(layout.STOP_FILE) !== undefined,
-      error: last?.end?.error ?? refusal,
-      algorithm: last?.algorithm ?? asString(planned?.preset),
-      engine: last?.engine,
-      engineNote: last?.engine_note,
-      totalSteps: last?.total_steps,
-      config: last?.config ?? planned,
-      configPath: last?.config_path ?? asString(sweep?.config_path),
-      sweep: sweep && {
-        folder: dirname(this.folder),
-        name: String(sweep.name),
-        variant: String(sweep.variant),
-        place: Number(sweep.place),
-      },
-      gitCommit: last?.git_commit,
-      startTime: attempts.at(0)?.start_time,
-      attemptStarts: attempts.map((attempt) => attempt.first_step),
-      logPath: fileIfThere(layout.LOG_FILE),
-      notices: [...(last?.warnings ?? []), ...notices],
-    };
+    const before = this.stepFilesSeen;
+    this.stepFilesSeen = `${count} ${sum}`;
+    return this.stepFilesSeen !== before;
   }
 }
 

@@ -5,6 +5,7 @@ import {
   UNUSED_REASONS,
   type LengthLimits,
   type MicroBatch,
+  type PreferenceLoss,
   type RolloutFacts,
   type RolloutText,
   type RolloutTokens,
@@ -13,7 +14,6 @@ import {
 import {
   FLAG_COLUMNS,
   JSON_COLUMNS,
-  KL_LOSS_COLUMN,
   MICRO_BATCH_COLUMNS,
   NUMBER_COLUMNS,
   REWARD_PART_PREFIX,
@@ -34,6 +34,7 @@ export interface StepRecord {
   /** This process's number, and how many write the step. The default is 0 of 1. */
   readonly writer?: { readonly index: number; readonly count: number };
   readonly limits: LengthLimits;
+  readonly preferenceLoss?: PreferenceLoss | undefined;
   readonly rollouts: readonly RolloutRecord[];
   readonly microBatches?: readonly MicroBatch[];
   readonly uses?: readonly Use[];
@@ -189,7 +190,7 @@ function addUses(table: TensorTable, uses: readonly Use[], batches: readonly Mic
     uses.map((use) => use.recorded?.clip),
   );
   table.numbers(
-    KL_LOSS_COLUMN,
+    'micro_batch/kl_loss_coef',
     batches.map((batch) => batch.kl_loss_coef),
   );
 
@@ -220,6 +221,7 @@ export function encodeStep(record: StepRecord): Uint8Array {
     max_response_length: limits.cap,
     overlong_after: limits.penaltyAfter,
     overlong_penalty: limits.penaltyOff ? 'off' : undefined,
+    preference_loss: record.preferenceLoss && stringifyJson(record.preferenceLoss),
   };
   const given = Object.entries(header).filter(([, value]) => value !== undefined);
   return encodeSafetensors(

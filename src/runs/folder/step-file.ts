@@ -1,11 +1,10 @@
 import { atPath, fileError } from '../io/errors';
 import { parseJson } from '../io/json';
 import { SafetensorsFile } from '../io/safetensors';
-import { promptOf } from '../tables/chat';
+import { messagesIn } from '../tables/chat';
 import {
   PAIR_SIDES,
   UNUSED_REASONS,
-  type LengthLimits,
   type MicroBatch,
   type Rollout,
   type RolloutText,
@@ -16,15 +15,16 @@ import {
 import {
   FLAG_COLUMNS,
   JSON_COLUMNS,
-  KL_LOSS_COLUMN,
   MICRO_BATCH_COLUMNS,
   NUMBER_COLUMNS,
+  OPTIONAL_MICRO_BATCH_COLUMNS,
   REWARD_PART_PREFIX,
   SIGNAL_PREFIX,
   TEXT_COLUMNS,
   textOffsets,
 } from './columns';
 import { FORMAT_VERSION } from './layout';
+import { stepHeaderOf, type StepHeader } from './step-header';
 
 const MAX_ROLLOUTS = 2 ** 20;
 const MAX_RESPONSE_TOKENS = 2 ** 22;
@@ -40,8 +40,7 @@ const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
 
 /** One writer's part of a step. Indexes are local to the file. */
 export class StepFile {
-  readonly writers: number;
-  readonly limits: LengthLimits;
+  readonly header: StepHeader;
   readonly rollouts: readonly RolloutRow[];
   readonly microBatches: readonly MicroBatch[];
   readonly signalNames: readonly string[];
@@ -54,18 +53,9 @@ export class StepFile {
 
   constructor(path: string) {
     this.file = new SafetensorsFile(path);
-    const header = (key: string): number | undefined => {
-      const value = Number(this.file.metadata[key] ?? NaN);
-      return Number.isSafeInteger(value) && value >= 0 ? value : undefined;
-    };
-    if ((header('version') ?? 0) > FORMAT_VERSION)
+    this.header = stepHeaderOf(this.file.metadata);
+    if (this.header.version > FORMAT_VERSION)
       this.fail('it has a newer format. Update Rollscope to read it');
-    this.writers = header('writers') ?? 1;
-    this.limits = {
-      cap: header('max_response_length'),
-      penaltyAfter: header('overlong_after'),
-      penaltyOff: this.file.metadata.overlong_penalty === 'off' || undefined,
-    };
     this.count = this.file.length(textOffsets('rollout/group')) - 1;
     if (this.count > MAX_ROLLOUTS) this.fail(`more than the limit of ${MAX_ROLLOUTS} rollouts`);
     this.signalNames = this.namesAfter(SIGNAL_PREFIX);
@@ -87,7 +77,8 @@ export class StepFile {
       const json = cell(name);
       if (json) text[name] = atPath(this.file.path, () => parseJson(json));
     }
-    text.prompt_turns = promptOf(cell('messages'))?.turns;
+    const messages = cell('messages');
+    if (messages) text.prompt_turns = messagesIn(atPath(this.file.path, () => parseJson(messages)));
     return text;
   }
 
@@ -121,6 +112,9 @@ export class StepFile {
     return this.usesByRollout[row].map(({ start, ...use }) => ({
       ...use,
       log_prob: this.file.read('use/log_prob', 'F32', start, start + length),
+      token_weight: this.file.has('use/token_weight')
+        ? this.file.read('use/token_weight', 'F32', start, start + length)
+        : undefined,
       recorded: this.file.has('use/derivative')
         ? {
             derivative: this.file.read('use/derivative', 'F32', start, start + length),
@@ -201,18 +195,26 @@ export class StepFile {
   private readMicroBatches(): MicroBatch[] {
     if (!this.file.has('use/rollout')) return [];
     const count = this.file.length('micro_batch/epoch');
-    const { I64, F64, text } = MICRO_BATCH_COLUMNS;
+    const named = (type: keyof typeof MICRO_BATCH_COLUMNS): string[] => [
+      ...MICRO_BATCH_COLUMNS[type],
+      ...OPTIONAL_MICRO_BATCH_COLUMNS[type].filter((name) => this.file.has(`micro_batch/${name}`)),
+    ];
     const columns = [
-      ...I64.map((name) => [name, this.column(`micro_batch/${name}`, 'I64', count)] as const),
-      ...F64.map((name) => [name, this.column(`micro_batch/${name}`, 'F64', count)] as const),
-      ...text.map((name) => [name, this.texts(`micro_batch/${name}`, count)] as const),
-      ...(this.file.has(KL_LOSS_COLUMN)
-        ? [['kl_loss_coef', this.column(KL_LOSS_COLUMN, 'F64', count)] as const]
-        : []),
+      ...(['I64', 'F64'] as const).flatMap((type) =>
+        named(type).map((name) => [name, this.column(`micro_batch/${name}`, type, count)] as const),
+      ),
+      ...named('text').map((name) => [name, this.texts(`micro_batch/${name}`, count)] as const),
+    ];
+    const uses_have = [
+      ...(this.file.has('use/derivative') ? ['recorded'] : []),
+      ...(this.file.has('use/token_weight') ? ['token_weight'] : []),
     ];
     return Array.from({ length: count }, (_, row) => {
       const fields = columns.map(([name, values]) => [name, values[row]]);
-      return Object.fromEntries(fields) as MicroBatch;
+      return {
+        ...Object.fromEntries(fields),
+        ...(uses_have.length > 0 && { uses_have }),
+      } as MicroBatch;
     });
   }
 

@@ -20,10 +20,20 @@ export function readStepFiles(
     }
   }
   if (files.length === 0) throw new InputError(notices[0]);
-  if (files.length < files[0].writers) {
-    notices.push(`Step ${step} is partial: it has ${files.length} of ${files[0].writers} files.`);
+  const { writers, limits, preferenceLoss, sampledFrom } = files[0].header;
+  const isPartial = files.length < writers;
+  if (isPartial)
+    notices.push(`Step ${step} is partial: it has ${files.length} of ${writers} files.`);
+  if (sampledFrom !== undefined) {
+    const total = (of: (file: StepFile) => number): number =>
+      files.reduce((sum, file) => sum + of(file), 0);
+    const [kept, all] = [total((f) => f.rollouts.length), total((f) => f.header.sampledFrom ?? 0)];
+    notices.push(
+      `Step ${step} was recorded as a sample of whole groups: ${kept} of ${all} rollouts.`,
+    );
   }
-  if (vocabulary.notice) notices.push(vocabulary.notice);
+  if (vocabulary.notice && files.some((file) => file.rollouts.at(0)?.length !== undefined))
+    notices.push(vocabulary.notice);
 
   const rollouts: Rollout[] = [];
   const microBatches: MicroBatch[] = [];
@@ -44,7 +54,9 @@ export function readStepFiles(
   return {
     step,
     split,
-    limits: files[0].limits,
+    limits,
+    preferenceLoss,
+    incomplete: isPartial ? 'partial' : sampledFrom === undefined ? undefined : 'sampled',
     rollouts,
     microBatches,
     signalNames: [...new Set(files.flatMap((file) => file.signalNames))],

@@ -24,7 +24,7 @@ function contentOf({ content, tool_calls: calls }: Record<string, unknown>): str
     .join('\n');
 }
 
-function messagesIn(value: unknown): Message[] | undefined {
+export function messagesIn(value: unknown): Message[] | undefined {
   let list = value;
   if (typeof value === 'string' && /^\[\s*\{\s*"(role|content)"/.test(value)) {
     try {

@@ -20,8 +20,10 @@ import { writePlots } from './plots';
 
 function objective({ config, reference }: Setting): Objective {
   const settings = { ...config.dpo, reference_free: false };
+  const { loss_type, beta, label_smoothing } = settings;
   return {
     ...ON_PAIRS,
+    preferenceLoss: { loss_type, beta, label_smoothing },
     assess(examples, outputs) {
       // In a batch of the same shape, an unchanged model gives the same bits, and a margin of exactly 0.
       const references = chunks(evaluateSequences(reference, sequencesOf(examples), 1), 2);

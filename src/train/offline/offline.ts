@@ -9,6 +9,7 @@ import { writeAtomically } from '../../runs/io/atomic';
 import { InputError } from '../../runs/io/errors';
 import { stringifyJson, type JsonObject } from '../../runs/io/json';
 import { TRAIN_SPLIT } from '../../runs/run';
+import type { PreferenceLoss } from '../../runs/step';
 import { taskPrompts } from '../data/prompts';
 import { divide, inEpochs, readSides, type Sides } from '../data/sides';
 import { sampleHeldOut } from '../held-out';
@@ -44,6 +45,7 @@ export interface Objective {
   readonly synthesise: (setting: Setting) => JsonObject[] | Promise<JsonObject[]>;
   /** An example's weight in a batch's mean. */
   readonly weightOf: (example: Example) => number;
+  readonly preferenceLoss?: PreferenceLoss;
   /** `outputs` is [examples][responses]. */
   readonly assess: (
     examples: readonly Example[],
@@ -111,7 +113,10 @@ export async function offline(
     );
     const rollouts =
       split === TRAIN_SPLIT ? records.map((record) => ({ ...record, unused: null })) : records;
-    return { records: [{ split, limits: {}, rollouts }], metrics: Object.fromEntries(means) };
+    return {
+      records: [{ split, limits: {}, preferenceLoss: objective.preferenceLoss, rollouts }],
+      metrics: Object.fromEntries(means),
+    };
   }
 
   function train(step: number): StepResult {

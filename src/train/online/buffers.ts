@@ -98,7 +98,7 @@ function checkLog({ info }: Run, { config, reference }: Setting): void {
   if (info.framework !== 'rollscope') {
     throw fileError(
       info.path,
-      "replay needs each token's id, log-prob and advantage, which only a Rollscope run folder holds",
+      "replay needs each token's id, log-prob and advantage from this model, which only a run of Rollscope's own trainer holds",
     );
   }
   if (

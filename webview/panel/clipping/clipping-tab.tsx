@@ -9,7 +9,7 @@ import { Link } from '../../controls/plain';
 import { namesOf, seriesOf, stepRange } from '../../series';
 import { theme } from '../../theme';
 import { useQuery } from '../../use-query';
-import { batchVersion } from '../batches';
+import { batchVersion, trainedAt } from '../batches';
 import { CLIP_MARKS, HELD_STATES } from '../clip-marks';
 
 import { PassSelect } from '../pass-select';
@@ -194,7 +194,7 @@ function StepClipping({ view }: { readonly view: ClippingView }): VNode {
 }
 
 export function ClippingTab(props: RunProps): VNode {
-  const address = { step: props.step, split: TRAIN };
+  const address = trainedAt(props.run, props.overview, props.step);
   const answer = useQuery(
     'clipping',
     { ...address, pass: pass.value, changes: changes.value ?? undefined },
@@ -211,10 +211,10 @@ export function ClippingTab(props: RunProps): VNode {
           {answer.data === null ? (
             <Empty>
               {props.run.sources
-                ? "This log does not hold each token's log-probs through the updates, so it has no ratios to show."
-                : seriesOf(props.overview, ['held-out-loss']).length > 0
+                ? "This log does not hold each token's log-probs through the updates, so it has no ratios to show. Copy Recording Code adds them to the next run."
+                : seriesOf(props.overview, ['held-out-loss', 'margin']).length > 0
                   ? 'Training on fixed data has no ratios, and clips nothing.'
-                  : `Step ${props.step} recorded no updates, so it has no ratios to show.`}
+                  : `Step ${props.step} recorded no updates with a loss that Rollscope can run, so it has no ratios to show.`}
             </Empty>
           ) : (
             <Pending answer={answer} />

@@ -27,7 +27,9 @@ function bounds(
     dual: settings.clip_ratio_c,
   };
   const states =
-    settings.loss === 'vanilla' ? (['low', 'high', 'dual'] as const) : (['low', 'high'] as const);
+    settings.loss === 'vanilla' && Number.isFinite(at.dual)
+      ? (['low', 'high', 'dual'] as const)
+      : (['low', 'high'] as const);
   return states.map((state) => ({
     type: 'line',
     scaleID,

@@ -110,7 +110,7 @@ function Remedy({ run, finding: { remedy } }: FindingProps): VNode | null {
           <Icon name="copy" /> <span class="mono">{override}</span>
         </Link>
       )}
-      {key && run.sources && (
+      {key && run.framework !== 'rollscope' && (
         <Link onClick={() => act('linkLaunchScript')}>
           {linked.value ? 'Link another script' : 'Link the launch script'}
         </Link>

@@ -1,6 +1,6 @@
 import type { Pass, RolloutView, UnusedReason } from '../../../src/protocol';
 import { POLICY_LOSSES } from '../../../src/rl/losses';
-import { CLIP_STATES } from '../../../src/rl/losses/policy-loss';
+import { CLIP_STATES, type ClipState } from '../../../src/rl/losses/policy-loss';
 import { formatNumber } from '../../../src/shared/format';
 
 export const UNUSED_LABELS: Readonly<Record<UnusedReason, string>> = {
@@ -19,12 +19,12 @@ function apart(ratio: number, bound: number): [string, string] {
   return [formatNumber(ratio, digits), formatNumber(bound, 6)];
 }
 
-/** What one pass did to a token, and the setting behind it if a bound held. */
+/** What one pass did to a token, and the bound that held it, if one did. */
 export function explainPass(
   pass: Pass,
   token: number,
   advantage: number,
-): { sentence: string; setting?: string } {
+): { sentence: string; bound?: Exclude<ClipState, 'none'> } {
   const { clip_ratio_low, clip_ratio_high, clip_ratio_c, entropy_coeff, kl_loss_coef, loss } =
     pass.settings;
   const state = CLIP_STATES[pass.clip[token]];
@@ -47,10 +47,10 @@ export function explainPass(
       sentence: `${subject} ${formatNumber(pass.ratio[token])} is not clipped and the advantage is ${sign}, so this token ${effect}.`,
     };
   }
-  const { side, bound, setting } = {
-    high: { side: 'above', bound: 1 + clip_ratio_high, setting: 'actor.clip_ratio_high' },
-    low: { side: 'below', bound: 1 - clip_ratio_low, setting: 'actor.clip_ratio_low' },
-    dual: { side: 'above the dual clip of', bound: clip_ratio_c, setting: 'actor.clip_ratio_c' },
+  const { side, bound } = {
+    high: { side: 'above', bound: 1 + clip_ratio_high },
+    low: { side: 'below', bound: 1 - clip_ratio_low },
+    dual: { side: 'above the dual clip of', bound: clip_ratio_c },
   }[state];
   const [ratio, limit] = apart(pass.ratio[token], bound);
   const cause =
@@ -59,7 +59,7 @@ export function explainPass(
       : ` and the advantage is ${sign}`;
   return {
     sentence: `${subject} ${ratio} is ${side} ${limit}${cause}, so this token ${effect}.`,
-    setting,
+    bound: state,
   };
 }
 

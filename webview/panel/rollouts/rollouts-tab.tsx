@@ -18,6 +18,7 @@ import { DerivedNote, DistributionsView } from './distributions';
 import { GroupList } from './group-list';
 import { Hover } from './hover';
 import './rollouts.css';
+import { ClipKeys } from './token-card';
 import { OrderSelect, Toolbar } from './toolbar';
 
 function NextClipped({ view }: { readonly view: BatchView }): VNode {
@@ -92,7 +93,7 @@ function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: 
 }
 
 export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
-  const address = batchFor(overview, step, state.split.value, run.sources !== undefined);
+  const address = batchFor(overview, step, state.split.value, run.framework !== 'rollscope');
   const answer = useQuery(
     'batch',
     address && {
@@ -116,9 +117,13 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
 
   if (run.sources && overview.rolloutSteps.length === 0)
     return <Empty>{howToRecordRollouts(run.framework)}</Empty>;
+  if (run.command !== undefined && run.stoppable && overview.rolloutSteps.length === 0)
+    return (
+      <Empty>Waiting for the first rollouts. The run's log has what its command prints.</Empty>
+    );
   if (!address || answer.data === null) return <Empty>Step {step} has no rollouts on disk.</Empty>;
   return (
-    <>
+    <ClipKeys.Provider value={run.clipKeys}>
       <Toolbar overview={overview} view={view} scale={scale} />
       {view?.notices.map((notice) => (
         <Notice key={notice}>{notice}</Notice>
@@ -137,6 +142,6 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
         <Pending answer={answer} />
       )}
       <Hover />
-    </>
+    </ClipKeys.Provider>
   );
 }

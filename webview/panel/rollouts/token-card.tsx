@@ -1,5 +1,6 @@
-import type { VNode } from 'preact';
-import type { RolloutView, SignalInfo, TokenView } from '../../../src/protocol';
+import { createContext, type VNode } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { RolloutView, RunSummary, SignalInfo, TokenView } from '../../../src/protocol';
 import { CLIP_STATES } from '../../../src/rl/losses/policy-loss';
 import { formatNumber } from '../../../src/shared/format';
 import { Link } from '../../controls/plain';
@@ -11,6 +12,8 @@ import { loneText } from './token-text';
 /** These differ from pass to pass, and are given with each. */
 const PER_PASS = new Set(['ratio', 'gradient']);
 const DIGITS = 4;
+
+export const ClipKeys = createContext<RunSummary['clipKeys'] | undefined>(undefined);
 
 interface TokenCardProps {
   readonly rollout: RolloutView;
@@ -40,6 +43,9 @@ function Figure({
 /** A token's numbers, and in a sentence what each pass did with it. */
 export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCardProps): VNode {
   const untrained = explainUntrained(rollout, token);
+  const keys = useContext(ClipKeys);
+  // There, NaN stands for a value that nobody computed.
+  const mayLack = rollout.replayed_from !== undefined || untrained !== undefined;
   const advantage = tokens.signals.advantage?.[token] ?? NaN;
   return (
     <div class="token-card">
@@ -55,7 +61,7 @@ export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCard
           const value = PER_PASS.has(id) ? undefined : tokens.signals[id]?.[token];
           return (
             value !== undefined &&
-            !(Number.isNaN(value) && rollout.replayed_from !== undefined) && (
+            !(Number.isNaN(value) && mayLack) && (
               <Figure
                 key={id}
                 id={id}
@@ -69,7 +75,8 @@ export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCard
       {untrained && <p class="pass">{untrained}</p>}
       {!untrained &&
         tokens.passes.map((pass, i) => {
-          const { sentence, setting } = explainPass(pass, token, advantage);
+          const { sentence, bound } = explainPass(pass, token, advantage);
+          const setting = bound && keys?.[bound];
           const state = CLIP_STATES[pass.clip[token]];
           return (
             <div key={i} class="pass" data-clip={state}>
@@ -88,8 +95,8 @@ export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCard
                 )}
                 <Figure id="gradient" label="gradient weight" value={pass.gradientWeight[token]} />
               </div>
-              <p class={setting ? '' : 'muted'}>
-                {setting && <span class={`clip-${state}`}>{CLIP_MARKS[state]} </span>}
+              <p class={bound ? '' : 'muted'}>
+                {bound && <span class={`clip-${state}`}>{CLIP_MARKS[state]} </span>}
                 {sentence}{' '}
                 {setting && linked && (
                   <Link onClick={() => void request('revealSetting', { key: setting })}>

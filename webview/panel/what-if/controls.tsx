@@ -28,19 +28,23 @@ export function Controls({ logged, wanted, cap = 1 }: ControlsProps): VNode {
     step: number,
   ): VNode | undefined => {
     const [was, value = 0] = [logged[name], now[name]];
+    // The far end of a bound that was off turns it off again.
+    const top = was === Infinity ? max : Math.max(max, was ?? 0);
     return was === undefined ? undefined : (
       <label class="row nowrap" title={`${name} was ${was}`}>
         <span class="muted">{label}</span>
         <Slider
           label={label}
           min={min}
-          max={Math.max(max, was)}
+          max={top}
           step={step}
-          value={value}
-          onInput={(moved) => set({ [name]: moved })}
+          value={Math.min(value, top)}
+          onInput={(moved) => set({ [name]: moved === top && was === Infinity ? was : moved })}
         />
         <span class={value === was ? 'value' : 'value changed'}>
-          {name === 'tis_imp_ratio_cap' && value <= 0 ? 'off' : formatNumber(value, 4)}
+          {value === Infinity || (name === 'tis_imp_ratio_cap' && value <= 0)
+            ? 'off'
+            : formatNumber(value, 4)}
         </span>
       </label>
     );

@@ -6,8 +6,8 @@ import { Notice } from '../../components/states';
 import { Chip, Link } from '../../controls/plain';
 import { request } from '../../host';
 import { useQuery } from '../../use-query';
-import { batchVersion } from '../batches';
-import { changes, holdCursor, TRAIN, type RunProps } from '../state';
+import { batchVersion, trainedAt } from '../batches';
+import { changes, holdCursor, type RunProps } from '../state';
 import { Controls } from './controls';
 import './what-if.css';
 
@@ -17,6 +17,7 @@ const LABELS: Readonly<Partial<Record<WhatIfFigure, string>>> = {
   'clip-low': 'low',
   'clip-dual': 'dual',
   reward: 'reward',
+  margin: 'margin',
 };
 
 /** Opens and closes the bar. */
@@ -75,9 +76,11 @@ function Apply({ run, changed }: Pick<RunProps, 'run'> & { readonly changed: Cha
     void request('applyChanges', { changes: changed, to: target });
   return (
     <span class="row wrap">
-      <Link onClick={to('config')}>
-        {run.configPath !== undefined && !run.sweep ? 'Write to config' : 'Copy as --set'}
-      </Link>
+      {run.framework === 'rollscope' && (
+        <Link onClick={to('config')}>
+          {run.configPath !== undefined && !run.sweep ? 'Write to config' : 'Copy as --set'}
+        </Link>
+      )}
       <Link onClick={to('verl')}>Copy for verl</Link>
       <Link onClick={to('trl')}>Copy for TRL</Link>
       <Link onClick={() => (changes.value = {})}>Reset</Link>
@@ -85,8 +88,8 @@ function Apply({ run, changed }: Pick<RunProps, 'run'> & { readonly changed: Cha
   );
 }
 
-export function WhatIfBar({ run, step }: RunProps): VNode | null {
-  const address = { step, split: TRAIN };
+export function WhatIfBar({ run, overview, step }: RunProps): VNode | null {
+  const address = trainedAt(run, overview, step);
   const wanted = changes.value;
   const { data, error } = useQuery(
     'whatIf',

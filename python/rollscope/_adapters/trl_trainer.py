@@ -1,0 +1,95 @@
+"""What TRL's trainers share: when a run starts and ends, and what they log."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import trl
+from transformers import TrainerCallback
+
+from .._layout import safe_name
+from .._session import Session
+from .hooks import Hooks
+from .options import Options
+
+FIRST_KNOWN, LAST_KNOWN = (1, 10), (1, 20)
+HELD_OUT = "eval-data"
+
+
+class TrlRecording:
+    """A subclass collects steps. `session` is there from the start of `train` to its end."""
+
+    framework: str
+    algorithm: str
+
+    def __init__(self, trainer: Any, options: Options) -> None:
+        self.trainer, self.options = trainer, options
+        self.hooks = Hooks(options.problems)
+        self.session: Session | None = None
+        self.rank: int = trainer.accelerator.process_index
+        self.world: int = trainer.accelerator.num_processes
+        self.is_known = options.knows("TRL", trl.__version__, FIRST_KNOWN, LAST_KNOWN)
+        self.held_out_split = HELD_OUT
+
+        def on_log(*_: Any, logs: Mapping[str, Any], **__: Any) -> None:
+            if self.session:
+                self.session.log(trainer.state.global_step, logs)
+
+        events = {
+            "on_train_begin": lambda *_, **__: self._begin(),
+            "on_step_end": lambda *_, **__: self.end_update(),
+            "on_log": on_log,
+        }
+        callback = TrainerCallback()
+        for event, watcher in events.items():
+            self.hooks.watch(callback, event, before=watcher)
+        trainer.add_callback(callback)
+        self.hooks.surround(trainer, "train", leave=self._end)
+        self.hooks.watch(trainer, "evaluation_loop", self._name_split, self._end_evaluation)
+
+    def settings(self) -> dict[str, Any]:
+        return dict(self.trainer.args.to_dict())
+
+    def end_update(self) -> None:
+        """After each of the optimiser's steps."""
+        raise NotImplementedError
+
+    def flush(self) -> None:
+        """Records the training rollouts that are held."""
+        raise NotImplementedError
+
+    def flush_held_out(self) -> None:
+        raise NotImplementedError
+
+    def overrides(self, base: type, *methods: str) -> bool:
+        kind = type(self.trainer)
+        return any(getattr(kind, name, None) is not getattr(base, name, None) for name in methods)
+
+    def _begin(self) -> None:
+        args, state = self.trainer.args, self.trainer.state
+        # Training starts again when it is looking for a batch size that fits.
+        self._end(KeyboardInterrupt())
+        name = Path(args.run_name or args.output_dir or self.algorithm).name
+        self.session = self.options.session(name or None, self.rank, self.world)
+        self.session.start(
+            self.trainer.processing_class,
+            state.global_step and state.global_step + 1,
+            framework=self.framework,
+            algorithm=self.algorithm,
+            engine=f"TRL {trl.__version__}",
+            total_steps=state.max_steps,
+            config=self.settings() if self.rank == 0 else None,
+        )
+
+    def _end(self, error: BaseException | None) -> None:
+        if self.session:
+            self.hooks.guarded(self.flush)
+            self.session.close(error)
+        self.session = None
+
+    def _name_split(self, *_: Any, metric_key_prefix: str = "eval", **__: Any) -> None:
+        name = metric_key_prefix.removeprefix("eval").strip("_")
+        self.held_out_split = f"eval-{safe_name(name)}" if name else HELD_OUT
+
+    def _end_evaluation(self, *_: Any, **__: Any) -> None:
+        self.flush_held_out()

@@ -1,0 +1,126 @@
+"""How the processes of one job come to write the same attempt, with no message between them.
+
+Writer 0 makes it. The others take the latest attempt once they have seen a sign of life from it,
+which an attempt of an earlier job never gives.
+"""
+
+import itertools
+import os
+import shutil
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import _heartbeat, _layout
+from ._vocabulary import Vocabulary
+
+RUN_VARIABLE = "ROLLSCOPE_RUN"
+_RUNS_FOLDER = ".rollscope/runs"
+_JOB_VARIABLES = ("MASTER_ADDR", "MASTER_PORT", "TORCHELASTIC_RUN_ID", "SLURM_JOB_ID")
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a run goes: into `folder`, or with none into a new folder in `parent`."""
+
+    name: str
+    folder: Path | None
+    parent: Path
+    # Tells one job's new folder from that of another with the same name.
+    job: str
+
+    @staticmethod
+    def of(folder: str | os.PathLike[str] | None, name: str | None) -> "Target":
+        # The launcher's folder wins, since that is where the editor is looking.
+        given = os.environ.get(RUN_VARIABLE) or folder
+        path = Path(given).expanduser().absolute() if given else None
+        job = " ".join(os.environ.get(variable, "") for variable in _JOB_VARIABLES).strip()
+        default = path.name if path else "run"
+        return Target(name or default, path, Path(_RUNS_FOLDER).absolute(), job)
+
+    def new_folder(self) -> Path:
+        self.parent.mkdir(parents=True, exist_ok=True)
+        base = f"{_layout.safe_name(self.name)}-{time.strftime('%Y%m%d-%H%M%S')}"
+        for copy in itertools.count(1):
+            folder = self.parent / (base if copy == 1 else f"{base}-{copy}")
+            try:
+                folder.mkdir()
+                break
+            except FileExistsError:
+                continue
+        return folder
+
+    def latest_attempts(self) -> list[Path]:
+        pattern = f"{_layout.safe_name(self.name)}-*"
+        runs = [self.folder] if self.folder else sorted(self.parent.glob(pattern))
+        return [attempt for run in runs for attempt in _layout.attempts(run)[-1:]]
+
+
+def _check_free(run: Path, earlier: list[Path]) -> None:
+    if (run / "run.json").exists():
+        _layout.read_run_file(run)
+    elif (run / "vocab.json").exists() and not earlier:
+        raise ValueError(f"{run}: a run would replace the vocab.json here. Choose an empty folder")
+    for attempt in earlier[-1:]:
+        last = _layout.json_if_there(attempt / "attempt.json")
+        if last and "framework" not in last:
+            raise ValueError(f"{run}: this is a run of Rollscope's own trainer. Choose another")
+        if "end" not in last and _heartbeat.is_surely_alive(attempt):
+            raise ValueError(f"{run}: another trainer is still recording here")
+
+
+def start(target: Target, description: Mapping[str, Any], vocabulary: Vocabulary | None) -> Path:
+    """For writer 0: makes the next attempt, and returns its folder."""
+    run = target.folder or target.new_folder()
+    earlier = _layout.attempts(run)
+    _check_free(run, earlier)
+    (run / "attempts").mkdir(parents=True, exist_ok=True)
+    stored = _layout.json_if_there(run / "vocab.json")
+    if vocabulary and stored and stored.get("tokens") != vocabulary.to_json()["tokens"]:
+        raise ValueError(f"{run}: this run has another tokenizer's tokens. Choose another folder")
+
+    attempt = run / "attempts" / str(int(earlier[-1].name) + 1 if earlier else 1)
+    temporary = _layout.temporary_beside(attempt)
+    try:
+        (temporary / "steps").mkdir(parents=True)
+        _layout.write_json(temporary / "attempt.json", description)
+        _heartbeat.beat(temporary, 0)
+        # Before the attempt shows, since the other writers decode with it.
+        if vocabulary and not stored:
+            _layout.write_json(run / "vocab.json", vocabulary.to_json())
+        temporary.rename(attempt)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+    if not (run / "run.json").exists():
+        header = {"format": _layout.FORMAT, "version": _layout.VERSION, "name": target.name}
+        _layout.write_json(run / "run.json", header)
+    return attempt
+
+
+def join(target: Target, since: float, gives_up: Callable[[], bool]) -> Path:
+    """For the other writers: waits for the attempt of a job that was going at the time `since`."""
+    first_seen = {attempt: _heartbeat.counter_of(attempt) for attempt in target.latest_attempts()}
+    while True:
+        for attempt in target.latest_attempts():
+            description = _layout.json_if_there(attempt / "attempt.json")
+            if target.folder is None and description.get("job") != target.job:
+                continue
+            if "end" in description:
+                is_ours = description["end"].get("time", 0) >= since
+            else:
+                is_ours = (
+                    attempt not in first_seen
+                    or _heartbeat.counter_of(attempt) != first_seen[attempt]
+                    or _heartbeat.is_surely_alive(attempt)
+                )
+            if is_ours:
+                return attempt
+        if gives_up():
+            raise TimeoutError(
+                f"{target.folder or target.parent}: writer 0 has not started a run here."
+                " Every process needs the same folder, on a disk that they share"
+            )
+        time.sleep(_POLL_SECONDS)

@@ -1,0 +1,104 @@
+"""The names in a run folder, and how its files are written. See docs/run-format.md."""
+
+import contextlib
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import _json
+
+FORMAT = "rollscope"
+VERSION = 1
+TRAIN = "train"
+
+_STEP_FILE = re.compile(r"(\d+)\.(train|eval-.+)\.(\d+)\.safetensors")
+
+
+class StepFile(NamedTuple):
+    step: int
+    split: str
+    writer: int
+    path: Path
+
+
+def safe_name(name: str) -> str:
+    """Fit to be a part of a file's name on any system."""
+    return re.sub(r"[^\w-]+", "-", name)[:48].strip("-") or "run"
+
+
+def step_file_name(step: int, split: str, writer: int) -> str:
+    return f"{step:06d}.{split}.{writer}.safetensors"
+
+
+def _listed(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def step_files(attempt: Path) -> list[StepFile]:
+    matches = filter(None, map(_STEP_FILE.fullmatch, _listed(attempt / "steps")))
+    return sorted(StepFile(int(m[1]), m[2], int(m[3]), attempt / "steps" / m[0]) for m in matches)
+
+
+def attempts(run: Path) -> list[Path]:
+    """From the first to the latest."""
+    names = [name for name in _listed(run / "attempts") if re.fullmatch(r"[1-9][0-9]{0,8}", name)]
+    return [run / "attempts" / name for name in sorted(names, key=int)]
+
+
+def temporary_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+
+
+def write_atomically(path: Path, pieces: Iterable[bytes | memoryview]) -> None:
+    temporary = temporary_beside(path)
+    try:
+        with open(temporary, "wb") as file:
+            file.writelines(pieces)
+        os.replace(temporary, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+        raise
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_atomically(path, [_json.dumps(value, indent=2), b"\n"])
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Raises OSError, or a ValueError that names the file."""
+    try:
+        value = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path}: it is not JSON ({error})") from None
+    if not isinstance(value, dict):
+        raise ValueError(f"{path}: expected a JSON object")
+    return value
+
+
+def json_if_there(path: Path) -> dict[str, Any]:
+    try:
+        return read_json(path)
+    except (OSError, ValueError):
+        return {}
+
+
+def read_run_file(run: Path) -> dict[str, Any]:
+    """Raises unless this release knows the folder's format."""
+    path = run / "run.json"
+    header = read_json(path)
+    if header.get("format") != FORMAT or not isinstance(header.get("version"), int):
+        raise ValueError(f"{path}: it is not the file of a Rollscope run")
+    if header["version"] > VERSION:
+        raise ValueError(
+            f"{path}: this run has format version {header['version']}, and this package knows"
+            f" up to {VERSION}. Update it"
+        )
+    return header

@@ -1,0 +1,41 @@
+"""Recording never raises into training. Each kind of problem is said once."""
+
+import contextlib
+import logging
+import threading
+from collections.abc import Iterator
+
+logger = logging.getLogger("rollscope")
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    is_ours = type(error) in (ValueError, TimeoutError)
+    return str(error) if is_ours else f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._said: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def said(self) -> list[str]:
+        with self._lock:
+            return list(self._said.values())
+
+    def warn(self, kind: str, message: str) -> None:
+        with self._lock:
+            if kind in self._said:
+                return
+            self._said[kind] = message
+        # Not `warnings`, which a filter can turn into an error.
+        logger.warning("Rollscope: %s", message)
+
+    @contextlib.contextmanager
+    def caught(self, kind: str, what: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            logger.debug("Rollscope: %s", what, exc_info=True)
+            self.warn(kind, f"{what}: {describe(error).rstrip('.')}. Training is not affected.")

@@ -1,0 +1,177 @@
+"""The recording of one process, from its start to its end. Nothing here raises into training."""
+
+import atexit
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import _json, _layout
+from ._attempts import Target
+from ._background import Background
+from ._problems import Problems, describe
+from ._rollouts import MicroBatch, Rollouts
+from ._sampling import Sampling
+from ._snapshot import items_of, snapshot
+from ._vocabulary import TokenNames
+from ._writer import LeadWriter, StepWriter
+
+# How long closing waits for one file, and for writer 0 to start the run.
+PATIENCE_SECONDS = 120.0
+JOIN_SECONDS = 20.0
+# Metrics are dropped too, but only behind a disk that has hung.
+_MAX_WAITING_LOGS = 100_000
+_SECRET = re.compile(
+    r"(^token|(hub|hf|auth|access|api)_token|password|secret|api_key)$", re.IGNORECASE
+)
+
+
+def _without_secrets(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: "<hidden>" if isinstance(item, str) and _SECRET.search(key) else _without_secrets(item)
+        for key, item in value.items()
+    }
+
+
+def _own_script() -> str | None:
+    """The user's script, where the settings are likely to be. A Ray actor has none."""
+    path = getattr(sys.modules.get("__main__"), "__file__", None)
+    is_own = path and not {"site-packages", "dist-packages"} & set(Path(path).parts)
+    return os.path.abspath(path) if path and is_own else None
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return None if isinstance(value, str | bytes) else float(value)
+    except (TypeError, ValueError, RuntimeError):
+        return None
+
+
+class Session:
+    def __init__(
+        self, target: Target, sampling: Sampling, writer: int, writers: int, problems: Problems
+    ) -> None:
+        self.target, self.sampling, self.problems = target, sampling, problems
+        self._index, self._count = writer, writers
+        self._pid, self._since = os.getpid(), time.time()
+        self._closed_at: float | None = None
+        self._failed = False
+        self._waiting_logs: list[None] = []
+        self._writer: StepWriter | None = None
+        self._background = Background()
+        atexit.register(self._close_at_exit)
+
+    @property
+    def folder(self) -> Path | None:
+        return self._writer.run if self._writer else self.target.folder
+
+    def start(self, tokenizer: Any, first_step: int, **facts: Any) -> None:
+        """`facts` are fields of attempt.json. Only writer 0's count."""
+        if self._index > 0:
+            joining = (self.target, self._index, self._count, self._since, self._gives_up)
+            self._open(lambda: StepWriter.join(*joining))
+            return
+        names = None
+        with self.problems.caught("tokenizer", "Tokens are shown by their ids"):
+            names = None if tokenizer is None else TokenNames.of(tokenizer)
+        description = {
+            "first_step": first_step,
+            "start_time": self._since,
+            "job": self.target.job,
+            "script": _own_script(),
+            "sampling": self.sampling.to_json(),
+            **_without_secrets(_json.plain({k: v for k, v in facts.items() if v is not None})),
+        }
+        self._open(lambda: LeadWriter(self.target, self._count, description, names, self.problems))
+
+    def wants(self, step: int) -> bool:
+        return self._is_open() and self.sampling.wants(step)
+
+    def record(
+        self,
+        step: int,
+        split: str,
+        rollouts: Rollouts,
+        batches: Sequence[MicroBatch] = (),
+        **metadata: object,
+    ) -> None:
+        with self.problems.caught("record", f"Step {step} was not recorded"):
+            step = int(step)
+            if not (self.wants(step) if split == _layout.TRAIN else self._is_open()):
+                return
+            if split == _layout.TRAIN:
+                self.sampling.keep(step)
+            if self._background.is_full():
+                message = "The disk is slower than training, so some steps' rollouts are left out"
+                self.problems.warn("queue", f"{message}, the first being step {step}.")
+                return
+            groups = [str(group) for group in items_of(rollouts.group)]
+            copy = snapshot(step, rollouts, batches, self.sampling.rows(step, groups))
+            if self.sampling.groups < 1:
+                sampled = {"groups": self.sampling.groups, "rollouts": len(groups)}
+                metadata["sampling"] = _json.dumps(sampled).decode()
+            self._write(lambda writer: writer.write_step(step, split, copy, metadata), copy.size())
+
+    def log(self, step: int, metrics: Mapping[str, Any]) -> None:
+        if self._index > 0 or not self._is_open() or len(self._waiting_logs) > _MAX_WAITING_LOGS:
+            return
+        with self.problems.caught("log", f"The metrics of step {step} were not recorded"):
+            numbers = {str(name): _number(value) for name, value in metrics.items()}
+            data = {name: value for name, value in numbers.items() if value is not None}
+            step, moment = int(step), time.time()
+
+            def write(writer: StepWriter) -> None:
+                self._waiting_logs.pop()
+                writer.write_metrics(step, moment, data)
+
+            self._waiting_logs.append(None)
+            self._write(write)
+
+    def close(self, error: BaseException | None = None) -> None:
+        """Waits for what is queued. `error` is what ended training, if anything did."""
+        if self._closed_at is not None or os.getpid() != self._pid:
+            return
+        self._closed_at = time.monotonic()
+        atexit.unregister(self._close_at_exit)
+        if error is None or (isinstance(error, SystemExit) and not error.code):
+            status, cause = "finished", None
+        elif isinstance(error, KeyboardInterrupt):
+            status, cause = "stopped", None
+        else:
+            status, cause = "failed", describe(error)
+        self._write(lambda writer: writer.end(status, cause))
+        if not self._background.finish(PATIENCE_SECONDS):
+            self.problems.warn("write", "The disk does not answer, so the last steps are lost.")
+
+    def _is_open(self) -> bool:
+        # A forked child, such as a data loader's, has no writing thread.
+        return self._closed_at is None and not self._failed and os.getpid() == self._pid
+
+    def _gives_up(self) -> bool:
+        return self._closed_at is not None and time.monotonic() - self._closed_at > JOIN_SECONDS
+
+    def _close_at_exit(self) -> None:
+        self.close(getattr(sys, "last_value", None) if not hasattr(sys, "ps1") else None)
+
+    def _open(self, make: Callable[[], StepWriter]) -> None:
+        def job() -> None:
+            with self.problems.caught("write", "Nothing is recorded"):
+                self._writer = make()
+                if self._index == 0:
+                    print(f"Rollscope: recording to {self._writer.run}", file=sys.stderr)
+            self._failed = self._writer is None
+
+        self._background.add(job)
+
+    def _write(self, write: Callable[[StepWriter], None], size: int = 0) -> None:
+        def job() -> None:
+            with self.problems.caught("write", f"Recording to {self.folder} has gaps"):
+                if self._writer:
+                    write(self._writer)
+
+        self._background.add(job, size)

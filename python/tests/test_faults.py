@@ -1,0 +1,177 @@
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rollscope
+from rollscope import Recorder, Rollouts, _background, _session, open_run
+
+ONE = Rollouts(group=[0], ids=[[1, 2]])
+
+
+def attempt(number=1):
+    return json.loads(Path(f"run/attempts/{number}/attempt.json").read_text())
+
+
+def test_importing_it_loads_no_trainer(start_python):
+    script = "print({'torch', 'transformers', 'trl', 'verl', 'ray'} & set(sys.modules))"
+    assert start_python(script).communicate()[0] == "set()\n"
+
+
+def test_a_full_disk_gives_one_warning_and_recording_goes_on_when_there_is_room(start_python):
+    process = start_python("""
+        import resource
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+        with Recorder("run") as recorder:
+            for step, tokens in enumerate([2, 5000, 5000, 5000, 2]):
+                recorder.record(step, Rollouts(group=[0], ids=[np.zeros(tokens)]))
+                recorder.log(step, {"loss": step, "x" * tokens: 0})
+        print("trained")
+    """)
+    output, errors = process.communicate()
+    assert (output, process.returncode) == ("trained\n", 0)
+    [warning] = errors.splitlines()[1:]
+    assert warning.endswith("has gaps: File too large. Training is not affected.")
+    run = open_run("run")
+    assert run.steps() == {"train": [0, 4]}
+    assert run.metrics()["loss"] == {0: 0, 4: 4}
+    assert len(os.listdir("run/attempts/1/steps")) == 2
+    assert attempt()["warnings"] == [warning.removeprefix("Rollscope: ")]
+
+
+def test_a_folder_that_cannot_be_made_gives_one_warning(warnings_of):
+    Path("file").touch()
+    with Recorder("file/run") as recorder:
+        for step in range(3):
+            recorder.record(step, ONE)
+            recorder.log(step, {"loss": 1})
+    [warning] = warnings_of()
+    assert "Nothing is recorded" in warning and "file/run" in warning
+
+
+def test_a_slow_disk_costs_steps_and_never_waiting(warnings_of, monkeypatch):
+    monkeypatch.setattr(_background, "MAX_WAITING_BYTES", 10_000)
+    # Its thread is held until writer 0 starts.
+    held = Recorder("run", writer=1, writers=2)
+    for step in range(10):
+        held.record(step, Rollouts(group=[0], ids=[np.zeros(1000)]))
+    with Recorder("run", writers=2):
+        held.close()
+    assert open_run("run").steps() == {"train": [0, 1, 2]}
+    assert len(warnings_of()) == 1 and "slower than training" in warnings_of()[0]
+
+
+@pytest.mark.parametrize(
+    ("last_line", "end"),
+    [
+        ("pass", ("finished", None)),
+        ("1 / 0", ("failed", "ZeroDivisionError: division by zero")),
+        ("raise KeyboardInterrupt", ("stopped", None)),
+    ],
+)
+def test_a_script_that_never_closes_it_still_says_how_it_ended(last_line, end, start_python):
+    start_python(f"Recorder('run').record(1, Rollouts(group=[0]))\n{last_line}").communicate()
+    assert (attempt()["end"]["status"], attempt()["end"]["error"]) == end
+    assert open_run("run").steps() == {"train": [1]}
+
+
+def test_a_forked_child_neither_writes_nor_ends_the_run(start_python):
+    start_python("""
+        import os
+        recorder = Recorder("run")
+        if os.fork() == 0:
+            recorder.log(1, {"child": 1})
+            sys.exit()
+        os.wait()
+        recorder.log(2, {"parent": 1})
+        1 / 0
+    """).communicate()
+    assert (list(open_run("run").metrics()), attempt()["end"]["status"]) == (["parent"], "failed")
+
+
+def test_a_resume_supersedes_from_its_first_step():
+    for first, steps in ((0, range(5)), (3, range(2, 4))):
+        with Recorder("run", first_step=first) as recorder:
+            for step in steps:
+                recorder.record(step, Rollouts(group=[first]))
+                recorder.log(step, {"first": first})
+    run = open_run("run")
+    assert run.metrics()["first"] == {0: 0, 1: 0, 2: 0, 3: 3}
+    assert [run.step(step).rollouts for step in (2, 3)] == [[{"group": "0"}], [{"group": "3"}]]
+
+
+def test_a_folder_that_is_taken_is_left_as_it_is(warnings_of):
+    with Recorder("run", tokenizer=["a"]) as first:
+        while not Path("run/run.json").exists():
+            time.sleep(0.01)
+        Recorder("run").close()
+        first.record(1, ONE)
+    Recorder("run", tokenizer=["b"]).close()
+    Path("model").mkdir()
+    Path("model/vocab.json").write_text("{}")
+    Recorder("model", tokenizer=["a"]).close()
+    causes = ["another trainer is still recording", "another tokenizer's", "replace the vocab.json"]
+    assert all(cause in said for cause, said in zip(causes, warnings_of(), strict=True))
+    assert (os.listdir("run/attempts"), os.listdir("model")) == (["1"], ["vocab.json"])
+
+
+@pytest.mark.parametrize("folder", ["run", ""])
+def test_a_writer_that_starts_first_waits_for_its_own_job(folder, start_python):
+    script = """
+        writer = int(sys.argv[2])
+        recorder = Recorder(sys.argv[1] or None, name="job", writer=writer, writers=2)
+        recorder.record(1, Rollouts(group=[sys.argv[3]]))
+        print(flush=True)
+        input()
+    """
+    killed = start_python(script, folder, "0", "earlier")
+    while not list(Path().glob("**/*.safetensors")):
+        time.sleep(0.01)
+    killed.send_signal(signal.SIGKILL)
+    killed.wait()
+    second = start_python(script, folder, "1", "second")
+    second.stdout.readline()
+    start_python(script, folder, "0", "first").communicate("\n")
+    second.communicate("\n")
+    step = open_run(sorted(Path().glob("**/run.json"))[-1].parent).step(1)
+    assert ([row["group"] for row in step.rollouts], step.notices) == (["first", "second"], [])
+
+
+def test_a_writer_that_is_alone_says_what_it_waited_for(warnings_of, monkeypatch):
+    monkeypatch.setattr(_session, "JOIN_SECONDS", 0.1)
+    with Recorder("run", writer=1, writers=2) as recorder:
+        recorder.record(1, ONE)
+    assert "writer 0 has not started a run here" in warnings_of()[0]
+
+
+def test_the_launchers_folder_wins(monkeypatch):
+    monkeypatch.setenv("ROLLSCOPE_RUN", "given 运行")
+    Recorder("run").close()
+    assert os.listdir() == ["given 运行"]
+
+
+def test_attaching_to_anything_else_warns(warnings_of):
+    rollscope.attach(object())
+    assert "object is none of trl's GRPOTrainer" in warnings_of()[0]
+
+
+def test_a_damaged_file_costs_only_its_own_rollouts():
+    with Recorder("run", writers=2) as first, Recorder("run", writer=1, writers=2) as second:
+        first.record(1, ONE)
+        second.record(1, ONE)
+    damaged = Path("run/attempts/1/steps/000001.train.1.safetensors")
+    damaged.write_bytes(damaged.read_bytes()[:-3])
+    step = open_run("run").step(1)
+    assert len(step.rollouts) == 1
+    assert str(damaged) in step.notices[0] and step.notices[1] == "Step 1 has 1 of its 2 files."
+
+
+def test_a_newer_format_is_refused():
+    Recorder("run").close()
+    Path("run/run.json").write_text('{"format": "rollscope", "version": 2}')
+    with pytest.raises(ValueError, match="run.json: this run has format version 2"):
+        open_run("run")

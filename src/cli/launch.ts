@@ -1,0 +1,125 @@
+// `train`, on a config that names a command.
+import { randomBytes } from 'node:crypto';
+import { closeSync, existsSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { CommandConfig } from '../config/command';
+import { defaultRunName } from '../config/naming';
+import { chosenPython } from '../rewards/interpreter';
+import { attemptNumbers } from '../runs/folder/attempt';
+import { CONSOLE_FILE, DEFAULT_RUNS_FOLDER } from '../runs/folder/layout';
+import { reserveRunFolder } from '../runs/folder/writer';
+import { describeError, fileError } from '../runs/io/errors';
+import { stringifyJson } from '../runs/io/json';
+import { beginLaunch, endLaunch, type Launch, type LaunchEnd } from '../runs/launch/record';
+import { stopLaunch } from '../runs/launch/stop';
+import { supervise } from '../runs/launch/supervise';
+import { openRun } from '../runs/open';
+import { failureIn } from '../shared/failure';
+import type { Installation } from '../train/installation';
+import { printable, printError, say, write } from './output';
+import type { TrainOptions } from './train';
+
+/** A command that takes longer, and has no stop command, was not submitting a job. */
+const SUBMITTING_MS = 10_000;
+const TAIL_BYTES = 2 ** 16;
+const NOTHING_RECORDED =
+  'The command ended, and recorded nothing. Its script needs rollscope.attach(trainer), or verl +rollscope.enable=true.';
+
+/** In a terminal, the user has seen the output already. */
+function lastError(run: string): string | undefined {
+  const path = join(run, CONSOLE_FILE);
+  if (!existsSync(path)) return undefined;
+  const file = openSync(path, 'r');
+  try {
+    const tail = Buffer.alloc(TAIL_BYTES);
+    const read = readSync(
+      file,
+      tail,
+      0,
+      TAIL_BYTES,
+      Math.max(fstatSync(file).size - TAIL_BYTES, 0),
+    );
+    return failureIn(tail.toString('utf8', 0, read));
+  } finally {
+    closeSync(file);
+  }
+}
+
+function endOf(
+  run: string,
+  launch: Launch,
+  outcome: Awaited<ReturnType<typeof supervise>>,
+): LaunchEnd {
+  if (outcome.stopped) return { status: 'stopped' };
+  if (outcome.failure !== undefined) {
+    const cause = lastError(run);
+    return {
+      status: 'failed',
+      error: `The command failed (${outcome.failure})${cause ? `: ${cause}` : '.'}`,
+    };
+  }
+  if (attemptNumbers(run).length > 0) return { status: 'finished' };
+  const wasQuick = Date.now() - 1000 * (launch.start_time ?? 0) < SUBMITTING_MS;
+  return wasQuick || launch.stop_command !== undefined
+    ? { status: 'submitted' }
+    : { status: 'failed', error: NOTHING_RECORDED };
+}
+
+async function report(run: string, json: boolean): Promise<void> {
+  const { info, metrics } = await openRun(run);
+  const { status, error } = info;
+  if (json)
+    await write(`${stringifyJson({ run, status, steps: metrics.times.step.at(-1) ?? 0 })}\n`);
+  else if (status === 'queued' || status === 'running')
+    await write(`The command has returned. Its job is to record to ${printable(run)}\n`);
+  else if (status !== 'failed') await write(`The run is ${status}: ${printable(run)}\n`);
+  if (status !== 'failed') return;
+  printError(error ?? 'The trainer failed.');
+  process.exitCode = 1;
+}
+
+export async function launchCommand(
+  configPath: string,
+  config: CommandConfig,
+  { out, json = false, ...flags }: TrainOptions,
+  { pythonPackage }: Installation,
+): Promise<void> {
+  const flag = Object.keys(flags).at(0);
+  if (flag !== undefined)
+    throw fileError(
+      configPath,
+      `--${flag} is for Rollscope's own trainer, and this config names a command`,
+    );
+  const config_path = resolve(configPath);
+  const cwd = resolve(
+    dirname(config_path),
+    config.cwd?.replace(/^~(?=$|[\\/])/, () => homedir()) ?? '',
+  );
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+    throw fileError(configPath, `cwd names ${cwd}, and there is no such folder`);
+
+  const name = defaultRunName(config, configPath);
+  const run =
+    out === undefined ? reserveRunFolder(resolve(DEFAULT_RUNS_FOLDER), name) : resolve(out);
+  const launch: Launch = {
+    command: config.command,
+    stop_command: config.stop_command,
+    ...{ cwd, config_path },
+    // Safe in a shell with no quotes, and not that of any other job.
+    job: `${basename(run).replace(/[^\w-]+/g, '_')}-${randomBytes(2).toString('hex')}`,
+    start_time: Date.now() / 1000,
+  };
+  const where = { run, python: chosenPython(config_path), pythonPackage };
+  beginLaunch(run, name, launch);
+  let signals = 0;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      if (signals === 0) say('Stopping. Ctrl+C again does not wait.');
+      stopLaunch(launch, where, signals++ > 0).catch((error: unknown) => say(describeError(error)));
+    });
+  }
+  if (process.stderr.isTTY) say(`Starting the command, with the run in ${run}`);
+  endLaunch(run, launch, endOf(run, launch, await supervise(launch, where)));
+  await report(run, json);
+}

@@ -1,0 +1,52 @@
+// The lines that make another trainer record its tokens.
+import * as vscode from 'vscode';
+import { installationAt } from '../../train/installation';
+import { registerCommand } from '../commands';
+
+const SNIPPETS = [
+  {
+    label: 'TRL',
+    description: 'GRPOTrainer and DPOTrainer',
+    code: 'import rollscope\nrollscope.attach(trainer)\n',
+    where: 'Paste it before trainer.train().',
+  },
+  {
+    label: 'verl',
+    description: 'V1, the legacy trainer, and recipes such as DAPO',
+    code: '+rollscope.enable=true +rollscope.folder="$ROLLSCOPE_RUN"',
+    where: "Add it to verl's arguments.",
+  },
+  {
+    label: 'A loop of your own',
+    description: 'PyTorch or NumPy tensors',
+    code: `import rollscope
+
+with rollscope.Recorder(tokenizer=tokenizer) as recorder:
+    # In each step:
+    recorder.record(step, rollscope.Rollouts(
+        group=prompt_numbers, prompt=prompts, ids=responses, attention_mask=response_mask,
+        reward=rewards, advantage=advantages, signals={"old_log_prob": old_log_probs},
+    ))
+    recorder.log(step, {"loss": loss})
+`,
+    where: 'Put your own names in it.',
+  },
+] as const;
+
+export function activateRecordingCode(context: vscode.ExtensionContext): void {
+  registerCommand(context, 'copyRecordingCode', async () => {
+    const picked = await vscode.window.showQuickPick(SNIPPETS, {
+      placeHolder: 'Record which trainer?',
+    });
+    if (!picked) return;
+    await vscode.env.clipboard.writeText(picked.code);
+    const message = `Copied. ${picked.where} The trainer's environment needs the rollscope package, on every machine.`;
+    // Not awaited: the message may stay for ever.
+    void vscode.window
+      .showInformationMessage(message, 'Copy Install Command')
+      .then(async (choice) => {
+        const { pythonPackage } = installationAt(context.extensionPath);
+        if (choice) await vscode.env.clipboard.writeText(`pip install "${pythonPackage}"`);
+      });
+  });
+}

@@ -1,0 +1,58 @@
+import { execFile } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, expect } from 'vitest';
+import { INTEROP_PYTHON } from '../../scripts/python-tools';
+import { whatIf } from '../../src/analysis/what-if/what-if';
+import { openRun } from '../../src/runs/open';
+import { temporaryFolder } from '../support/files';
+
+export const TRAINERS = join(__dirname, 'trainers');
+
+/** Gives what it printed. */
+export const python = (args, options = {}) =>
+  promisify(execFile)(INTEROP_PYTHON, args, {
+    cwd: TRAINERS,
+    maxBuffer: 2 ** 28,
+    timeout: 540_000,
+    env: { ...process.env, OMP_NUM_THREADS: '1' },
+    ...options,
+  });
+
+/** A folder for all the tests of a file. */
+export function sharedFolder() {
+  const folder = temporaryFolder();
+  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export const warningsIn = (output) =>
+  output.split('\n').filter((line) => /Rollscope: (?!recording to)/.test(line));
+
+export async function stepsOf(folder, split = 'train') {
+  const run = await openRun(folder);
+  const numbers = run.rolloutSteps().get(split) ?? [];
+  return { run, steps: await Promise.all(numbers.map((step) => run.readStep(step, split))) };
+}
+
+/**
+ * Holds each step's figures, as recomputed from its tokens, against `logged(step, name)`, which comes
+ * from the trainer's own log. Gives the figures.
+ */
+export async function expectReproduced(folder, names, logged) {
+  const { run, steps } = await stepsOf(folder);
+  expect(run.info).toMatchObject({ status: 'finished', notices: [] });
+  expect(steps).not.toEqual([]);
+  return steps.map((step) => {
+    const { rows, agrees } = whatIf(run, step, {});
+    const figures = Object.fromEntries(rows.map((row) => [row.name, row.reproduced]));
+    for (const name of names) {
+      const theirs = logged(step, name);
+      const gap = Math.abs(figures[name] - theirs) / Math.max(1, Math.abs(theirs));
+      expect(gap, `${name} at step ${step.step}`).toBeLessThan(2e-6);
+    }
+    expect([agrees, step.notices]).toEqual([true, []]);
+    return figures;
+  });
+}

@@ -1,0 +1,232 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { clippingView } from '../../src/analysis/clipping';
+import { tokenData } from '../../src/analysis/passes';
+import { whatIf } from '../../src/analysis/what-if/what-if';
+import { mean } from '../../src/rl/statistics';
+import { cliJson, refusal } from '../support/cli';
+import { readJson } from '../support/files';
+import { INTEROP_PYTHON } from '../../scripts/python-tools';
+import { expectReproduced, python, sharedFolder, stepsOf, TRAINERS, warningsIn } from './support';
+
+const CLIPPED = ['clip_ratio/region_mean', 'clip_ratio/high_mean', 'clip_ratio/low_mean'];
+const PREFERRED = ['loss', 'rewards/margins', 'rewards/accuracies'];
+const SHARED = ['grpo', 'tools', 'kl', 'bnpo', 'gspo', 'masks'];
+const ALONE = ['dr-grpo', 'luspo', 'sampler-mask', 'sampler-truncate', 'misaligned'];
+const OTHERS = ['cispo', 'on-policy', 'sparse-log', 'sapo', 'own-loss', 'unrecorded', 'failing'];
+const PAIRS = ['dpo-ipo-lora', 'dpo-precomputed', 'dpo-discounted'];
+
+/** The mean of TRL's own lines over a step's updates. */
+const loggedIn = (out, name) => (step, metric) => {
+  const updates = new Set([step.step, ...step.microBatches.map((batch) => batch.logged_step)]);
+  const lines = readJson(join(out, `${name}.json`)).log.filter((line) => updates.has(line.step));
+  return mean(lines.flatMap((line) => line[metric] ?? []));
+};
+
+function forAnyNumberOfProcesses(out, cases) {
+  test.each(cases)(
+    '%s: the loss, clip fractions and reward from the tokens are those TRL logged',
+    async (name) => {
+      const [first] = await expectReproduced(
+        join(out, name),
+        ['loss', 'reward', ...CLIPPED],
+        loggedIn(out, name),
+      );
+      for (const fraction of CLIPPED) expect(first[fraction]).toBeGreaterThan(0);
+    },
+  );
+
+  test("DPO's loss and margins from the tokens are those TRL logged, on a short pass too", async () => {
+    const figures = await expectReproduced(join(out, 'dpo'), PREFERRED, loggedIn(out, 'dpo'));
+    expect(figures.at(-1)['rewards/margins']).toBeGreaterThan(1);
+    const { steps } = await stepsOf(join(out, 'dpo'));
+    expect(steps[0].text(0).response).toMatch(/^ ?好的 👍/);
+    expect(steps[0].rollouts.slice(0, 2).map(({ side }) => side)).toEqual(['chosen', 'rejected']);
+  });
+
+  test('a batch is one step, whose groups are whole, with each of its updates', async () => {
+    const { run, steps } = await stepsOf(join(out, 'grpo'));
+    expect(steps.map(({ step }) => step)).toEqual([1, 5]);
+    const [step] = steps;
+    expect(step.rollouts.map(({ group }) => group).join('')).toBe('000011112222');
+    expect(
+      new Set(step.rollouts.map(({ index, group }) => group + step.text(index).prompt)).size,
+    ).toBe(3);
+    const updates = step.microBatches.map((b) => `${b.logged_step}:${b.epoch}.${b.update}`);
+    expect([...new Set(updates)]).toEqual(['1:0.0', '2:0.1', '3:1.0', '4:1.1']);
+    expect(step.signalNames.toSorted()).toEqual(['advantage', 'entropy', 'old_log_prob', 'reward']);
+    expect(whatIf(run, step, {}).settings.norm_adv_by_std_in_grpo).toBe(true);
+    expect(run.info).toMatchObject({
+      framework: 'trl',
+      totalSteps: 8,
+      script: join(TRAINERS, 'run_trl.py'),
+    });
+
+    const heldOut = (await stepsOf(join(out, 'grpo'), 'eval-data')).steps;
+    expect(heldOut.map(({ step: number }) => number)).toEqual([4, 8]);
+    expect(heldOut[0].rollouts.length).toBeGreaterThanOrEqual(12);
+  });
+
+  test("a tool's output is a turn that is masked, and gives no gradient", async () => {
+    const [step] = (await stepsOf(join(out, 'tools'))).steps;
+    const { tokens, passes } = tokenData(step, 1, 'all');
+    expect(tokens.turns.map(({ role }) => role)).toEqual(['assistant', 'tool', 'assistant']);
+    const [, { start: from }, { start: to }] = tokens.turns;
+    expect(step.spell(tokens.ids).text.slice(from, to).join('')).toContain('晴，二十度 🌤️');
+    expect([...tokens.mask]).toEqual(Array.from(tokens.ids, (_, t) => Number(t < from || t >= to)));
+    expect(passes.flatMap((pass) => [...pass.gradientWeight.slice(from, to)]).some(Boolean)).toBe(
+      false,
+    );
+  });
+
+  test('a sample says so, and is not compared with the log', async () => {
+    const { run, steps } = await stepsOf(join(out, 'sampled'));
+    expect(steps[0].notices).toEqual([
+      expect.stringMatching(/sample of whole groups: (4|8) of 12 rollouts/),
+    ]);
+    const { agrees, rows, settings } = whatIf(run, steps[0], {});
+    expect([agrees, rows[0].reproduced, settings.loss_agg_mode]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+}
+
+describe('in one process', () => {
+  const out = sharedFolder();
+  let printed;
+  beforeAll(async () => {
+    const cases = [...SHARED, ...ALONE, ...OTHERS, ...PAIRS, 'dpo', 'sampled', 'later-version'];
+    printed = (await python(['run_trl.py', out, ...cases])).stderr;
+  });
+
+  forAnyNumberOfProcesses(out, [...SHARED, ...ALONE]);
+
+  test.each([
+    ['cispo', ['loss']],
+    ['on-policy', ['loss', 'reward']],
+    ['dpo-ipo-lora', PREFERRED],
+    ['dpo-precomputed', PREFERRED],
+  ])('%s is reproduced too', async (name, metrics) => {
+    expect(await expectReproduced(join(out, name), metrics, loggedIn(out, name))).not.toEqual([]);
+  });
+
+  test('recording changes nothing in training', () => {
+    const [recorded, plain] = ['grpo', 'unrecorded'].map((name) =>
+      readJson(join(out, `${name}.json`)),
+    );
+    expect(recorded.weights).toBe(plain.weights);
+  });
+
+  test("the gradient weights are those of PyTorch's own backward pass", async () => {
+    for (const name of ['grpo', 'sampler-truncate', 'gspo', 'cispo']) {
+      const [step] = (await stepsOf(join(out, name))).steps;
+      const ours = step.rollouts.flatMap(({ index }) => tokenData(step, index, 'all').passes);
+      const theirs = readJson(join(out, `${name}.json`)).gradients.slice(
+        0,
+        step.microBatches.length,
+      );
+      const sorted = (values) => values.filter((v) => Math.abs(v) > 1e-9).sort((a, b) => a - b);
+      const expected = sorted(theirs.flat().map((value) => -value));
+      expect(expected.length).toBeGreaterThan(10);
+      expect(sorted(ours.flatMap((pass) => [...pass.gradientWeight]))).toEqual(
+        expected.map((v) => expect.closeTo(v, 5)),
+      );
+    }
+  });
+
+  test.each([
+    ['grpo', 'letters'],
+    ['grpo', 'brevity'],
+    ['tools', 'letters'],
+  ])('%s: %s gives the logged scores again from the recorded inputs', async (name, reward) => {
+    const args = [
+      'rescore',
+      join(out, name),
+      '--reward',
+      `${join(TRAINERS, 'trl_rewards.py')}:${reward}`,
+    ];
+    const result = await cliJson(args, {
+      env: { ...process.env, ROLLSCOPE_PYTHON: INTEROP_PYTHON },
+    });
+    expect(result).toMatchObject({ rollouts: name === 'grpo' ? 24 : 12, changed: 0 });
+  });
+
+  test('lines that cover other batches too are not taken for a mismatch', async () => {
+    const result = await cliJson(['whatif', join(out, 'sparse-log'), '--step', '1']);
+    expect([result.agrees, result.logged]).toEqual([undefined, {}]);
+    expect(result.notices[0]).toContain('logging_steps=1');
+  });
+
+  test.each(['sapo', 'own-loss', 'later-version'])(
+    '%s has its tokens, and no figure that would be a guess',
+    async (name) => {
+      const { run, steps } = await stepsOf(join(out, name));
+      expect(steps[0].tokens(0).signals.advantage.length).toBeGreaterThan(0);
+      expect(clippingView(steps[0], 'all')).toBeUndefined();
+      const known = whatIf(run, steps[0], {}).rows.filter(
+        ({ reproduced }) => reproduced !== undefined,
+      );
+      expect(known.map((row) => row.name)).toEqual(['reward']);
+    },
+  );
+
+  test("with a discounted length, DPO's rewards are still TRL's", async () => {
+    const { steps } = await stepsOf(join(out, 'dpo-discounted'));
+    const rejected = steps[1].rollouts.filter(({ side }) => side === 'rejected');
+    const logged = loggedIn(out, 'dpo-discounted')(steps[1], 'rewards/rejected');
+    expect(mean(rejected.map(({ reward }) => reward))).toBeCloseTo(logged, 5);
+    expect(steps[1].preferenceLoss).toBeUndefined();
+  });
+
+  test('only an unknown version and an unknown loss give a warning, which the run shows too', async () => {
+    const warnings = warningsIn(printed);
+    expect(warnings).toEqual([
+      expect.stringContaining('OwnLoss has a loss of its own'),
+      expect.stringContaining('knows TRL 1.10 to 1.20, and this is 7.1.0'),
+    ]);
+    const { run } = await stepsOf(join(out, 'later-version'));
+    expect(warnings[1]).toContain(run.info.notices[0]);
+  });
+
+  test("the trainer's own error reaches its script, and ends the run as failed", async () => {
+    expect(readJson(join(out, 'failing.json')).error).toBe('division by zero');
+    const { run, steps } = await stepsOf(join(out, 'failing'));
+    expect(run.info).toMatchObject({
+      status: 'failed',
+      error: 'ZeroDivisionError: division by zero',
+    });
+    expect(steps).toHaveLength(1);
+    expect(await refusal(['train', '--out', join(out, 'failing'), '--resume'])).toContain(
+      'another trainer recorded',
+    );
+  });
+});
+
+describe('under torchrun, with two processes', () => {
+  const out = sharedFolder();
+  beforeAll(async () => {
+    const torchrun = [
+      '-m',
+      'torch.distributed.run',
+      '--standalone',
+      '--local-addr',
+      '127.0.0.1',
+      '--nproc-per-node',
+      '2',
+    ];
+    const { stderr } = await python([...torchrun, 'run_trl.py', out, ...SHARED, 'dpo', 'sampled']);
+    expect(warningsIn(stderr)).toEqual([]);
+  });
+
+  forAnyNumberOfProcesses(out, SHARED);
+
+  test('each process wrote its own file', () => {
+    expect(readdirSync(join(out, 'tools/attempts/1/steps'))).toEqual([
+      '000001.train.0.safetensors',
+      '000001.train.1.safetensors',
+    ]);
+  });
+});
