@@ -10,7 +10,8 @@ import { view } from '../e2e/shoot';
 import { put } from '../support/files';
 import { readStepFile } from '../support/step-file';
 
-const TOOL_OUTPUT = '晴，二十度 🌤️';
+/** A token that shows only a space has a dot. */
+const TOOL_OUTPUT = '晴，二十度·🌤️';
 const FETCH_TOKENIZER = `
 import huggingface_hub, transformers
 transformers.AutoTokenizer.from_pretrained("distilbert/distilgpt2")
@@ -75,7 +76,7 @@ test('launch TRL from the palette, read its tokens and turns, and stop it', asyn
   await test.step("a character that is split over tokens shows whole, and the tool's turn is masked", async () => {
     const turns = item.locator('.response .turn');
     await expect(turns.locator('summary')).toHaveText([/^assistant/, /^tool/, /^assistant/]);
-    await expect(turns.nth(0)).toContainText('我查一下 🔍');
+    await expect(turns.nth(0)).toContainText('我查一下·🔍');
     await expect(turns.nth(1)).toContainText(TOOL_OUTPUT);
     await expect(turns.nth(1).locator('.token:not(.masked)')).toHaveCount(0);
     await expect(turns.nth(0).locator('.token.masked')).toHaveCount(0);

@@ -95,9 +95,8 @@ class Driver:
 
 
 if __name__ == "__main__":
-    # These are only counts for Ray to place actors by. A trainer never gives its share back.
-    ray.init(address="local", num_cpus=32, num_gpus=4, include_dashboard=False)
     for name in sys.argv[2:]:
-        driver = Driver.remote()
-        ray.get(driver.run.remote(Path(sys.argv[1]).absolute(), name))
-        ray.kill(driver)
+        # These are only counts for Ray to place actors by.
+        with ray.init(address="local", num_cpus=16, num_gpus=2, include_dashboard=False):
+            driver = Driver.remote()
+            ray.get(driver.run.remote(Path(sys.argv[1]).absolute(), name))

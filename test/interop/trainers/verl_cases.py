@@ -6,7 +6,6 @@ import uuid
 from functools import partial
 
 import numpy as np
-import ray
 import rollscope
 import verl
 import verl.checkpoint_engine
@@ -126,5 +125,3 @@ def legacy(out, config):
     case("every", f"{short} trainer.total_training_steps=3", every=3)
     verl.__version__ = "3.0.0"
     case("later-version", short)
-    for worker in built[0].actor_rollout_wg.workers:
-        ray.kill(worker)
