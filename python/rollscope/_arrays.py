@@ -42,7 +42,12 @@ def rows_of(value: Tensor) -> Any:
         return value
     value = value.detach()
     if value.is_nested:
-        return value.unbind()
+        is_packed = value.layout == sys.modules["torch"].jagged and value.lengths() is None
+        if not is_packed or value.dim() != 2:
+            return value.unbind()
+        # Several times as fast as unbind.
+        flat, ends = rows_of(value.values()), value.offsets().tolist()
+        return [flat[start:end] for start, end in zip(ends, ends[1:], strict=False)]
     is_free = value.device.type == "cpu" and not (
         value.is_floating_point() and value.element_size() < 4
     )

@@ -1,6 +1,7 @@
 import { clamp, mean } from '../rl/statistics';
 import { stringifyJson } from '../runs/io/json';
 import {
+  lastStepOf,
   PAIR_SIDES,
   type LengthLimits,
   type Message,
@@ -53,6 +54,7 @@ export interface GroupView {
 /** What the Rollouts tab shows of one step. */
 export interface BatchView {
   readonly step: number;
+  readonly lastStep: number;
   readonly split: string;
   readonly limits: LengthLimits;
   readonly notices: readonly string[];
@@ -161,6 +163,7 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
     step.rollouts.filter((r) => r[fact] !== undefined).length || undefined;
   return {
     step: step.step,
+    lastStep: lastStepOf(step),
     split: step.split,
     limits: step.limits,
     notices: step.notices,

@@ -1,6 +1,6 @@
 import { CLIP, CLIP_STATES, type ClipSettings, type ClipState } from '../rl/losses/policy-loss';
 import { clamp } from '../rl/statistics';
-import type { MicroBatch, Step } from '../runs/step';
+import { lastStepOf, type MicroBatch, type Step } from '../runs/step';
 import { usablePass } from './batch-view';
 import { hasPasses, passCount, tokenData, type Pass, type PassChoice } from './passes';
 import type { TokenPlace } from './selection';
@@ -31,6 +31,7 @@ export interface ClippedToken {
 /** Every count is of tokens in a pass, so a token that is trained on twice counts twice. */
 export interface ClippingView {
   readonly step: number;
+  readonly lastStep: number;
   readonly passCount: number;
   readonly pass: PassChoice;
   /** Those of the step's last update. */
@@ -144,6 +145,7 @@ export function clippingView(step: Step, choice: PassChoice): ClippingView | und
     .slice(0, TOP_TOKENS);
   return {
     step: step.step,
+    lastStep: lastStepOf(step),
     passCount: passCount(step),
     pass,
     settings,

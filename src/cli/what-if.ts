@@ -68,7 +68,7 @@ export async function whatIfCommand(
   const run = await openRun(path);
   const step = await run.readStep(stepsToRead(run, path, TRAIN_SPLIT, number)[0], TRAIN_SPLIT);
   if (!step) throw fileError(path, `step ${number} has no training rollouts`);
-  const { rows, agrees, flipped, limits } = whatIf(run, step, changesOf(run, step, set));
+  const { rows, agrees, flipped, limits, lastStep } = whatIf(run, step, changesOf(run, step, set));
   const columns = ['logged', 'reproduced', 'changed'] as const;
   if (json) {
     const figures = columns.map(
@@ -82,6 +82,8 @@ export async function whatIfCommand(
   const cells = (row: WhatIfRow): string[] =>
     columns.map((column) => (row[column] === undefined ? '' : formatNumber(row[column], 6)));
   const notes = [
+    lastStep > number &&
+      `This batch served steps ${number} to ${lastStep}, and these are its means.`,
     agrees && "The recomputed figures are the trainer's own.",
     flipped !== undefined && `Advantages that change sign: ${flipped}.`,
     ...limits,

@@ -197,3 +197,7 @@ export interface Step {
   /** In the order of training. */
   uses(rollout: number): Use[];
 }
+
+/** TRL counts a step for each update, so one batch's updates can be logged under several. */
+export const lastStepOf = ({ step, microBatches }: Step): number =>
+  microBatches.reduce((last, { logged_step }) => Math.max(last, logged_step), step);

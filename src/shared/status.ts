@@ -23,6 +23,8 @@ export const statusIcon = (run: RunSummary | undefined): string =>
 export function describeState(run: RunSummary): string {
   if (run.sweep && run.attemptStarts.length === 0)
     return run.status === 'stopped' ? 'not started' : run.status;
+  if (run.command !== undefined && run.attemptStarts.length === 0 && !run.stopping)
+    return run.status === 'running' ? 'starting' : run.status;
   const word = run.stopping
     ? 'stopping'
     : run.status !== 'unknown'

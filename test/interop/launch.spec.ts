@@ -106,7 +106,7 @@ test('launch TRL from the palette, read its tokens and turns, and stop it', asyn
     ).toBeVisible();
     await openTab(panel, 'Clipping');
     await panel.getByRole('slider', { name: 'Step' }).fill('3');
-    await expect(panel.getByRole('heading', { name: 'Step 1' })).toBeVisible();
+    await expect(panel.getByRole('heading', { name: 'Steps 1–4' })).toBeVisible();
     await panel.getByRole('button', { name: 'What if' }).click();
     await expect(panel.getByTestId('agreement')).toContainText('Recomputed figures match the log');
     await page.screenshot(view('recorded-clipping'));

@@ -66,7 +66,20 @@ function Glance({ overview, step }: RunProps): VNode {
 function Body({ run, overview }: { readonly run: RunSummary; readonly overview: Overview }): VNode {
   const step = stepAt(overview.steps, cursor.value);
   if (step === undefined) {
-    if (run.status === 'running') return <Loading>Waiting for the first step…</Loading>;
+    if (run.status === 'running')
+      return (
+        <Loading>
+          Waiting for the first step…
+          {run.command !== undefined && " The run's log has what its command prints."}
+        </Loading>
+      );
+    // The header says what it waits for.
+    if (run.command !== undefined && run.status === 'queued')
+      return (
+        <div class="tab-body">
+          <ConfigTab run={run} />
+        </div>
+      );
     return (
       <div class="tab-body">
         <Notice>

@@ -1,6 +1,6 @@
 import { valueAt, type Series } from '../../runs/metrics';
 import type { Run } from '../../runs/run';
-import type { Step } from '../../runs/step';
+import { lastStepOf, type Step } from '../../runs/step';
 
 /**
  * What the trainer logged for a step's updates. TRL counts a step for each, and logs the mean of all
@@ -11,7 +11,7 @@ export function loggedFor(
   series: Series | undefined,
   step: Step,
 ): number | undefined {
-  const last = step.microBatches.reduce((most, b) => Math.max(most, b.logged_step), step.step);
+  const last = lastStepOf(step);
   if (!series || info.sources || !info.framework.startsWith('trl'))
     return valueAt(series, step.step);
 

@@ -2,7 +2,7 @@
 import { settingAt } from '../../config/settings';
 import { meaningsIn } from '../../runs/concepts';
 import type { Run } from '../../runs/run';
-import type { Step } from '../../runs/step';
+import { lastStepOf, type Step } from '../../runs/step';
 import { baselineOf, realChanges, withChanges, type Baseline, type Changes } from './changes';
 import { FIGURES, figuresOf, type WhatIfFigure } from './figures';
 import { loggedFor } from './logged';
@@ -32,6 +32,7 @@ export interface WhatIfRow {
 
 export interface WhatIf {
   readonly step: number;
+  readonly lastStep: number;
   /** The length cap. */
   readonly cap: number | undefined;
   /** What the step was trained with. Only these can be changed. */
@@ -85,6 +86,7 @@ export function whatIf(run: Run, step: Step, wanted: Changes): WhatIf {
     Math.abs(advantage) < 1e-9 ? 0 : Math.sign(advantage);
   return {
     step: step.step,
+    lastStep: lastStepOf(step),
     cap: step.limits.cap,
     settings: baseline.settings,
     changes: realChanges(baseline, wanted),

@@ -205,7 +205,7 @@ CASES = {
     "unrecorded": lambda out: grpo(out, chat=True, **EVALUATED),
     "failing": failing,
     "later-version": of_a_later_version,
-    "endless": lambda out: with_tools(out, size=None, max_steps=100_000, learning_rate=0.003),
+    "endless": lambda out: with_tools(out, size=None, max_steps=100_000, learning_rate=0.01),
 }
 
 

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ClippingView, Overview, SeriesInfo } from '../../../src/protocol';
-import { formatCount, formatShare } from '../../../src/shared/format';
+import { formatCount, formatShare, formatSteps } from '../../../src/shared/format';
 import { hoverStep, zoomRange } from '../../charts/state';
 import { ResetZoom, StepChart } from '../../charts/step-chart';
 import { Empty, Pending } from '../../components/states';
@@ -156,7 +156,7 @@ function StepClipping({ view }: { readonly view: ClippingView }): VNode {
   return (
     <>
       <div class="row wrap wide step-heading">
-        <h2>Step {view.step}</h2>
+        <h2>{formatSteps(view.step, view.lastStep).replace('s', 'S')}</h2>
         <span class="grow" data-testid="clip-counts" title="A token counts once in each pass">
           {high + low + dual} of {formatCount(total, 'token')} clipped{' '}
           <span class="muted nowrap">

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { BatchView } from '../../../src/protocol';
-import { formatCount, formatNumber } from '../../../src/shared/format';
+import { formatCount, formatNumber, formatSteps } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { Empty, Notice, Pending } from '../../components/states';
 import { Chip } from '../../controls/plain';
@@ -48,7 +48,7 @@ function NextClipped({ view }: { readonly view: BatchView }): VNode {
 }
 
 function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: number }): VNode {
-  const { counts, page, pages, firstGroup, groups, groupCount, step, split } = view;
+  const { counts, page, pages, firstGroup, groups, groupCount, step, lastStep, split } = view;
   const turn = (by: number) => (): void => {
     state.holdCursor(view);
     state.listPosition.value = { step, split, value: { page: page + by } };
@@ -60,7 +60,7 @@ function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: 
     counts.shown === counts.all && counts.used !== undefined && `${counts.used} trained`,
     counts.shown === counts.all && counts.replayed !== undefined && `${counts.replayed} replayed`,
     heldOut && 'held-out',
-    (heldOut || step !== cursor) && `step ${step}`,
+    (heldOut || step !== cursor || lastStep !== step) && formatSteps(step, lastStep),
   ];
   return (
     <div class="row wrap list-bar">
@@ -118,9 +118,7 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
   if (run.sources && overview.rolloutSteps.length === 0)
     return <Empty>{howToRecordRollouts(run.framework)}</Empty>;
   if (run.command !== undefined && run.stoppable && overview.rolloutSteps.length === 0)
-    return (
-      <Empty>Waiting for the first rollouts. The run's log has what its command prints.</Empty>
-    );
+    return <Empty>Waiting for the first rollouts…</Empty>;
   if (!address || answer.data === null) return <Empty>Step {step} has no rollouts on disk.</Empty>;
   return (
     <ClipKeys.Provider value={run.clipKeys}>

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Changes, WhatIf, WhatIfFigure } from '../../../src/protocol';
-import { formatNumber, formatShare } from '../../../src/shared/format';
+import { formatNumber, formatShare, formatSteps } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { Notice } from '../../components/states';
 import { Chip, Link } from '../../controls/plain';
@@ -115,7 +115,10 @@ export function WhatIfBar({ run, overview, step }: RunProps): VNode | null {
               <Icon name="check" class="good" /> Recomputed figures match the log.{' '}
             </>
           )}
-          This is one batch with its logged log-probs, not a forecast.
+          This is one batch
+          {(data.step !== step || data.lastStep !== step) &&
+            `, of ${formatSteps(data.step, data.lastStep)},`}{' '}
+          with its logged log-probs, not a forecast.
         </span>
         {Object.keys(data.changes).length > 0 && <Apply run={run} changed={data.changes} />}
       </p>
