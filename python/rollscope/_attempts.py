@@ -1,7 +1,7 @@
 """How the processes of one job come to write the same attempt, with no message between them.
 
 Writer 0 makes it. The others take the latest attempt once they have seen a sign of life from it,
-which an attempt of an earlier job never gives.
+which an attempt of an earlier job never gives, and only if no other writer has taken their place.
 """
 
 import itertools
@@ -55,8 +55,40 @@ class Target:
 
     def latest_attempts(self) -> list[Path]:
         pattern = f"{_layout.safe_name(self.name)}-*"
-        runs = [self.folder] if self.folder else sorted(self.parent.glob(pattern))
+        runs = _series(self.folder) if self.folder else sorted(self.parent.glob(pattern))
         return [attempt for run in runs for attempt in _layout.attempts(run)[-1:]]
+
+    def is_job(self, job: str) -> bool:
+        """A named folder is enough where a process has no variables that tell its job."""
+        return job == self.job or (self.folder is not None and not (job and self.job))
+
+
+def _numbered(folder: Path, number: int) -> Path:
+    return folder.with_name(f"{folder.name}+{number}")
+
+
+def _series(folder: Path) -> list[Path]:
+    """The folder, and those of the runs that were given it after it held a finished one."""
+    later = (_numbered(folder, number) for number in itertools.count(2))
+    return [folder, *itertools.takewhile(Path.exists, later)]
+
+
+def _folder_for(given: Path, first_step: int) -> Path:
+    """A script that trains twice, or is run again, must not hide the run that it finished."""
+    series = _series(given)
+    for attempt in _layout.attempts(series[-1])[-1:]:
+        end = _layout.json_if_there(attempt / "attempt.json").get("end", {})
+        if first_step == 0 and end.get("status") == "finished":
+            return _numbered(given, len(series) + 1)
+    return series[-1]
+
+
+def _takes_place(attempt: Path, index: int) -> bool:
+    try:
+        (attempt / f"writer-{index}").touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
 
 
 def _check_free(run: Path, earlier: list[Path]) -> None:
@@ -74,7 +106,8 @@ def _check_free(run: Path, earlier: list[Path]) -> None:
 
 def start(target: Target, description: Mapping[str, Any], vocabulary: Vocabulary | None) -> Path:
     """For writer 0: makes the next attempt, and returns its folder."""
-    run = target.folder or target.new_folder()
+    given = target.folder
+    run = _folder_for(given, description["first_step"]) if given else target.new_folder()
     earlier = _layout.attempts(run)
     _check_free(run, earlier)
     (run / "attempts").mkdir(parents=True, exist_ok=True)
@@ -100,13 +133,13 @@ def start(target: Target, description: Mapping[str, Any], vocabulary: Vocabulary
     return attempt
 
 
-def join(target: Target, since: float, gives_up: Callable[[], bool]) -> Path:
+def join(target: Target, index: int, since: float, gives_up: Callable[[], bool]) -> Path:
     """For the other writers: waits for the attempt of a job that was going at the time `since`."""
     first_seen = {attempt: _heartbeat.counter_of(attempt) for attempt in target.latest_attempts()}
     while True:
         for attempt in target.latest_attempts():
             description = _layout.json_if_there(attempt / "attempt.json")
-            if target.folder is None and description.get("job") != target.job:
+            if not target.is_job(description.get("job", "")):
                 continue
             if "end" in description:
                 is_ours = description["end"].get("time", 0) >= since
@@ -116,11 +149,12 @@ def join(target: Target, since: float, gives_up: Callable[[], bool]) -> Path:
                     or _heartbeat.counter_of(attempt) != first_seen[attempt]
                     or _heartbeat.is_surely_alive(attempt)
                 )
-            if is_ours:
+            if is_ours and _takes_place(attempt, index):
                 return attempt
         if gives_up():
             raise TimeoutError(
                 f"{target.folder or target.parent}: writer 0 has not started a run here."
-                " Every process needs the same folder, on a disk that they share"
+                " Every process needs the same folder, on a disk that they share, and the same"
+                " MASTER_ADDR and MASTER_PORT if it has them"
             )
         time.sleep(_POLL_SECONDS)

@@ -7,7 +7,7 @@ from . import _layout
 
 
 def _most_redundant(steps: list[int]) -> int:
-    """The one whose neighbours are closest. The first goes next to last, and the latest last."""
+    """The one whose neighbours are closest. Of two, it is the first."""
     inner = range(1, len(steps) - 1)
     return steps[min(inner, key=lambda i: steps[i + 1] - steps[i - 1], default=0)]
 
@@ -40,6 +40,8 @@ class Budget:
         removed_before = len(self._removed)
         while sum(totals.values()) > self._limit:
             split = max(totals, key=lambda name: (len(splits[name]) > 1, totals[name]))
+            if len(splits[split]) == 1:
+                break
             step = _most_redundant(sorted(splits[split]))
             self._removed.add((split, step))
             for path in splits[split].pop(step):

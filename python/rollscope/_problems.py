@@ -2,10 +2,12 @@
 
 import contextlib
 import logging
+import re
 import threading
 from collections.abc import Iterator
 
 logger = logging.getLogger("rollscope")
+_MAX_WARNINGS = 20
 
 
 def describe(error: BaseException) -> str:
@@ -26,7 +28,7 @@ class Problems:
 
     def warn(self, kind: str, message: str) -> None:
         with self._lock:
-            if kind in self._said:
+            if kind in self._said or len(self._said) == _MAX_WARNINGS:
                 return
             self._said[kind] = message
         # Not `warnings`, which a filter can turn into an error.
@@ -38,4 +40,8 @@ class Problems:
             yield
         except Exception as error:
             logger.debug("Rollscope: %s", what, exc_info=True)
-            self.warn(kind, f"{what}: {describe(error).rstrip('.')}. Training is not affected.")
+            cause = describe(error).rstrip(".")
+            # A disk fails on file after file. Other causes differ in more than their numbers.
+            if not isinstance(error, OSError):
+                kind += re.sub(r"\d+", "", cause)
+            self.warn(kind, f"{what}: {cause}. Training is not affected.")

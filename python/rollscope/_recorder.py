@@ -73,11 +73,13 @@ class Recorder:
         split = _layout.TRAIN if held_out is None else f"eval-{_layout.safe_name(str(held_out))}"
         self._session.record(step, split, rollouts, micro_batches, max_response_length=self._cap)
         # A process that has only a part of the step cannot say what its mean is.
-        if self._is_alone and rollouts.reward is not None and rollouts.side is None:
-            with self._session.problems.caught("record", f"Step {step} has no mean reward"):
-                rewards = to_numpy(rollouts.reward).astype(np.float64)
-                if held_out is None and rewards.size:
-                    self.log(step, {"derived/reward/mean": rewards.mean()})
+        if not self._is_alone or held_out is not None:
+            return
+        with self._session.problems.caught("record", f"Step {step} has no mean reward"):
+            if rollouts.reward is not None and rollouts.side is None:
+                rewards, count = to_numpy(rollouts.reward), len(rollouts.group)
+                if count and rewards.shape in ((count,), (count, 1)):
+                    self.log(step, {"derived/reward/mean": rewards.astype(np.float64).mean()})
 
     def log(self, step: int, metrics: Mapping[str, Any]) -> None:
         """Points of the curves. Only writer 0's are kept, and only numbers."""

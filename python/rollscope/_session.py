@@ -1,8 +1,8 @@
 """The recording of one process, from its start to its end. Nothing here raises into training."""
 
 import atexit
+import contextlib
 import os
-import re
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +15,7 @@ from ._background import Background
 from ._problems import Problems, describe
 from ._rollouts import MicroBatch, Rollouts
 from ._sampling import Sampling
+from ._settings import stored_settings
 from ._snapshot import items_of, snapshot
 from ._vocabulary import TokenNames
 from ._writer import LeadWriter, StepWriter
@@ -24,18 +25,6 @@ PATIENCE_SECONDS = 120.0
 JOIN_SECONDS = 20.0
 # Metrics are dropped too, but only behind a disk that has hung.
 _MAX_WAITING_LOGS = 100_000
-_SECRET = re.compile(
-    r"(^token|(hub|hf|auth|access|api)_token|password|secret|api_key)$", re.IGNORECASE
-)
-
-
-def _without_secrets(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: "<hidden>" if isinstance(item, str) and _SECRET.search(key) else _without_secrets(item)
-        for key, item in value.items()
-    }
 
 
 def _own_script() -> str | None:
@@ -45,11 +34,15 @@ def _own_script() -> str | None:
     return os.path.abspath(path) if path and is_own else None
 
 
-def _number(value: Any) -> float | None:
-    try:
-        return None if isinstance(value, str | bytes) else float(value)
-    except (TypeError, ValueError, RuntimeError):
-        return None
+def _numbers_in(metrics: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
+    numbers: dict[str, float] = {}
+    for name, value in metrics.items():
+        if isinstance(value, Mapping):
+            numbers |= _numbers_in(value, f"{prefix}{name}/")
+        elif not isinstance(value, str | bytes):
+            with contextlib.suppress(TypeError, ValueError, RuntimeError):
+                numbers[f"{prefix}{name}"] = float(value)
+    return numbers
 
 
 class Session:
@@ -61,6 +54,7 @@ class Session:
         self._pid, self._since = os.getpid(), time.time()
         self._closed_at: float | None = None
         self._failed = False
+        self._recorded: set[tuple[int, str]] = set()
         self._waiting_logs: list[None] = []
         self._writer: StepWriter | None = None
         self._background = Background()
@@ -70,8 +64,8 @@ class Session:
     def folder(self) -> Path | None:
         return self._writer.run if self._writer else self.target.folder
 
-    def start(self, tokenizer: Any, first_step: int, **facts: Any) -> None:
-        """`facts` are fields of attempt.json. Only writer 0's count."""
+    def start(self, tokenizer: Any, first_step: int, config: Any = None, **facts: Any) -> None:
+        """`facts` are other fields of attempt.json. Only writer 0's count."""
         if self._index > 0:
             joining = (self.target, self._index, self._count, self._since, self._gives_up)
             self._open(lambda: StepWriter.join(*joining))
@@ -79,13 +73,15 @@ class Session:
         names = None
         with self.problems.caught("tokenizer", "Tokens are shown by their ids"):
             names = None if tokenizer is None else TokenNames.of(tokenizer)
+        with self.problems.caught("config", "The settings are not recorded"):
+            facts["config"] = None if config is None else stored_settings(config)
         description = {
             "first_step": first_step,
             "start_time": self._since,
             "job": self.target.job,
             "script": _own_script(),
             "sampling": self.sampling.to_json(),
-            **_without_secrets(_json.plain({k: v for k, v in facts.items() if v is not None})),
+            **_json.plain({k: v for k, v in facts.items() if v is not None}),
         }
         self._open(lambda: LeadWriter(self.target, self._count, description, names, self.problems))
 
@@ -112,6 +108,10 @@ class Session:
                 return
             groups = [str(group) for group in items_of(rollouts.group)]
             copy = snapshot(step, rollouts, batches, self.sampling.rows(step, groups))
+            if (step, split) in self._recorded:
+                message = f"Step {step} was recorded twice, and the second replaces the first."
+                self.problems.warn("twice", f"{message} Give all its rollouts in one call.")
+            self._recorded.add((step, split))
             if self.sampling.groups < 1:
                 sampled = {"groups": self.sampling.groups, "rollouts": len(groups)}
                 metadata["sampling"] = _json.dumps(sampled).decode()
@@ -121,9 +121,7 @@ class Session:
         if self._index > 0 or not self._is_open() or len(self._waiting_logs) > _MAX_WAITING_LOGS:
             return
         with self.problems.caught("log", f"The metrics of step {step} were not recorded"):
-            numbers = {str(name): _number(value) for name, value in metrics.items()}
-            data = {name: value for name, value in numbers.items() if value is not None}
-            step, moment = int(step), time.time()
+            step, moment, data = int(step), time.time(), _numbers_in(metrics)
 
             def write(writer: StepWriter) -> None:
                 self._waiting_logs.pop()

@@ -71,13 +71,15 @@ class _Tokens:
         rows, taken = rows_of(values), []
         if len(rows) != len(owners):
             raise ValueError(f"{name} has {len(rows)} rows, and must have {len(owners)}")
-        any_width = is_matrix(values) and (trimmed or not self.is_padded)
+        is_padded = is_matrix(values)
         for i, owner in enumerate(owners):
             if owner not in keep:
                 continue
             row, length = rows[i], self.lengths[owner]
-            width = len(row)
-            if width != length and (any_width or width == self.widths[owner]):
+            width, full = len(row), self.widths[owner]
+            # One that is wider than padded ids holds something else too, such as the prompt.
+            may_differ = (trimmed and width < full) if self.is_padded else True
+            if width != length and (width == full or (is_padded and may_differ)):
                 row = (row if hasattr(row, "shape") else np.asarray(row))[self.spans[owner]]
             if len(row) != length or getattr(row, "ndim", 1) != 1:
                 raise ValueError(f"row {i} of {name} has {width} values, for {length} tokens")

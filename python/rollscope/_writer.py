@@ -27,7 +27,7 @@ class StepWriter:
     def join(
         target: _attempts.Target, index: int, count: int, since: float, gives_up: Callable[[], bool]
     ) -> "StepWriter":
-        return StepWriter(_attempts.join(target, since, gives_up), index, count)
+        return StepWriter(_attempts.join(target, index, since, gives_up), index, count)
 
     def _is_ours(self, step: int) -> bool:
         """A trainer that resumes may first evaluate a step that belongs to the attempt before."""
@@ -63,6 +63,12 @@ class LeadWriter(StepWriter):
         attempt = _attempts.start(target, description, Vocabulary.of(names) if names else None)
         super().__init__(attempt, 0, count)
         self._problems = problems
+        if attempt.name != "1" and description["first_step"] == 0:
+            problems.warn(
+                "restart",
+                f"Training began again from step 0, so {self.run} now shows only this attempt."
+                " The earlier ones' files are kept in its attempts folder.",
+            )
         limit = description["sampling"].get("max_gb")
         self._budget = None if limit is None else Budget(self.run, limit * 1e9)
         self._lock = threading.Lock()

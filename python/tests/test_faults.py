@@ -1,3 +1,4 @@
+import argparse
 import json
 import os
 import signal
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import rollscope
-from rollscope import Recorder, Rollouts, _background, _session, open_run
+from rollscope import MicroBatch, Recorder, Rollouts, _background, _session, open_run
 
 ONE = Rollouts(group=[0], ids=[[1, 2]])
 
@@ -110,7 +111,7 @@ def test_a_folder_that_is_taken_is_left_as_it_is(warnings_of):
             time.sleep(0.01)
         Recorder("run").close()
         first.record(1, ONE)
-    Recorder("run", tokenizer=["b"]).close()
+    Recorder("run", tokenizer=["b"], first_step=2).close()
     Path("model").mkdir()
     Path("model/vocab.json").write_text("{}")
     Recorder("model", tokenizer=["a"]).close()
@@ -175,3 +176,82 @@ def test_a_newer_format_is_refused():
     Path("run/run.json").write_text('{"format": "rollscope", "version": 2}')
     with pytest.raises(ValueError, match="run.json: this run has format version 2"):
         open_run("run")
+
+
+def test_a_finished_run_is_never_hidden_by_the_next(warnings_of):
+    for seed, first in ((1, 0), (2, 0), (3, 2)):
+        with Recorder("run", first_step=first) as recorder:
+            recorder.log(first, {"seed": seed})
+    assert open_run("run").metrics()["seed"] == {0: 1}
+    assert open_run("run+2").metrics()["seed"] == {0: 2, 2: 3}
+    assert warnings_of() == []
+
+
+def test_starting_again_after_a_failure_says_what_it_replaces():
+    with pytest.raises(ZeroDivisionError), Recorder("run"):
+        raise ZeroDivisionError
+    Recorder("run").close()
+    assert "began again from step 0" in attempt(2)["warnings"][0]
+
+
+@pytest.mark.parametrize("ports", [("1", "2"), ("", "")])
+def test_a_writer_of_another_job_replaces_nothing(ports, monkeypatch, warnings_of):
+    monkeypatch.setattr(_session, "JOIN_SECONDS", 0.1)
+    monkeypatch.setenv("MASTER_PORT", ports[0])
+    with Recorder("run", writers=2):
+        with Recorder("run", writer=1, writers=2) as own:
+            own.record(1, Rollouts(group=["own"]))
+        monkeypatch.setenv("MASTER_PORT", ports[1])
+        with Recorder("run", writer=1, writers=2) as other:
+            other.record(1, Rollouts(group=["other"]))
+    assert open_run("run").step(1).rollouts == [{"group": "own"}]
+    assert "Nothing is recorded" in warnings_of()[0]
+
+
+def test_a_writer_that_is_ahead_waits_for_the_next_attempt():
+    with Recorder("run", writers=2):
+        Recorder("run", writer=1, writers=2).close()
+        ahead = Recorder("run", writer=1, writers=2, first_step=2)
+        ahead.record(2, ONE)
+    with Recorder("run", writers=2, first_step=2) as lead:
+        lead.record(2, ONE)
+        ahead.close()
+    assert len(open_run("run").step(2).rollouts) == 2
+
+
+def test_each_kind_of_wrong_input_warns_once_and_gives_no_number(warnings_of):
+    padded = Rollouts(group=[0], ids=np.ones((1, 6)), lengths=[4])
+    with_prompt = MicroBatch(rollouts=[0], log_probs=np.zeros((1, 11)), denominator=4)
+    with Recorder("run") as recorder:
+        for step in (1, 2):
+            recorder.record(step, None)
+            recorder.record(step, Rollouts(group=[0], reward=[1, 2, step]))
+            recorder.record(step, padded, [with_prompt])
+        recorder.record(3, ONE)
+        recorder.record(3, ONE)
+    run = open_run("run")
+    assert (run.steps(), run.metrics()) == ({"train": [3]}, {})
+    said = [warning for warning in warnings_of() if "no mean reward" not in warning]
+    causes = ["NoneType", "reward has the shape", "11 values, for 4 tokens", "recorded twice"]
+    assert all(cause in warning for cause, warning in zip(causes, said, strict=True))
+
+
+def test_settings_come_from_a_namespace_too_and_lose_their_secrets():
+    plain = {"eos_token": "</s>", "lr": 1, "reward_key": "score"}
+    secret = {"AWS_SECRET_ACCESS_KEY": "x", "wandb_key": "x", "hub_token": "x"}
+    config = argparse.Namespace(**plain, **secret, judges=[{"api_key": "x"}])
+    Recorder("run", config=config).close()
+    hidden = dict.fromkeys(secret, "<hidden>")
+    assert open_run("run").config == {**plain, **hidden, "judges": [{"api_key": "<hidden>"}]}
+
+
+def test_settings_of_no_known_kind_are_left_out(warnings_of):
+    Recorder("run", config=object()).close()
+    assert open_run("run").config == {}
+    assert "config must be a mapping" in warnings_of()[0]
+
+
+def test_nested_metrics_get_a_path():
+    with Recorder("run") as recorder:
+        recorder.log(1, {"actor": {"loss": 2, "note": "text"}})
+    assert open_run("run").metrics() == {"actor/loss": {1: 2}}

@@ -55,3 +55,10 @@ def test_a_budget_thins_whole_steps_evenly_and_keeps_both_ends():
 def test_a_wrong_option_is_refused_before_training(options):
     with pytest.raises(ValueError, match=f"^{next(iter(options))} must be"):
         Recorder("run", **options)
+
+
+def test_a_budget_below_one_step_keeps_the_latest():
+    with Recorder("run", max_gb=1e-9) as recorder:
+        for step in range(1, 4):
+            recorder.record(step, Rollouts(group=[0]))
+    assert open_run("run").steps() == {"train": [3]}

@@ -13,7 +13,7 @@ import { describeError, fileError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
 import { beginLaunch, endLaunch, type Launch, type LaunchEnd } from '../runs/launch/record';
 import { stopLaunch } from '../runs/launch/stop';
-import { supervise } from '../runs/launch/supervise';
+import { isDeleted, supervise } from '../runs/launch/supervise';
 import { openRun } from '../runs/open';
 import { failureIn } from '../shared/failure';
 import type { Installation } from '../train/installation';
@@ -23,8 +23,9 @@ import type { TrainOptions } from './train';
 /** A command that takes longer, and has no stop command, was not submitting a job. */
 const SUBMITTING_MS = 10_000;
 const TAIL_BYTES = 2 ** 16;
-const NOTHING_RECORDED =
-  'The command ended, and recorded nothing. Its script needs rollscope.attach(trainer), or verl +rollscope.enable=true.';
+const TO_RECORD =
+  'Its script needs rollscope.attach(trainer). verl needs +rollscope.enable=true, with the package installed by pip.';
+const NOTHING_RECORDED = `The command ended, and recorded nothing. ${TO_RECORD}`;
 
 /** In a terminal, the user has seen the output already. */
 function lastError(run: string): string | undefined {
@@ -71,9 +72,10 @@ async function report(run: string, json: boolean): Promise<void> {
   const { status, error } = info;
   if (json)
     await write(`${stringifyJson({ run, status, steps: metrics.times.step.at(-1) ?? 0 })}\n`);
-  else if (status === 'queued' || status === 'running')
+  else if (status === 'queued' || status === 'running') {
     await write(`The command has returned. Its job is to record to ${printable(run)}\n`);
-  else if (status !== 'failed') await write(`The run is ${status}: ${printable(run)}\n`);
+    if (status === 'queued') say(`Nothing is recorded yet. ${TO_RECORD}`);
+  } else if (status !== 'failed') await write(`The run is ${status}: ${printable(run)}\n`);
   if (status !== 'failed') return;
   printError(error ?? 'The trainer failed.');
   process.exitCode = 1;
@@ -120,6 +122,9 @@ export async function launchCommand(
     });
   }
   if (process.stderr.isTTY) say(`Starting the command, with the run in ${run}`);
-  endLaunch(run, launch, endOf(run, launch, await supervise(launch, where)));
+  const outcome = await supervise(launch, where);
+  if (isDeleted(run))
+    throw fileError(run, 'the run was deleted or moved, and its command has ended');
+  endLaunch(run, launch, endOf(run, launch, outcome));
   await report(run, json);
 }

@@ -8,14 +8,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+import rollscope
 import torch
 from datasets import Dataset
 from peft import LoraConfig
+from rollscope._adapters.hooks import Hooks
 from transformers import AutoModelForCausalLM, AutoTokenizer, PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
-
-import rollscope
-from rollscope._adapters.hooks import Hooks
 
 MODEL = "distilbert/distilgpt2"
 BATCHES, UPDATES_A_BATCH = 16, 2

@@ -1,6 +1,7 @@
 // Configs that name a command. The commands here are Node scripts, which record as the Python package does.
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { summarise } from '../../src/analysis/overview';
 import { ConfigDocument } from '../../src/config/document';
@@ -132,8 +133,21 @@ describe('stopping', () => {
     const { ended } = startCli(args);
     const pid = await childIn(folder);
     rmSync(run, { recursive: true });
-    await ended;
+    expect((await ended).stderr).toContain('the run was deleted or moved');
     expect([isAlive(pid), existsSync(run)]).toEqual([false, false]);
+  });
+
+  test('a run that is out of sight for a moment goes on', async () => {
+    const { folder, run, args } = project({ command: node('spawns.js') });
+    const { ended } = startCli(args);
+    const pid = await childIn(folder);
+    renameSync(run, `${run} aside`);
+    await sleep(300);
+    renameSync(`${run} aside`, run);
+    await sleep(300);
+    expect(isAlive(pid)).toBe(true);
+    await stop(run, true);
+    await ended;
   });
 });
 

@@ -15,6 +15,7 @@ const PREFERRED = ['loss', 'rewards/margins', 'rewards/accuracies'];
 const SHARED = ['grpo', 'tools', 'kl', 'bnpo', 'gspo', 'masks'];
 const ALONE = ['dr-grpo', 'luspo', 'sampler-mask', 'sampler-truncate', 'misaligned'];
 const OTHERS = ['cispo', 'on-policy', 'sparse-log', 'sapo', 'own-loss', 'unrecorded', 'failing'];
+const UNUSUAL = ['reordered', 'two-sets', 'resumed', 'later-version'];
 const PAIRS = ['dpo-ipo-lora', 'dpo-precomputed', 'dpo-discounted'];
 
 /** The mean of TRL's own lines over a step's updates. */
@@ -98,7 +99,7 @@ describe('in one process', () => {
   const out = sharedFolder();
   let printed;
   beforeAll(async () => {
-    const cases = [...SHARED, ...ALONE, ...OTHERS, ...PAIRS, 'dpo', 'sampled', 'later-version'];
+    const cases = [...SHARED, ...ALONE, ...OTHERS, ...PAIRS, 'dpo', 'sampled', ...UNUSUAL];
     printed = (await python(['run_trl.py', out, ...cases])).stderr;
   });
 
@@ -181,14 +182,29 @@ describe('in one process', () => {
     expect(steps[1].preferenceLoss).toBeUndefined();
   });
 
-  test('only an unknown version and an unknown loss give a warning, which the run shows too', async () => {
+  test('only what cannot be recorded gives a warning, which the run shows too', async () => {
     const warnings = warningsIn(printed);
     expect(warnings).toEqual([
       expect.stringContaining('OwnLoss has a loss of its own'),
+      expect.stringContaining("Reordering changes a batch's rows"),
+      expect.stringContaining('outside train() is not recorded'),
       expect.stringContaining('knows TRL 1.10 to 1.20, and this is 7.1.0'),
     ]);
     const { run } = await stepsOf(join(out, 'later-version'));
-    expect(warnings[1]).toContain(run.info.notices[0]);
+    expect(warnings.at(-1)).toContain(run.info.notices[0]);
+    expect((await stepsOf(join(out, 'reordered'))).steps).toEqual([]);
+  });
+
+  test('each held-out set has its own curves', async () => {
+    const { run } = await stepsOf(join(out, 'two-sets'));
+    const logged = readJson(join(out, 'two-sets.json')).log.flatMap((l) => l.eval_reward ?? []);
+    const last = (set) => run.metrics.series.get(`eval_${set}_reward`).value.at(-1);
+    expect([last('math'), last('code')]).toEqual(logged);
+  });
+
+  test('a batch that a resume cut short is not compared with the updates of another', async () => {
+    const result = await cliJson(['whatif', join(out, 'resumed'), '--step', '1']);
+    expect([result.agrees, result.logged]).toEqual([undefined, {}]);
   });
 
   test("the trainer's own error reaches its script, and ends the run as failed", async () => {

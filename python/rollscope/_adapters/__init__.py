@@ -46,7 +46,9 @@ def attach(
         known = ", ".join(f"{package}'s {kind}" for package, kind in _ADAPTERS)
         message = f"Nothing is recorded: {type(trainer).__name__} is none of {known}."
         options.problems.warn("attach", f"{message} rollscope.Recorder works with any loop.")
-    elif not getattr(trainer, _MARK, False):
+    elif getattr(trainer, _MARK, False):
+        options.problems.warn("attach", "This trainer is attached already, and keeps its options.")
+    else:
         setattr(trainer, _MARK, True)
         with options.problems.caught("attach", "Nothing is recorded"):
             importlib.import_module(f"{__name__}.{adapter}").install(trainer, options)

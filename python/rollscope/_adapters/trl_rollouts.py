@@ -48,6 +48,9 @@ def rollouts_of(
     # TRL deals a batch out in order, so a group can go on in the next process.
     first = trainer.accelerator.process_index * count
     spans = heads([len(ids) for ids in scoring.ids])
+    tokens = cut(batch["completion_ids"], spans, np.int32)
+    if not all(np.array_equal(*pair) for pair in zip(tokens, scoring.ids, strict=True)):
+        raise ValueError(f"{type(trainer).__name__} changes a batch's rows after scoring them")
     attended = cut(batch["completion_mask"], spans, np.uint8)
     by_model = cut(batch["tool_mask"], spans, np.uint8) if "tool_mask" in batch else None
 
@@ -73,7 +76,7 @@ def rollouts_of(
     ends = _end_ids(trainer)
     return Rollouts(
         group=[f"{label}{(first + row) // group_size}" for row in range(count)],
-        ids=cut(batch["completion_ids"], spans, np.int32),
+        ids=tokens,
         mask=[a * b for a, b in zip(attended, by_model, strict=True)] if by_model else attended,
         turns=[turns_in(row) for row in by_model or attended],
         signals=signals,

@@ -29,11 +29,12 @@ class TrlRecording:
         self.rank: int = trainer.accelerator.process_index
         self.world: int = trainer.accelerator.num_processes
         self.is_known = options.knows("TRL", trl.__version__, FIRST_KNOWN, LAST_KNOWN)
-        self.held_out_split = HELD_OUT
+        self._held_out_name = ""
 
         def on_log(*_: Any, logs: Mapping[str, Any], **__: Any) -> None:
             if self.session:
-                self.session.log(trainer.state.global_step, logs)
+                named = {self._with_set(key): value for key, value in logs.items()}
+                self.session.log(trainer.state.global_step, named)
 
         events = {
             "on_train_begin": lambda *_, **__: self._begin(),
@@ -46,6 +47,10 @@ class TrlRecording:
         trainer.add_callback(callback)
         self.hooks.surround(trainer, "train", leave=self._end)
         self.hooks.watch(trainer, "evaluation_loop", self._name_split, self._end_evaluation)
+
+    @property
+    def held_out_split(self) -> str:
+        return f"eval-{safe_name(self._held_out_name)}" if self._held_out_name else HELD_OUT
 
     def settings(self) -> dict[str, Any]:
         return dict(self.trainer.args.to_dict())
@@ -88,8 +93,16 @@ class TrlRecording:
         self.session = None
 
     def _name_split(self, *_: Any, metric_key_prefix: str = "eval", **__: Any) -> None:
-        name = metric_key_prefix.removeprefix("eval").strip("_")
-        self.held_out_split = f"eval-{safe_name(name)}" if name else HELD_OUT
+        self._held_out_name = metric_key_prefix.removeprefix("eval").strip("_")
+        if not self.session and self.rank == 0:
+            message = "An evaluation outside train() is not recorded."
+            self.options.problems.warn("eval", f"{message} Set eval_on_start and eval_strategy.")
+
+    def _with_set(self, key: str) -> str:
+        """TRL logs each held-out set's reward under one name, where transformers adds the set's."""
+        prefix = f"eval_{self._held_out_name}_"
+        is_shared = self._held_out_name and key.startswith("eval_") and not key.startswith(prefix)
+        return prefix + key.removeprefix("eval_") if is_shared else key
 
     def _end_evaluation(self, *_: Any, **__: Any) -> None:
         self.flush_held_out()

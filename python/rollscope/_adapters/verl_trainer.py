@@ -153,9 +153,11 @@ class VerlRecording:
         if self.session:
             self._held_out.append(rollouts_of(fields, self.layout))
 
-    def _ask(self, function: Callable[..., Any], *args: Any) -> list[Any]:
+    def _ask(
+        self, function: Callable[..., Any], *args: Any, patience: float = PATIENCE_SECONDS
+    ) -> list[Any]:
         calls = [worker.__ray_call__.remote(function, *args) for worker in self._workers]
-        return list(ray.get(calls, timeout=PATIENCE_SECONDS))
+        return list(ray.get(calls, timeout=patience))
 
     def _enter(self, stack: contextlib.ExitStack) -> None:
         stack.enter_context(self.hooks.watching(Tracking, "log", before=self._end_step))
@@ -197,6 +199,7 @@ class VerlRecording:
             if self._workers:
                 from . import verl_worker
 
-                self._ask(verl_worker.close)
+                # After an error, the others can be stuck waiting for the one that failed.
+                self._ask(verl_worker.close, patience=5 if error else PATIENCE_SECONDS)
         if session:
             session.close(error)

@@ -15,6 +15,8 @@ export function loggedFor(
   if (!series || info.sources || !info.framework.startsWith('trl'))
     return valueAt(series, step.step);
 
+  // A resume in the middle of a batch samples another for the updates that were left.
+  if (info.attemptStarts.some((first) => first > step.step && first <= last)) return undefined;
   // Every line of training has a loss.
   const lines = metrics.series.get('loss')?.step ?? [];
   const start = info.attemptStarts.findLast((first) => first <= step.step) ?? 0;

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BEAT_INTERVAL_MS, writeHeartbeat } from '../folder/heartbeat';
 import { describeError } from '../io/errors';
@@ -17,13 +17,23 @@ const ESCALATION = [
 ] as const;
 /** What a command that has returned leaves behind gets no longer than this. */
 const ORPHAN_PATIENCE_MS = 3000;
+/** A shared disk can lose sight of a folder for a moment. */
+const MISSING_PATIENCE_MS = 5000;
 
 function stopRequest(run: string): string | undefined {
   try {
     return readFileSync(launchStopFile(run), 'utf8');
   } catch {
-    // Deleting a run ends its trainer.
-    return existsSync(launchFolder(run)) ? undefined : '';
+    return undefined;
+  }
+}
+
+/** A disk that fails to answer does not count. */
+export function isDeleted(run: string): boolean {
+  try {
+    return !statSync(launchFolder(run), { throwIfNoEntry: false });
+  } catch {
+    return false;
   }
 }
 
@@ -54,9 +64,10 @@ export async function supervise(
 
   const tree = new ProcessTree(child.pid);
   const began = Date.now();
-  let [beats, sent] = [0, 0];
+  let [beats, sent, seenAt] = [0, 0, began];
   let askedAt: number | undefined;
-  for (; ; await sleep(POLL_MS)) {
+  for (;;) {
+    await sleep(POLL_MS);
     const [now, request] = [Date.now(), stopRequest(where.run)];
     if (now - began > (beats + 1) * BEAT_INTERVAL_MS) {
       tree.update();
@@ -66,7 +77,8 @@ export async function supervise(
         // A full disk is no reason to leave the command unattended.
       }
     }
-    if (request !== undefined) askedAt ??= now;
+    if (!isDeleted(where.run)) seenAt = now;
+    if (request !== undefined || now - seenAt > MISSING_PATIENCE_MS) askedAt ??= now;
     if (askedAt === undefined) {
       if (exit) return { stopped: false, failure: exit.failure };
       continue;

@@ -3,6 +3,7 @@
 Usage: run_trl.py OUT CASE…  Each case goes to OUT/CASE, with TRL's own log in OUT/CASE.json.
 """
 
+import functools
 import json
 import os
 import sys
@@ -145,6 +146,29 @@ class OwnLoss(GRPOTrainer):
         return 2 * super()._compute_loss(model, inputs)
 
 
+class Reordering(GRPOTrainer):
+    def _generate_and_score_completions(self, inputs):
+        batch = super()._generate_and_score_completions(inputs)
+        return {key: value.flip(0) if value.dim() else value for key, value in batch.items()}
+
+
+def with_two_sets(out):
+    trainer = grpo(out, max_steps=4, **EVALUATED)
+    trainer.eval_dataset = {"math": trainer.eval_dataset, "code": prompts(False).select([3])}
+    return trainer
+
+
+def resuming(out):
+    """From the middle of a sampled batch."""
+    first = grpo(out, max_steps=4, save_strategy="steps", save_steps=2)
+    rollscope.attach(first, out / "resumed")
+    first.train()
+    first.evaluate()
+    trainer = grpo(out, max_steps=4)
+    trainer.train = functools.partial(trainer.train, str(out / "output" / "checkpoint-2"))
+    return trainer
+
+
 def failing(out):
     trainer = grpo(out)
 
@@ -201,6 +225,9 @@ CASES = {
         out, loss_type="robust", label_smoothing=0.1, precompute_ref_log_probs=True
     ),
     "dpo-discounted": lambda out: dpo(out, ld_alpha=0.5),
+    "reordered": lambda out: grpo(out, Reordering, max_steps=4),
+    "two-sets": with_two_sets,
+    "resumed": resuming,
     "sampled": grpo,
     "unrecorded": lambda out: grpo(out, chat=True, **EVALUATED),
     "failing": failing,
