@@ -7,5 +7,4 @@ const IMPORTS = 'from trl import DPOTrainer, GRPOTrainer; import peft, ray, verl
 
 runScript(() => {
   run(pythonWithTrainers(), ['-W', 'ignore', '-c', IMPORTS]);
-  return Promise.resolve();
 });

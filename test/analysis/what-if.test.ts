@@ -141,8 +141,8 @@ test("changes are written in verl's and TRL's words", () => {
     'actor_rollout_ref.actor.loss_agg_mode=seq-mean-token-sum-norm',
     'algorithm.norm_adv_by_std_in_grpo=False',
   ]);
-  expect(argumentsFor(changes, 'trl')).toEqual({
-    text: '--epsilon_high 0.3 --loss_type dr_grpo --scale_rewards none',
-    lacking: ['clip_ratio_c'],
+  expect(argumentsFor({ ...changes, overlong_len: 4 }, 'trl')).toEqual({
+    text: '--epsilon_high 0.3 --delta 5 --loss_type dr_grpo --scale_rewards none',
+    lacking: ['overlong_len'],
   });
 });

@@ -160,7 +160,9 @@ test.each(
 )('the example %s is valid, and the files that it names are there', (name) => {
   const file = new ConfigFile(join(ROOT, 'examples', name));
   expect(file.document.check().problems).toEqual([]);
-  expect(resolveLayers([file.layer()]).seed).toBe(1);
+  const script = file.command()?.command.split(' ').at(-1);
+  if (script) expect(readdirSync(join(ROOT, 'examples', name, '..'))).toContain(script);
+  else expect(resolveLayers([file.layer()]).seed).toBe(1);
 });
 
 test("a file's paths start from its folder, and one that leads nowhere is named with its line", () => {
