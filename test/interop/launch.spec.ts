@@ -76,7 +76,9 @@ test('launch TRL from the palette, read its tokens and turns, and stop it', asyn
   await test.step("a character that is split over tokens shows whole, and the tool's turn is masked", async () => {
     const turns = item.locator('.response .turn');
     await expect(turns.locator('summary')).toHaveText([/^assistant/, /^tool/, /^assistant/]);
-    await expect(turns.nth(0)).toContainText('我查一下·🔍');
+    // Which tokens have a clip mark depends on the draw.
+    const unmarked = async () => (await turns.nth(0).textContent()).replace(/[▲▼◆]/g, '');
+    await expect.poll(unmarked).toContain('我查一下·🔍');
     await expect(turns.nth(1)).toContainText(TOOL_OUTPUT);
     await expect(turns.nth(1).locator('.token:not(.masked)')).toHaveCount(0);
     await expect(turns.nth(0).locator('.token.masked')).toHaveCount(0);
