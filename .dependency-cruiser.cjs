@@ -15,7 +15,7 @@ const LAYERS = {
     'service',
     'shared',
     'protocol.ts',
-    'train/installation.ts',
+    'train/(installation|hub/cache).ts',
     'rewards/(interpreter|messages).ts',
     'analysis/what-if/arguments.ts',
   ],

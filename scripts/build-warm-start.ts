@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { mean } from '../src/rl/statistics';
 import { startEngine } from '../src/train/engine/engine';
 import { installationAt } from '../src/train/installation';
-import { writeModel } from '../src/train/model/model';
+import { writeModel } from '../src/train/model/model-folder';
 import { TASKS } from '../src/train/tasks';
 import { trainWarmStart } from '../src/train/warm-start';
 import { ROOT, runScript } from './script';

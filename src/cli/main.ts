@@ -7,6 +7,7 @@ import { EXPORT_DATA } from '../service/export';
 import { setUpNativeEngine } from '../train/engine/native-setup';
 import { installationAt } from '../train/installation';
 import { checkCommand } from './check';
+import { downloadCommand } from './download';
 import { exportCommand } from './export';
 import { decimal, json, repeated, wholeNumber } from './flags';
 import { metricsCommand } from './metrics';
@@ -110,6 +111,13 @@ program
   .option('--force', 'replace the file if it exists')
   .addOption(json())
   .action(exportCommand);
+
+program
+  .command('download')
+  .description('fetch a model into the Hugging Face cache, as `train` does when it needs one')
+  .argument('<model>', 'owner/name, or owner/name@revision')
+  .addOption(json())
+  .action(downloadCommand);
 
 program
   .command('setup-native')

@@ -6,6 +6,7 @@ import { MAX_SWEEP_RUNS } from '../config/sweep';
 import type { PlannedRun } from '../runs/folder/sweep';
 import { InputError } from '../runs/io/errors';
 import { pinInputs } from '../train/inputs';
+import { downloadProgress } from './download';
 import {
   ConfigFile,
   flagLayers,
@@ -71,7 +72,7 @@ export async function planSweep(
   const runs: PlannedRun[] = [];
   for (const { names, own } of variants) {
     const layers = [...base, ...overrides, ...own, ...flagLayers({ steps: flags.steps })];
-    const config = await pinInputs(resolveLayers(layers), runsFolders);
+    const config = await pinInputs(resolveLayers(layers), runsFolders, downloadProgress());
     if (config.dpo.save_dir !== null) {
       throw problemError(layers, [
         {

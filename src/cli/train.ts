@@ -9,6 +9,7 @@ import { formatEngine } from '../shared/format';
 import { pinInputs } from '../train/inputs';
 import type { Installation } from '../train/installation';
 import { train } from '../train/trainer';
+import { downloadProgress } from './download';
 import { describeOutcome, outcomeOf } from './outcome';
 import { printable, say, write, type OutputOptions } from './output';
 import { Progress } from './progress';
@@ -87,6 +88,7 @@ export async function trainCommand(
     config: await pinInputs(
       resolveLayers(layers),
       out === undefined ? [parent] : [dirname(out), parent],
+      downloadProgress(),
     ),
     configPath: configPath === undefined ? earlier?.configPath : resolve(configPath),
     target: out === undefined ? { parent } : { folder: out },

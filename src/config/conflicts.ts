@@ -2,6 +2,7 @@
 import { PRESETS } from './presets';
 import type { RunConfig } from './schema';
 import { readsKey } from './scope';
+import { MAX_BUILT_IN_RESPONSE } from './sections/fields';
 import { flattenSettings, settingAt } from './settings';
 
 /** The message, then the keys concerned. */
@@ -117,6 +118,12 @@ export function* conflicts(config: RunConfig, preset: RunConfig): Generator<Conf
       yield [`${key} has no effect in the ${config.preset} preset.`, key];
   }
   const buffer = reward_model.overlong_buffer;
+  if (config.model === null && data.max_response_length > MAX_BUILT_IN_RESPONSE) {
+    yield [
+      `data.max_response_length must be at most ${MAX_BUILT_IN_RESPONSE} for the built-in models, not ${data.max_response_length}.`,
+      'data.max_response_length',
+    ];
+  }
   if (buffer.enable && buffer.len > data.max_response_length) {
     yield [
       `The penalty zone (reward_model.overlong_buffer.len, ${buffer.len}) is longer than the length cap (data.max_response_length, ${data.max_response_length}).`,

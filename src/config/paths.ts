@@ -8,6 +8,10 @@ import { isSettings, type Settings } from './settings';
 const PATH_KEY =
   /^(model|data\.(train|val)_files(\.\d+)?|(actor\.policy_loss|custom_reward_function|reward_model\.(model|parts\.\d+)|replay)\.path|dpo\.save_dir)$/;
 
+/** `owner/name`, and perhaps `@revision`. Once a config is anchored, no path looks like one. */
+export const isModelId = (model: string): boolean =>
+  /^\w[\w.-]*\/\w[\w.-]*(@\w[\w.-]*)?$/.test(model) && !model.endsWith('.jsonc');
+
 /** A copy with each path put through `change`. `key` is dotted, with numbers for places in lists. */
 export function mapPaths<S extends Settings>(
   settings: S,
@@ -28,10 +32,10 @@ export function mapPaths<S extends Settings>(
   return visit(settings, []) as S;
 }
 
-/** With each path made absolute, starting from `folder`. */
+/** With each path made absolute, starting from `folder`. A model stays an id unless its owner is a folder there. */
 export function anchored<S extends Settings>(settings: S, folder: string): S {
-  return mapPaths(settings, (path) =>
-    resolve(
+  return mapPaths(settings, (path, key) =>
+    key === 'model' && isModelId(path) && !existsSync(resolve(folder, path.split('/')[0])) ? path : resolve(
       folder,
       path.replace(/^~(?=$|[\\/])/, () => homedir()),
     ),
@@ -42,7 +46,7 @@ export function anchored<S extends Settings>(settings: S, folder: string): S {
 export function inputPaths(settings: Settings): { key: string; path: string }[] {
   const found: { key: string; path: string }[] = [];
   mapPaths(settings, (path, key) => {
-    if (key !== 'dpo.save_dir') found.push({ key, path });
+    if (key !== 'dpo.save_dir' && !(key === 'model' && isModelId(path))) found.push({ key, path });
     return path;
   });
   return found;
@@ -54,7 +58,7 @@ export function missingInputs(settings: Settings): SettingProblem[] {
     .filter(({ path }) => !existsSync(path))
     .map(({ key, path }) => ({
       keys: [key.split('.')],
-      message: `${key} names ${path}, and there is no such file or folder.`,
+      message: `${key} names ${path}, and there is no such file or folder.${key === 'model' ? ' A Hugging Face id is written owner/name.' : ''}`,
       inSchema: false,
     }));
 }

@@ -6,6 +6,7 @@ import { adaptive, replay } from './sections/adaptive';
 import { algorithm } from './sections/algorithm';
 import { data, rollout } from './sections/data';
 import { count, optionalPath } from './sections/fields';
+import { lora } from './sections/lora';
 import { custom_reward_function, reward_model } from './sections/rewards';
 
 // prettier-ignore
@@ -45,8 +46,9 @@ export const runConfigSchema = z.strictObject({
   name: z.string().min(1).max(200).optional().describe("The run's name in the Runs tree."),
   seed: z.int().min(0).default(1).describe('Fixes the prompts and every draw.'),
   model: optionalPath(
-    "The model to start from, which is also the reference: its folder, the run that trained it, or the config of that run. Null is the task's built-in model.",
+    "The model to start from, which is also the reference: a Hugging Face id such as distilbert/distilgpt2, a folder, the run that trained it, or the config of that run. Null is the task's built-in model.",
   ),
+  lora: lora.prefault({}).describe('Training an adapter over frozen weights.'),
   data: data.prefault({}).describe('Prompts and batch sizes.'),
   rollout: rollout.prefault({}).describe('Sampling.'),
   actor: actor.prefault({}).describe('The loss and the updates.'),

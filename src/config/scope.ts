@@ -13,7 +13,7 @@ const ONLINE_ONLY = [
   'replay',
   'reward_model.num_examine',
 ];
-const OPTIMISER = ['actor.optim', 'actor.grad_clip'];
+const OPTIMISER = ['actor.optim', 'actor.grad_clip', 'actor.ppo_max_token_len_per_gpu'];
 
 const SCOPES: Readonly<Record<Method, { unread: readonly string[]; except: readonly string[] }>> = {
   online: { unread: [...OFFLINE_ONLY, 'dpo'], except: [] },
@@ -81,6 +81,7 @@ const SWITCHED: readonly (readonly [
     ({ adaptive }) => adaptive.clipping.enable,
     'adaptive.clipping',
   ],
+  ['lora.rank is above 0', ({ lora }) => lora.rank !== 0, 'lora.alpha', 'lora.target_modules'],
   ['replay.enable is true', ({ replay }) => replay.enable, 'replay'],
   [
     'custom_reward_function.path is set',

@@ -50,26 +50,32 @@ export function shuffled<T>(items: readonly T[], random: Random): T[] {
  * that set's mass, by which its probability was renormalised.
  */
 export function drawToken(
-  probs: Float64Array,
+  probs: Float32Array | Float64Array,
   topP: number,
   random: Random,
 ): { token: number; mass: number } {
   let nucleus: number[] | undefined;
   let mass = 1;
   if (topP < 1) {
+    // Those below this come to less than 1 − topP together, and a vocabulary is slow to sort.
+    const least = (1 - topP) / probs.length;
+    const likely: number[] = [];
+    for (let token = 0; token < probs.length; token++) if (probs[token] >= least) likely.push(token);
     nucleus = [];
     mass = 0;
-    for (const token of Array.from(probs.keys()).sort((a, b) => probs[b] - probs[a])) {
+    for (const token of likely.sort((a, b) => probs[b] - probs[a])) {
       nucleus.push(token);
       mass += probs[token];
       if (mass >= topP) break;
     }
   }
   let left = random() * mass;
-  let token = 0;
+  let drawn = 0;
+  // Rounding can leave a little over, which goes to the last token that is possible.
   for (let i = 0; i < (nucleus ?? probs).length && left >= 0; i++) {
-    token = nucleus ? nucleus[i] : i;
+    const token = nucleus ? nucleus[i] : i;
+    if (probs[token] > 0) drawn = token;
     left -= probs[token];
   }
-  return { token, mass };
+  return { token: drawn, mass };
 }

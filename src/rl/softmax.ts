@@ -30,22 +30,3 @@ export function softmax(logits: ArrayLike<number>, temperature = 1): Distributio
   }
   return { logProbs, probs, entropy };
 }
-
-/**
- * Carries derivatives in a token's log-prob and in the entropy back to z = logits / temperature:
- *
- *   ∂ln p_token/∂z_k = [k = token] − p_k        ∂H/∂z_k = −p_k·(ln p_k + H)
- */
-export function softmaxGradient(
-  { probs, logProbs, entropy }: Distribution,
-  token: number,
-  logProbDerivative: number,
-  entropyDerivative: number,
-  out: Float32Array | Float64Array,
-): void {
-  for (let k = 0; k < probs.length; k++) {
-    const slope = logProbDerivative + entropyDerivative * (logProbs[k] + entropy);
-    out[k] = probs[k] === 0 ? 0 : -probs[k] * slope;
-  }
-  out[token] += logProbDerivative;
-}

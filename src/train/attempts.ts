@@ -13,6 +13,9 @@ import { openRun } from '../runs/open';
 const FIXED: Readonly<Record<string, (config: RunConfig) => unknown>> = {
   preset: ({ preset }) => preset,
   model: ({ model }) => model,
+  'lora.rank': ({ lora }) => lora.rank,
+  'lora.alpha': ({ lora }) => lora.alpha,
+  'lora.target_modules': ({ lora }) => lora.target_modules?.join(),
   'data.task': ({ data }) => data.task,
   'whether algorithm.adv_estimator is gae': ({ algorithm }) => algorithm.adv_estimator === 'gae',
 };

@@ -5,8 +5,9 @@ import { CHECKPOINTS_FOLDER } from '../runs/folder/layout';
 import { createFolderAtomically, writeAtomically, writeJson } from '../runs/io/atomic';
 import { atPath, describeError, errorCode, fileError, InputError } from '../runs/io/errors';
 import { isCount, readJsonObject, type JsonObject } from '../runs/io/json';
-import { readModel, writeModel, type Model } from './model/model';
-import { Parameters } from './model/parameters';
+import type { Model } from './model/model';
+import { restoreModel, writeModel } from './model/model-folder';
+import { WeightFiles } from './model/weight-files';
 import type { AdamState } from './optimiser';
 
 /** What every method carries from step to step. Its random streams follow from seed and step. */
@@ -24,7 +25,7 @@ export interface Saved {
 const STATE_FILE = 'training_state.json';
 const MOMENT_FILES = { first: 'adam_first.safetensors', second: 'adam_second.safetensors' };
 
-/** A Hugging Face model folder, with the optimiser's state beside the weights. */
+/** A Hugging Face model folder or a PEFT adapter's, with the optimiser's state beside the weights. */
 export function saveCheckpoint(
   run: string,
   step: number,
@@ -46,19 +47,17 @@ export function saveCheckpoint(
   });
 }
 
-export function loadCheckpoint(run: string, step: number): TrainingState & { saved: Saved } {
+/** Into a state that is new. */
+export function loadCheckpoint(run: string, step: number, { model, adam }: TrainingState): Saved {
   const folder = checkpointFolder(run, step);
   try {
-    const model = readModel(folder);
+    restoreModel(folder, model);
     const { adam_updates: updates, ...fields } = readJsonObject(join(folder, STATE_FILE));
     if (!isCount(updates)) throw fileError(join(folder, STATE_FILE), '"adam_updates" is missing');
-    const moments = (file: string): Parameters =>
-      Parameters.read(join(folder, file), model.parameters.shapes);
-    return {
-      saved: { folder, fields },
-      model,
-      adam: { updates, first: moments(MOMENT_FILES.first), second: moments(MOMENT_FILES.second) },
-    };
+    adam.updates = updates;
+    for (const moment of ['first', 'second'] as const)
+      adam[moment].read(new WeightFiles([join(folder, MOMENT_FILES[moment])]));
+    return { folder, fields };
   } catch (error) {
     throw new InputError(
       `${describeError(error)}. Move this checkpoint away to resume from the one before it.`,

@@ -1,12 +1,15 @@
-// A config may name a model or a log by the run that made it, or by that run's config.
+// A config may name a model or a log by the run that made it, or by that run's config, and a model by its id.
 import { basename } from 'node:path';
 import { CONFIG_SUFFIX } from '../config/document';
-import { mapPaths, inputPaths } from '../config/paths';
+import { inputPaths, isModelId, mapPaths } from '../config/paths';
 import type { RunConfig } from '../config/schema';
 import { checkpointFolder, lastCheckpointStep } from '../runs/folder/checkpoints';
 import { isRunFolder } from '../runs/folder/reader';
 import { fileError } from '../runs/io/errors';
 import { openRun, runsIn } from '../runs/open';
+import { parseModelId } from './hub/cache';
+import { downloadModel, type Downloading } from './hub/download';
+import { checkFits } from './model/memory';
 
 const MODEL_KEYS = ['model', 'reward_model.model.path'];
 
@@ -33,12 +36,19 @@ function lastModelOf(run: string): string {
   return checkpointFolder(run, step);
 }
 
-/** With those names replaced by folders, so that the stored config means the same for ever. */
+/** With those names replaced by folders and commits, so that the stored config means the same for ever. */
 export async function pinInputs(
   config: RunConfig,
   runsFolders: readonly string[],
+  onProgress: Downloading['onProgress'],
 ): Promise<RunConfig> {
   const pinned = new Map<string, string>();
+  const id = config.model !== null && isModelId(config.model) ? parseModelId(config.model) : undefined;
+  if (id) {
+    const room = { withLora: config.lora.rank !== 0, engine: config.trainer.backend === 'wasm' ? 'wasm' as const : undefined };
+    const commit = await downloadModel(id, { check: (architecture) => { checkFits(id.repository, architecture, room); }, onProgress });
+    pinned.set('model', `${id.repository}@${commit}`);
+  }
   for (const { key, path } of inputPaths(config)) {
     const isModel = MODEL_KEYS.includes(key);
     if (!isModel && key !== 'replay.path') continue;

@@ -31,6 +31,7 @@ export async function runSteps(
     if (step > 0) record(await method.train(step));
     if (due(test_freq) || method.evaluatesAt?.(step)) record(await method.evaluate(step));
     if (step > 0) metrics['timing_s/step'] = (performance.now() - start) / 1000;
+    metrics['perf/cpu_memory_used_gb'] = process.memoryUsage.rss() / 2 ** 30;
     writer.writeMetrics(step, metrics);
     training.onStep(step, metrics);
 

@@ -1,6 +1,6 @@
 import type { RunConfig } from '../config/schema';
-import { HEADS } from './model/gpt2';
 import { Parameters, type Shapes } from './model/parameters';
+import { HEADS } from './model/tensor-names';
 
 const BETA_1 = 0.9;
 const BETA_2 = 0.99;

@@ -56,7 +56,7 @@ export const learnedPart = (model: Model): Part => ({
       prompt: problem.promptIds,
       response: ids,
     }));
-    const outputs = evaluateSequences(model, sequences, 1);
+    const outputs = evaluateSequences(model, sequences);
     return {
       verdicts: outputs.map(({ scalar }) => ({
         score: scalar[scalar.length - 1],

@@ -71,7 +71,7 @@ export async function generateGroups(
 ): Promise<ScoredSample[][]> {
   const { temperature, top_p: topP } = config.rollout;
   const maxLength = config.data.max_response_length;
-  const prompts = problems.map(({ promptIds }) => [...promptIds]);
+  const prompts = problems.map(({ promptIds }) => promptIds);
   const samples = sampleResponses(model, prompts, { n, maxLength, temperature, topP }, random);
   const asked = samples.map((_, row) => problems[Math.floor(row / n)]);
   const judgements = await judge.judge(
@@ -127,7 +127,7 @@ export async function generateGroups(
       prompt_id: promptId(prompt),
       group: String(firstGroup + Math.floor(row / n)),
       overlong: sample.ids.length > penaltyAfter,
-      truncated: sample.ids.at(-1) !== model.config.eos_token_id,
+      truncated: !model.endIds.includes(sample.ids[sample.ids.length - 1]),
       tokens: { ids: Int32Array.from(sample.ids), signals },
     };
   });

@@ -1,4 +1,5 @@
 import { existsSync, rmdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { defaultRunName } from '../config/naming';
@@ -9,16 +10,16 @@ import { AttemptWriter, reserveRunFolder } from '../runs/folder/writer';
 import { describeError, fileError } from '../runs/io/errors';
 import { listFolder } from '../runs/io/files';
 import { planAttempt } from './attempts';
-import { loadCheckpoint, type TrainingState } from './checkpoint';
+import { loadCheckpoint } from './checkpoint';
 import { startEngine, type Engine } from './engine/engine';
 import { gitCommit } from './git';
 import type { Installation } from './installation';
 import { Judge } from './judge';
 import { runSteps, type Training } from './loop';
 import type { Method, Setting } from './method';
-import type { Head } from './model/gpt2';
-import { withHeads, type Model } from './model/model';
-import { readReference, vocabularyOf } from './models';
+import { checkFits, isLarge } from './model/memory';
+import type { StoredModel } from './model/model';
+import { loraFor, openStart, startingModels, vocabularyOf } from './models';
 import { dpo } from './offline/dpo';
 import { rewardModel } from './offline/reward-model';
 import { sft } from './offline/sft';
@@ -47,15 +48,6 @@ const METHODS: Readonly<Record<MethodName, (setting: Setting) => Promise<Method>
   'reward-model': rewardModel,
   dpo,
 };
-
-function freshState(reference: Model, { preset, algorithm }: RunConfig): TrainingState {
-  const valued: Head[] = algorithm.adv_estimator === 'gae' ? ['language', 'value'] : ['language'];
-  const model = withHeads(
-    reference,
-    ...(PRESETS[preset].method === 'reward-model' ? (['score'] as const) : valued),
-  );
-  return { model, adam: freshAdam(model.parameters.shapes) };
-}
 
 async function runAttempt(
   training: Training,
@@ -87,6 +79,7 @@ async function runAttempt(
 async function trainIn(
   folder: string,
   request: TrainRequest,
+  stored: StoredModel,
   engine: Engine,
   judge: Judge,
   log: RunLog,
@@ -97,11 +90,9 @@ async function trainIn(
     request.resume,
     config,
   );
-  const reference = readReference(config, installation);
-  const { saved, ...state } =
-    checkpoint === undefined
-      ? { ...freshState(reference, config), saved: undefined }
-      : loadCheckpoint(folder, checkpoint);
+  const { reference, policy } = startingModels(stored, config);
+  const state = { model: policy, adam: freshAdam(policy.parameters.shapes) };
+  const saved = checkpoint === undefined ? undefined : loadCheckpoint(folder, checkpoint, state);
   idleSettings(config).forEach(log.warn);
   await judge.load(reference);
   const method = await METHODS[PRESETS[config.preset].method]({
@@ -142,6 +133,8 @@ async function trainIn(
     `Training ${name} from step ${firstStep} to ${totalSteps}, on the ${engine.name} engine.`,
   );
   if (engine.note) writer.log(engine.note);
+  if (policy.lora)
+    writer.log(`LoRA of rank ${policy.lora.rank} and alpha ${policy.lora.alpha}, on ${policy.lora.targets.join(', ')}: ${policy.parameters.flat.length} parameters.`);
   method.begin?.();
   request.onStart({ folder, engine, firstStep, totalSteps });
   log.attach(writer, request.onWarning);
@@ -163,7 +156,11 @@ async function trainIn(
 /** Trains in this process until the run ends or is stopped. Returns the run folder. */
 export async function train(request: TrainRequest): Promise<string> {
   const { config, configPath, target, installation } = request;
-  const engine = await startEngine(config.trainer.backend, installation);
+  const stored = openStart(config, installation);
+  // On a small model, handing work to a second thread costs more than it saves.
+  const threads = isLarge(stored.architecture) ? availableParallelism() : 1;
+  const engine = await startEngine(config.trainer.backend, installation, threads);
+  checkFits(stored.base.name, stored.architecture, { withLora: loraFor(stored, config) !== undefined, engine: engine.name });
   const folder =
     'folder' in target
       ? target.folder
@@ -171,7 +168,7 @@ export async function train(request: TrainRequest): Promise<string> {
   const log = new RunLog();
   const judge = new Judge(config, installation, log);
   try {
-    await trainIn(folder, request, engine, judge, log);
+    await trainIn(folder, request, stored, engine, judge, log);
     return folder;
   } finally {
     judge.close();

@@ -4,9 +4,11 @@
 import { randomNormal, randomStream, type Random } from '../rl/random';
 import { mean } from '../rl/statistics';
 import { accumulateGradient } from './model/passes';
-import { gpt2Shapes, type Gpt2Config } from './model/gpt2';
+import { architectureOf } from './model/architecture';
+import { passTokensFor } from './model/memory';
 import type { Model } from './model/model';
 import { Parameters } from './model/parameters';
+import { modelShapes } from './model/tensor-names';
 import { byteAlphabet, Tokenizer } from './model/tokenizer';
 import { adamUpdate, freshAdam } from './optimiser';
 import { CAREFUL, CARELESS, drawProblems, type Task } from './tasks/task';
@@ -61,7 +63,7 @@ function initialDeviation(name: string, [fanIn]: readonly number[]): number {
 
 export function untrainedModel(task: Task, random: Random): Model {
   const { tokenizer, size } = buildTokenizer(task.words);
-  const config: Gpt2Config = {
+  const config = {
     architectures: ['GPT2LMHeadModel'],
     model_type: 'gpt2',
     activation_function: 'relu',
@@ -78,13 +80,18 @@ export function untrainedModel(task: Task, random: Random): Model {
     bos_token_id: size - 1,
     eos_token_id: size - 1,
   };
-  const parameters = new Parameters(gpt2Shapes(config, ['language']));
+  const architecture = architectureOf(config, 'The built-in model');
+  const parameters = new Parameters(modelShapes(architecture, ['language']));
   for (const { name, shape, data } of parameters.parts) {
     const deviation = initialDeviation(name, shape);
     if (/\.ln_.\.weight$/.test(name)) data.fill(1);
     else data.set(data.map(() => deviation * randomNormal(random)));
   }
-  return { config, parameters, tokenizer };
+  return {
+    ...{ config, architecture, parameters, tokenizer },
+    ...{ endIds: [size - 1], heads: ['language'], base: { name: 'untrained' } },
+    ...{ frozen: new Map(), passTokens: passTokensFor(architecture) },
+  };
 }
 
 /** `report` gets each step's cross-entropy. */
@@ -95,7 +102,7 @@ export function trainWarmStart(
 ): Model {
   const random = randomStream('warm-start');
   const model = untrainedModel(task, random);
-  const { tokenizer, parameters, config } = model;
+  const { tokenizer, parameters, endIds } = model;
   const adam = freshAdam(parameters.shapes);
 
   for (let step = 1; step <= steps; step++) {
@@ -104,7 +111,7 @@ export function trainWarmStart(
     const sequences = drawProblems(task, 'training', BATCH, random).map((problem) => {
       const response = [
         ...tokenizer.encode(task.demonstrate(problem, habits, random)),
-        config.eos_token_id,
+        endIds[0],
       ];
       return {
         prompt: tokenizer.encode(problem.prompt),
@@ -115,7 +122,7 @@ export function trainWarmStart(
     accumulateGradient(
       model,
       sequences,
-      1,
+      { temperature: 1, withEntropy: false },
       ({ logProb }) => {
         report(step, -mean(logProb));
         return { logProb: logProb.map(() => -1 / logProb.length) };

@@ -13,7 +13,8 @@ import { builtInScorer } from '../../src/rl/scorers';
 import { scoreGsm8k } from '../../src/rl/scorers/gsm8k';
 import { scoreMath } from '../../src/rl/scorers/math';
 import { scoreMathDapo, scoreMathDapoStrictBox } from '../../src/rl/scorers/math-dapo';
-import { softmax, softmaxGradient } from '../../src/rl/softmax';
+import { softmax } from '../../src/rl/softmax';
+import { logitGradient } from '../support/softmax-gradient';
 import { maskedMean, maskedVariance, mean, sum, whiten } from '../../src/rl/statistics';
 import {
   bothDenominators,
@@ -204,13 +205,6 @@ vectorFile('advantages.json', {
     'reinforce_plus_plus/reward_under_mask': NEWEST,
   },
 });
-
-/** Takes a row of logits to its gradient, as the trainer does. */
-function logitGradient(distribution, token, logProbDerivative, entropyDerivative) {
-  const out = new Float64Array(distribution.probs.length);
-  softmaxGradient(distribution, token, logProbDerivative, entropyDerivative, out);
-  return out;
-}
 
 function runEntropy(input, options) {
   const labels = input.labels.flat();

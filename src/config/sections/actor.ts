@@ -17,6 +17,12 @@ export const actor = z.strictObject({
   ppo_mini_batch_size: count(1024)
     .default(4)
     .describe('Groups in one update. With one update a step, nothing is ever clipped.'),
+  ppo_max_token_len_per_gpu: count(10_000_000)
+    .nullable()
+    .default(null)
+    .describe(
+      'The most tokens in a micro-batch, with prompts and padding. It changes memory and speed, and not the update. Null takes what needs about 1 GB.',
+    ),
   ppo_epochs: count(100).default(2).describe("Passes over a step's rollouts."),
   clip_ratio: z
     .number()

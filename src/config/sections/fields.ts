@@ -1,8 +1,9 @@
 // What the sections of the schema are built from.
 import * as z from 'zod';
 
+export const MAX_RESPONSE_LENGTH = 32_768;
 /** The built-in models' 64 positions, less the longest prompt of `sums`. */
-export const MAX_RESPONSE_LENGTH = 56;
+export const MAX_BUILT_IN_RESPONSE = 56;
 
 export const count = (max: number): z.ZodInt => z.int().min(1).max(max);
 

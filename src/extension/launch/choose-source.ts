@@ -1,15 +1,19 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { CommandConfig } from '../../config/command';
-import { CONFIG_SUFFIX } from '../../config/document';
+import { CONFIG_SUFFIX, ConfigDocument, MAX_CONFIG_BYTES } from '../../config/document';
 import { defaultRunName } from '../../config/naming';
+import { anchored } from '../../config/paths';
 import { PRESETS } from '../../config/presets';
 import { resolveConfig } from '../../config/resolve';
 import { PRESET_NAMES, type PresetName, type RunConfig } from '../../config/schema';
+import type { Settings } from '../../config/settings';
 import { reserveRunFolder } from '../../runs/folder/writer';
+import { readText } from '../../runs/io/text';
 import { iconless, pathArgument, requireTrust } from '../commands';
 import type { ConfigChecker } from '../config/checker';
 import { runsFolderFor } from '../runs/locations';
+import { ensureModels } from './downloads';
 
 /** What a run starts from. */
 export type RunSource = { readonly preset: PresetName } | { readonly config: vscode.Uri };
@@ -80,12 +84,20 @@ async function chooseSource(placeHolder: string): Promise<RunSource | undefined>
   return picked?.source;
 }
 
+function modelsIn({ fsPath }: vscode.Uri, withVariants: boolean): unknown[] {
+  const document = new ConfigDocument(readText(fsPath, MAX_CONFIG_BYTES));
+  const variants = withVariants ? (document.check().sweep?.variants ?? []) : [];
+  const all = variants.length > 0 ? variants.map((variant) => ({ ...document.settings, ...variant })) : [document.settings];
+  return all.map((settings: Settings) => anchored(settings, dirname(fsPath)).model);
+}
+
 /** The source that a command was given or that the user picks, checked, with a new folder to train in. */
 export async function prepareLaunch(
   context: vscode.ExtensionContext,
   checker: ConfigChecker,
   argument: unknown,
   placeHolder: string,
+  withVariants = false,
 ): Promise<
   | {
       folder: string;
@@ -102,7 +114,7 @@ export async function prepareLaunch(
   if (!source) return undefined;
   const file = 'config' in source ? source.config : undefined;
   const config = file ? await checker.checkBeforeRun(file) : resolveConfig(source).config;
-  if (!config) return undefined;
+  if (!config || (file && !(await ensureModels(context, modelsIn(file, withVariants))))) return undefined;
   const folder = reserveRunFolder(
     runsFolderFor(context, file),
     defaultRunName(config, file?.fsPath),

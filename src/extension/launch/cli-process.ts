@@ -1,5 +1,7 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { createInterface } from 'node:readline';
 import type * as vscode from 'vscode';
+import { failureIn } from '../../shared/failure';
 import { installationAt } from '../../train/installation';
 
 /** Runs the bundled command line on VS Code's own Node, so that the user needs none. */
@@ -12,5 +14,32 @@ export function spawnCli(
     ...options,
     env: { ...process.env, ...options.env, ELECTRON_RUN_AS_NODE: '1' },
     windowsHide: true,
+  });
+}
+
+/** Runs a command to its end, reporting what it prints on one stream. Resolves with why it failed, if it did. */
+export function runCli(
+  context: vscode.ExtensionContext,
+  args: readonly string[],
+  { stream, onLine }: { readonly stream: 'stdout' | 'stderr'; readonly onLine: (line: string) => void },
+  cancellation: vscode.CancellationToken,
+): Promise<string | undefined> {
+  const ownGroup = process.platform !== 'win32';
+  const child = spawnCli(context, args, { detached: ownGroup, stdio: ['ignore', 'pipe', 'pipe'] });
+  // Ending its group also ends the download or the compiler that it started.
+  const cancelling = cancellation.onCancellationRequested(() => {
+    if (child.pid !== undefined) process.kill(ownGroup ? -child.pid : child.pid);
+  });
+  let errors = '';
+  const output = child[stream];
+  if (output) createInterface(output).on('line', onLine);
+  child.stdout?.resume();
+  child.stderr?.on('data', (chunk: Buffer) => (errors += chunk.toString()));
+  return new Promise((resolve, reject) => {
+    child.on('error', reject);
+    child.on('close', (code) => {
+      cancelling.dispose();
+      resolve(code === 0 ? undefined : (failureIn(errors) ?? `rollscope ${args[0]} failed.`));
+    });
   });
 }

@@ -75,6 +75,7 @@ export function activateSweeps(
       checker,
       argument,
       "Run a config's sweep, or a preset or config on three seeds",
+      true,
     );
     if (!prepared) return;
     const { folder, args, file } = prepared;

@@ -7,6 +7,7 @@ import { CONSOLE_FILE } from '../../runs/folder/layout';
 import { atPath } from '../../runs/io/errors';
 import { STARTUP_LIMIT_MS } from '../runs/locations';
 import { failureIn } from '../../shared/failure';
+import { DOWNLOADS_VARIABLE } from '../../train/hub/cache';
 import { spawnCli } from './cli-process';
 
 const POLL_MS = 100;
@@ -34,7 +35,7 @@ export async function startTrainer(
   const output = atPath(consolePath, () => openSync(consolePath, 'a'));
   const printedBefore = fstatSync(output).size;
   const child = spawnCli(context, [...args, '--out', folder], {
-    env: python === undefined ? {} : { [PYTHON_VARIABLE]: python },
+    env: { [DOWNLOADS_VARIABLE]: 'off', ...(python !== undefined && { [PYTHON_VARIABLE]: python }) },
     cwd: vscode.workspace.workspaceFolders?.at(0)?.uri.fsPath,
     detached: true,
     stdio: ['ignore', output, output],

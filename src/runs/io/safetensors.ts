@@ -12,6 +12,9 @@ const ARRAYS = {
   I64: BigInt64Array,
   I32: Int32Array,
   U8: Uint8Array,
+  // As their bits.
+  F16: Uint16Array,
+  BF16: Uint16Array,
 } as const;
 
 export type Dtype = keyof typeof ARRAYS;
@@ -22,6 +25,8 @@ export interface ArrayOf {
   I64: BigInt64Array;
   I32: Int32Array;
   U8: Uint8Array;
+  F16: Uint16Array;
+  BF16: Uint16Array;
 }
 
 export interface TensorData {
@@ -90,6 +95,10 @@ export class SafetensorsFile {
 
   has(name: string): boolean {
     return this.entries.has(name);
+  }
+
+  type(name: string): string {
+    return this.entry(name).dtype;
   }
 
   shape(name: string): readonly number[] {

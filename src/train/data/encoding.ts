@@ -2,7 +2,7 @@
 import { quoted } from '../../rewards/blame';
 import { randomStream } from '../../rl/random';
 import type { DataRow } from '../../runs/datasets';
-import { fileError, InputError } from '../../runs/io/errors';
+import { describeError, fileError, InputError } from '../../runs/io/errors';
 import { isObject, stringifyJson } from '../../runs/io/json';
 import type { Message } from '../../runs/step';
 import type { Setting } from '../method';
@@ -15,6 +15,8 @@ export interface Encoded {
   readonly text: string;
   readonly ids: number[];
   readonly turns?: readonly Message[] | undefined;
+  /** Whether encoding `text` gives `ids`. */
+  readonly isPlain: boolean;
 }
 
 function messageOf(item: unknown): Message | undefined {
@@ -35,24 +37,23 @@ export function missingColumn({ place, fields }: DataRow, name: string, advice =
   );
 }
 
-/** The built-in models have no chat template, so messages become their contents, a line apart. */
-export function encodeField(
-  { tokenizer, config }: Model,
-  place: string,
-  name: string,
-  value: unknown,
-): Encoded {
+function givenIds({ tokenizer, architecture: { vocabulary } }: Model, place: string, name: string, value: unknown): Encoded | undefined {
   const items = Array.isArray(value) ? (value as unknown[]) : undefined;
-  if (items?.every((item) => typeof item === 'number')) {
-    const stray = items.find((id) => !Number.isInteger(id) || id < 0 || id >= config.vocab_size);
-    if (stray !== undefined) {
-      throw fileError(
-        place,
-        `"${name}" holds the token id ${stray}, and the model's vocabulary has only 0 to ${config.vocab_size - 1}`,
-      );
-    }
-    return { text: tokenizer.decode(items), ids: items };
+  if (!items?.every((item) => typeof item === 'number')) return undefined;
+  const stray = items.find((id) => !Number.isInteger(id) || id < 0 || id >= vocabulary);
+  if (stray !== undefined) {
+    throw fileError(
+      place,
+      `"${name}" holds the token id ${stray}, and the model's vocabulary has only 0 to ${vocabulary - 1}`,
+    );
   }
+  if (items.length === 0) throw fileError(place, `"${name}" is empty`);
+  return { text: tokenizer.decode(items), ids: items, isPlain: false };
+}
+
+/** Messages are also given as their contents, a line apart, which is how a model with no chat template reads them. */
+function givenText({ tokenizer }: Model, place: string, name: string, value: unknown): { text: string; turns: Message[] | undefined } {
+  const items = Array.isArray(value) ? (value as unknown[]) : undefined;
   const turns = items?.map(messageOf).filter((turn) => turn !== undefined);
   if (typeof value !== 'string' && (!turns || turns.length !== items?.length)) {
     throw fileError(
@@ -69,17 +70,45 @@ export function encodeField(
       `the model's vocabulary cannot encode ${quoted(stray)} (U+${code}) in "${name}": ${quoted(text)}`,
     );
   }
-  return {
-    text,
-    ids: tokenizer.encode(text),
-    turns: turns && turns.length > 1 ? turns : undefined,
-  };
+  return { text, turns };
+}
+
+function templated({ tokenizer }: Model, place: string, turns: readonly Message[], inviting: boolean): string {
+  try {
+    return tokenizer.chat(turns, inviting);
+  } catch (error) {
+    throw fileError(place, `the model's chat template failed on these messages: ${describeError(error)}`);
+  }
 }
 
 export function encodePrompt(model: Model, place: string, name: string, value: unknown): Encoded {
-  const prompt = encodeField(model, place, name, value);
-  if (prompt.ids.length === 0) throw fileError(place, `"${name}" is empty`);
-  return prompt;
+  const given = givenIds(model, place, name, value);
+  if (given) return given;
+  const { tokenizer } = model;
+  const { text, turns } = givenText(model, place, name, value);
+  if (text === '') throw fileError(place, `"${name}" is empty`);
+  if (turns && tokenizer.hasChatTemplate)
+    return { text, turns, ids: tokenizer.encode(templated(model, place, turns, true)), isPlain: false };
+  return { text, ids: tokenizer.encode(text, true), turns: turns && turns.length > 1 ? turns : undefined, isPlain: true };
+}
+
+/** Token ids are taken as they are. Text gets the end token, as in TRL, and messages what their template adds to the prompt's. */
+export function encodeResponse(model: Model, place: string, name: string, value: unknown, prompt: Encoded): Encoded {
+  const given = givenIds(model, place, name, value);
+  if (given) return given;
+  const { tokenizer, endIds } = model;
+  const { text, turns } = givenText(model, place, name, value);
+  let ids = tokenizer.encode(text);
+  if (turns && prompt.turns && tokenizer.hasChatTemplate) {
+    const [start, whole] = [templated(model, place, prompt.turns, true), templated(model, place, [...prompt.turns, ...turns], false)];
+    if (!whole.startsWith(start))
+      throw fileError(place, `in the model's chat template, "${name}" does not follow on from the prompt. It must begin with the assistant's turn`);
+    ids = tokenizer.encode(whole.slice(start.length));
+    // What the template puts after the last end token is never sampled.
+    const last = ids.findLastIndex((id) => endIds.includes(id));
+    if (last >= 0) ids = ids.slice(0, last + 1);
+  }
+  return { text, ids: endIds.includes(ids.at(-1) ?? -1) ? ids : [...ids, endIds[0]], isPlain: false };
 }
 
 /** Those that leave room for `responseTokens`. Any other is an error, unless the config says to skip it. */
@@ -88,7 +117,7 @@ export function fitting<T extends Placed>(
   items: readonly T[],
   responseTokens: (item: T) => number,
 ): T[] {
-  const positions = reference.config.n_positions;
+  const positions = reference.architecture.positions;
   const fits = (item: T): boolean => item.promptIds.length + responseTokens(item) <= positions;
   const [kept, first] = [items.filter(fits), items.find((item) => !fits(item))];
   if (!first) return kept;

@@ -10,7 +10,7 @@ export interface Placed {
 
 /** What is sampled for, with all that scoring may need. */
 export interface Problem extends Placed {
-  /** Only for a prompt that was given as ids, which its text may not give back. */
+  /** Only for a prompt that was given as ids or went through a chat template, which its text may not give back. */
   readonly prompt_ids?: readonly number[] | undefined;
   readonly prompt_turns?: readonly Message[] | undefined;
   /** The messages, as the row has them. */

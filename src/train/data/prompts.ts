@@ -26,12 +26,12 @@ function problemOf({ config, reference, judge }: Setting, row: DataRow): Problem
   const key = config.data.prompt_key;
   const { [key]: given = null, ...columns } = row.fields;
   if (given === null) throw missingColumn(row, key, '. data.prompt_key names the column');
-  const { text, ids, turns } = encodePrompt(reference, row.place, key, given);
+  const { text, ids, turns, isPlain } = encodePrompt(reference, row.place, key, given);
   const problem = {
     place: row.place,
     prompt: text,
     promptIds: ids,
-    prompt_ids: Array.isArray(given) && !isObject(given[0]) ? ids : undefined,
+    prompt_ids: isPlain ? undefined : ids,
     prompt_turns: turns,
     messages: Array.isArray(given) && isObject(given[0]) ? given : undefined,
     data_source: asString(columns.data_source),
@@ -53,7 +53,7 @@ export function taskProblems(setting: Setting, drawn: readonly TaskProblem[]): P
     return { place, prompt, promptIds, ground_truth, data_source, columns };
   });
   const longest = Math.max(...problems.map(({ promptIds }) => promptIds.length));
-  const room = setting.reference.config.n_positions - longest;
+  const room = setting.reference.architecture.positions - longest;
   if (data.max_response_length > room) {
     throw new InputError(
       `data.max_response_length can be at most ${room} for the ${data.task} task and this model.`,

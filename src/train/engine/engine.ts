@@ -1,10 +1,10 @@
-import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import { setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
 import * as tf from '@tensorflow/tfjs-core';
 import { sep } from 'node:path';
 import type { Backend } from '../../config/schema';
 import { describeError, InputError } from '../../runs/io/errors';
 import type { Installation } from '../installation';
+import { kernels, PORTABLE_KERNELS } from './kernels';
 import { installedAddon } from './native-cache';
 
 export interface Engine {
@@ -13,25 +13,26 @@ export interface Engine {
   readonly note?: string;
 }
 
-async function startNative(): Promise<void> {
+async function startNative(threads: number): Promise<void> {
   const addon = installedAddon();
   if (addon === undefined) throw new Error('it is not set up');
   const { startNativeBackend } = await import('./native-backend');
-  await startNativeBackend(addon);
+  Object.assign(kernels, await startNativeBackend(addon, threads));
 }
 
 async function startWasm({ wasmFolder }: Installation): Promise<void> {
   setWasmPaths(wasmFolder + sep);
   if (!(await tf.setBackend('wasm'))) throw new Error('The WebAssembly engine did not start.');
+  Object.assign(kernels, PORTABLE_KERNELS);
 }
 
-/** Makes TensorFlow.js ready to use. */
-export async function startEngine(backend: Backend, installation: Installation): Promise<Engine> {
+/** Makes TensorFlow.js ready to use. Under Node, WebAssembly has one thread. */
+export async function startEngine(backend: Backend, installation: Installation, threads = 1): Promise<Engine> {
   tf.env().set('PROD', true);
   let note: string | undefined;
   if (backend !== 'wasm') {
     try {
-      await startNative();
+      await startNative(threads);
       return { name: 'native' };
     } catch (error) {
       note = `The native engine is not available: ${describeError(error).split('\n')[0]}. Run "Rollscope: Set Up Native Engine", or "rollscope setup-native".`;

@@ -4,11 +4,12 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { TFJSBinding } from '@tensorflow/tfjs-node/dist/tfjs_binding';
 import { createRequire } from 'node:module';
+import type { Kernels } from './kernels';
+import { nativeKernels } from './native-kernels';
 
-export async function startNativeBackend(addon: string): Promise<void> {
+export async function startNativeBackend(addon: string, threads: number): Promise<Kernels> {
   process.env.TF_CPP_MIN_LOG_LEVEL ??= '2';
-  // On a small model, handing work to a second thread costs more than it saves.
-  process.env.TF_NUM_INTRAOP_THREADS ??= '1';
+  process.env.TF_NUM_INTRAOP_THREADS ??= String(threads);
   process.env.TF_NUM_INTEROP_THREADS ??= '1';
 
   const load = createRequire(addon);
@@ -23,11 +24,12 @@ export async function startNativeBackend(addon: string): Promise<void> {
   const { NodeJSKernelBackend } = await import('@tensorflow/tfjs-node/dist/nodejs_kernel_backend');
   tf.registerBackend('tensorflow', () => new NodeJSKernelBackend(binding, '@tensorflow/tfjs-node'));
   if (!(await tf.setBackend('tensorflow'))) throw new Error('its backend did not start');
+  return nativeKernels(tf.backend() as InstanceType<typeof NodeJSKernelBackend>);
 }
 
 /** Throws unless the addon loads and multiplies. A bad library may end the process instead. */
 export async function probeNativeBackend(addon: string): Promise<void> {
-  await startNativeBackend(addon);
+  await startNativeBackend(addon, 1);
   const [product] = tf.matMul([[1, 2]], [[3], [4]]).dataSync();
   if (product !== 11) throw new Error(`it computes 1·3 + 2·4 as ${product}`);
 }

@@ -1,103 +1,75 @@
+// A model in memory, and the ways to make one from a stored one.
+
 import * as tf from '@tensorflow/tfjs-core';
-import { join } from 'node:path';
-import { writeAtomically, writeJson } from '../../runs/io/atomic';
-import { atPath, fileError } from '../../runs/io/errors';
-import { readJsonObject } from '../../runs/io/json';
-import { SafetensorsFile } from '../../runs/io/safetensors';
-import {
-  gpt2ConfigSchema,
-  gpt2Shapes,
-  HEADS,
-  type Gpt2Config,
-  type Head,
-  type Weights,
-} from './gpt2';
+import type { Random } from '../../rl/random';
+import type { JsonObject } from '../../runs/io/json';
+import { floats } from '../engine/kernels';
+import type { Architecture } from './architecture';
+import { initialiseLora, loraShapes, type Base, type Lora } from './lora';
+import { passTokensFor } from './memory';
 import { Parameters } from './parameters';
-import { byteAlphabet, Tokenizer } from './tokenizer';
+import { HEADS, headShapes, modelShapes, type Head } from './tensor-names';
+import type { Tokenizer } from './tokenizer';
+import type { WeightFiles } from './weight-files';
 
-/** Plain data: the engine holds a copy of the weights only while it computes. */
-export interface Model {
-  readonly config: Gpt2Config;
-  readonly parameters: Parameters;
+/** All of a model but its weights. */
+export interface ModelFacts {
+  /** config.json and generation_config.json, to be written again. */
+  readonly config: JsonObject;
+  readonly generation?: JsonObject | undefined;
+  readonly architecture: Architecture;
   readonly tokenizer: Tokenizer;
+  /** Any of them ends a response. The first is the one that is put after a demonstration. */
+  readonly endIds: readonly number[];
+  readonly heads: readonly Head[];
+  readonly lora?: Lora | undefined;
+  /** Where the weights under a LoRA adapter are. */
+  readonly base: Base;
 }
 
-function headsAmong(tensors: { has(name: string): boolean }): Head[] {
-  return (Object.keys(HEADS) as Head[]).filter((head) => tensors.has(HEADS[head]));
+export interface StoredModel extends ModelFacts {
+  readonly weights: WeightFiles;
+  readonly adapter?: WeightFiles | undefined;
 }
 
-export const hasHead = ({ parameters }: Model, head: Head): boolean =>
-  headsAmong(parameters.shapes).includes(head);
-
-/** A copy with just these heads. One that is new starts at 0. */
-export function withHeads(model: Model, ...heads: Head[]): Model {
-  const parameters = new Parameters(gpt2Shapes(model.config, heads));
-  for (const { name, data } of parameters.parts) {
-    data.set(model.parameters.parts.find((part) => part.name === name)?.data ?? []);
-  }
-  return heads.includes('score')
-    ? asClassifier({ ...model, parameters })
-    : { ...model, parameters };
+export interface Model extends ModelFacts {
+  /** They stay in the engine until the process ends. */
+  readonly frozen: ReadonlyMap<string, tf.Tensor>;
+  /** Plain data: the engine holds a copy only while it computes. */
+  readonly parameters: Parameters;
+  /** The most tokens in one pass, padding included. */
+  readonly passTokens: number;
 }
 
-/**
- * `transformers` reads the score at the last token that is not padding. That must be the end token,
- * so the padding becomes the NUL byte.
- */
-function asClassifier({ config, parameters, tokenizer }: Model): Model {
-  const [pad_token_id] = tokenizer.encode('\0');
-  return {
-    parameters,
-    config: {
-      ...config,
-      architectures: ['GPT2ForSequenceClassification'],
-      id2label: { 0: 'score' },
-      label2id: { score: 0 },
-      pad_token_id,
-    },
-    tokenizer: new Tokenizer(tokenizer.definition, {
-      ...tokenizer.settings,
-      pad_token: byteAlphabet()[0],
-    }),
-  };
+/** Value and score heads are never frozen under an adapter. */
+const scalarHeads = (heads: readonly Head[]): Head[] => heads.filter((head) => head !== 'language');
+const NEW_HEADS = [HEADS.value, HEADS.score];
+
+function adapterParameters({ architecture }: ModelFacts, lora: Lora, heads: readonly Head[]): Parameters {
+  return new Parameters(new Map([...loraShapes(architecture, lora), ...headShapes(architecture, scalarHeads(heads))]));
 }
 
-/** Reads a Hugging Face model folder. */
-export function readModel(folder: string): Model {
-  const configPath = join(folder, 'config.json');
-  const parsed = gpt2ConfigSchema.safeParse(readJsonObject(configPath));
-  if (!parsed.success) {
-    const [{ path, message }] = parsed.error.issues;
-    throw fileError(
-      configPath,
-      `${path.join('.')}: ${message}. Only the built-in models and their checkpoints can be trained`,
-    );
-  }
-  const weightsPath = join(folder, 'model.safetensors');
-  const heads = headsAmong(new SafetensorsFile(weightsPath));
-  const tokenizerPath = join(folder, 'tokenizer.json');
-  const settings = readJsonObject(join(folder, 'tokenizer_config.json'));
-  return {
-    config: parsed.data,
-    parameters: Parameters.read(weightsPath, gpt2Shapes(parsed.data, heads)),
-    tokenizer: atPath(tokenizerPath, () => new Tokenizer(readJsonObject(tokenizerPath), settings)),
-  };
+/** One that is never trained, with just `head`. */
+export function frozenModel(stored: StoredModel, head: Head, passTokens = passTokensFor(stored.architecture)): Model {
+  const { architecture, weights, adapter, lora } = stored;
+  const shapes = modelShapes(architecture, adapter && head !== 'language' ? [] : [head]);
+  const frozen = new Map(
+    Array.from(shapes, ([name, shape]) => [name, tf.keep(floats(weights.read(name, shape), [...shape]))]),
+  );
+  const parameters = adapter && lora ? adapterParameters(stored, lora, [head]).read(adapter) : new Parameters(new Map());
+  return { ...stored, heads: [head], frozen, parameters, passTokens };
 }
 
-export function writeModel(folder: string, { config, parameters, tokenizer }: Model): void {
-  writeJson(join(folder, 'config.json'), config);
-  writeJson(join(folder, 'tokenizer.json'), tokenizer.definition);
-  writeJson(join(folder, 'tokenizer_config.json'), tokenizer.settings);
-  writeAtomically(join(folder, 'model.safetensors'), parameters.encode());
+/** One whose every weight is trained. A value or score head starts at 0. */
+export function fullModel(stored: StoredModel, heads: readonly Head[]): Model {
+  const parameters = new Parameters(modelShapes(stored.architecture, heads)).read(stored.weights, NEW_HEADS);
+  return { ...stored, heads, frozen: new Map(), parameters, passTokens: passTokensFor(stored.architecture) };
 }
 
-/** Lends `work` the weights as tensors, and frees them and all that it made. */
-export function withWeights<T>(model: Model, work: (weights: Weights) => T): T {
-  tf.engine().startScope();
-  try {
-    const { parts } = model.parameters;
-    return work(Object.fromEntries(parts.map((p) => [p.name, tf.tensor(p.data.slice(), p.shape)])));
-  } finally {
-    tf.engine().endScope();
-  }
+/** One that shares the weights of `reference`, and trains a copy of its adapter, or a new one. */
+export function loraModel(reference: Model, heads: readonly Head[], lora: Lora, random: Random): Model {
+  const parameters = adapterParameters(reference, lora, heads);
+  if (reference.lora) parameters.flat.set(reference.parameters.flat);
+  else initialiseLora(parameters, random);
+  return { ...reference, heads, lora, parameters };
 }

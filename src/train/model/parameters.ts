@@ -1,19 +1,22 @@
-import { encodeSafetensors, SafetensorsFile } from '../../runs/io/safetensors';
-import { fileError } from '../../runs/io/errors';
+import { encodeSafetensors } from '../../runs/io/safetensors';
+import type { WeightFiles } from './weight-files';
 
 /** By Hugging Face's tensor names. */
 export type Shapes = ReadonlyMap<string, readonly number[]>;
 
 const sizeOf = (shape: readonly number[]): number => shape.reduce((a, b) => a * b, 1);
 
-/** One number for each of a model's parameters: weights, gradients or optimiser moments. */
+export const countOf = (shapes: Shapes): number =>
+  [...shapes.values()].reduce((total, shape) => total + sizeOf(shape), 0);
+
+/** One number for each of the parameters that are trained: weights, gradients or optimiser moments. */
 export class Parameters {
   readonly flat: Float32Array;
   /** Views into `flat`. */
   readonly parts: readonly { name: string; shape: number[]; data: Float32Array }[];
 
   constructor(readonly shapes: Shapes) {
-    this.flat = new Float32Array([...shapes.values()].reduce((total, s) => total + sizeOf(s), 0));
+    this.flat = new Float32Array(countOf(shapes));
     let end = 0;
     this.parts = [...shapes].map(([name, shape]) => ({
       name,
@@ -22,23 +25,14 @@ export class Parameters {
     }));
   }
 
-  static read(path: string, shapes: Shapes): Parameters {
-    const file = new SafetensorsFile(path);
-    const parameters = new Parameters(shapes);
-    for (const { name, shape, data } of parameters.parts) {
-      if (file.shape(name).join() !== shape.join()) {
-        throw fileError(
-          path,
-          `"${name}" has shape [${file.shape(name).join()}], and must have [${shape.join()}]`,
-        );
-      }
-      data.set(file.read(name, 'F32'));
-    }
-    return parameters;
+  read(files: WeightFiles, except: readonly string[] = []): this {
+    for (const { name, shape, data } of this.parts)
+      if (!except.includes(name)) data.set(files.read(name, shape));
+    return this;
   }
 
-  encode(): Uint8Array {
-    return encodeSafetensors(new Map(this.parts.map((part) => [part.name, part])), {
+  encode(prefix = ''): Uint8Array {
+    return encodeSafetensors(new Map(this.parts.map((part) => [prefix + part.name, part])), {
       format: 'pt',
     });
   }

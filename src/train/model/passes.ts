@@ -1,15 +1,16 @@
 // Whole sequences through a model, with or without a gradient.
-import * as tf from '@tensorflow/tfjs-core';
-import { chunks } from '../../rl/chunks';
 import { offsetsOf, rowsOf } from '../../rl/ragged';
-import { softmax, softmaxGradient, type Distribution } from '../../rl/softmax';
-import { gpt2Forward, HEADS, HIDDEN, type ForwardInput, type Weights } from './gpt2';
-import { hasHead, withWeights, type Model } from './model';
-import { project } from './ops';
+import { floats, kernels as k } from '../engine/kernels';
+import { causalAttention } from './attention';
+import { languageHead } from './language-head';
+import { chain, product, takeRows, type Pass } from './layers';
+import type { Model } from './model';
+import { distinct, pack } from './packing';
 import type { Parameters } from './parameters';
+import { HEADS } from './tensor-names';
+import { transformer, withPass } from './transformer';
 
-/** Bounds the memory of one pass. */
-export const PASS_SEQUENCES = 64;
+const PASS_SEQUENCES = 64;
 
 export interface Sequence {
   readonly prompt: readonly number[];
@@ -29,69 +30,63 @@ export type LossDerivative = (
   outputs: TokenOutputs<Float32Array>,
 ) => Partial<TokenOutputs<ArrayLike<number>>>;
 
-/** Padded on the right, where a causal mask keeps the padding from every real token. */
-function teacherForcing(sequences: readonly Sequence[]): ForwardInput {
-  const rows = sequences.length;
-  // A response's last token is predicted, and never read.
-  const length = Math.max(...sequences.map((s) => s.prompt.length + s.response.length - 1));
-  const ids = new Int32Array(rows * length);
-  const outputs: number[] = [];
-  sequences.forEach(({ prompt, response }, row) => {
-    ids.set([...prompt, ...Array.from(response).slice(0, -1)], row * length);
-    for (let t = 0; t < response.length; t++) outputs.push(row * length + prompt.length - 1 + t);
-  });
-  const causal = Float32Array.from({ length: length * length }, (_, i) =>
-    i % length > i / length ? HIDDEN : 0,
-  );
-  return {
-    rows,
-    length,
-    ids,
-    positions: ids.map((_, i) => i % length),
-    mask: tf.tensor(causal, [length, length]),
-    outputs: Int32Array.from(outputs),
-  };
+export interface PassSettings {
+  readonly temperature: number;
+  /** Without it, `entropy` is empty. */
+  readonly withEntropy: boolean;
 }
 
-/** The logits [tokens, vocabulary] and the scalars [tokens, 1], for the heads that the model has. */
+/** Cuts a list into micro-batches, in order. Each has at least one item, and otherwise fits the model's budget. */
+export function inPasses<T>({ passTokens }: Model, items: readonly T[], sequencesOf: (item: T) => readonly Sequence[]): T[][] {
+  const passes: T[][] = [];
+  let [count, longest] = [Infinity, 0];
+  for (const item of items) {
+    const sequences = sequencesOf(item);
+    const length = Math.max(...sequences.map(({ prompt, response }) => prompt.length + response.length));
+    [count, longest] = [count + sequences.length, Math.max(longest, length)];
+    // Attention pads each to the longest.
+    if (count > PASS_SEQUENCES || count * longest > passTokens) {
+      passes.push([]);
+      [count, longest] = [sequences.length, length];
+    }
+    passes[passes.length - 1].push(item);
+  }
+  return passes;
+}
+
 function forward(
-  model: Model,
-  weights: Weights,
+  { heads, architecture }: Model,
+  pass: Pass,
   sequences: readonly Sequence[],
-): { logits?: tf.Tensor; scalars?: tf.Tensor } {
-  const scores = hasHead(model, 'score');
-  // A score follows its token, so it stands where the next token would be predicted.
-  const input = scores
-    ? sequences.map(({ prompt, response }) => ({
-        prompt: [...prompt, response[0]],
-        response: [...Array.from(response).slice(1), 0],
-      }))
-    : sequences;
-  const { hidden } = gpt2Forward(model.config, weights, teacherForcing(input));
-  const through = (name: string): tf.Tensor | undefined =>
-    name in weights ? project(hidden, weights[name]) : undefined;
-  return { logits: through(HEADS.language), scalars: through(scores ? HEADS.score : HEADS.value) };
-}
+  settings: PassSettings,
+): { outputs: TokenOutputs<Float32Array>; back: (derivatives: ReturnType<LossDerivative>) => void } {
+  // A score follows its token. A response's last token is otherwise predicted, and never read.
+  const lag = heads.includes('score') ? 0 : 1;
+  const packed = pack(
+    sequences.map(({ prompt, response }) => [...prompt, ...Array.from(response).slice(0, response.length - lag)]),
+    architecture.vocabulary,
+  );
+  const read = distinct(sequences.flatMap(({ prompt }, i) => [...packed.paths[i].subarray(prompt.length - lag)]));
+  const { hidden, back } = transformer(pass, { ...packed, outputs: read.values }, causalAttention(pass, packed));
 
-function readOutputs(
-  { logits, scalars }: ReturnType<typeof forward>,
-  targets: readonly number[],
-  temperature: number,
-): TokenOutputs<Float32Array> & { distributions: Distribution[] } {
-  const [all, size = 0] = [logits?.dataSync<'float32'>(), logits?.shape[1]];
-  const distributions = all
-    ? targets.map((_, t) => softmax(all.subarray(t * size, (t + 1) * size), temperature))
-    : [];
+  const ids = Int32Array.from(sequences.flatMap(({ response }) => Array.from(response)));
+  const language = heads.includes('language') ? languageHead(pass, hidden, { states: read.places, ids }, settings) : undefined;
+  const scalarHead = heads.find((head) => head !== 'language');
+  const scalars = scalarHead && chain(pass, product(pass, HEADS[scalarHead]), takeRows(read.places))(hidden);
+  const none = new Float32Array();
   return {
-    distributions,
-    logProb: Float32Array.from(distributions, (d, t) => d.logProbs[targets[t]]),
-    entropy: Float32Array.from(distributions, (d) => d.entropy),
-    scalar: Float32Array.from(scalars?.dataSync<'float32'>() ?? []),
+    outputs: {
+      logProb: language?.logProb ?? none,
+      entropy: language?.entropy ?? none,
+      scalar: scalars?.value.dataSync<'float32'>() ?? none,
+    },
+    back(derivatives) {
+      const inScalars = Float32Array.from(ids, (_, t) => derivatives.scalar?.[t] ?? 0);
+      const parts = [language?.back(derivatives), scalars?.back(floats(inScalars, [ids.length, 1]))];
+      back(parts.filter((part) => part !== undefined).reduce((a, b) => k.add(a, b)));
+    },
   };
 }
-
-const targetsOf = (sequences: readonly Sequence[]): number[] =>
-  sequences.flatMap(({ response }) => Array.from(response));
 
 /** The same outputs, apart for each sequence. */
 export function bySequence(
@@ -109,12 +104,10 @@ export function bySequence(
 export function evaluateSequences(
   model: Model,
   sequences: readonly Sequence[],
-  temperature: number,
+  settings: PassSettings = { temperature: 1, withEntropy: false },
 ): TokenOutputs<Float32Array>[] {
-  return chunks(sequences, PASS_SEQUENCES).flatMap((part) =>
-    withWeights(model, (weights) =>
-      bySequence(readOutputs(forward(model, weights, part), targetsOf(part), temperature), part),
-    ),
+  return inPasses(model, sequences, (sequence) => [sequence]).flatMap((part) =>
+    withPass(model, undefined, (pass) => bySequence(forward(model, pass, part, settings).outputs, part)),
   );
 }
 
@@ -122,42 +115,12 @@ export function evaluateSequences(
 export function accumulateGradient(
   model: Model,
   sequences: readonly Sequence[],
-  temperature: number,
+  settings: PassSettings,
   lossDerivative: LossDerivative,
   gradient: Parameters,
 ): void {
-  const size = model.config.vocab_size;
-  const targets = targetsOf(sequences);
-
-  // Stands where the loss would: going backwards, it hands the model the closed-form derivative.
-  const loss = (heads: ReturnType<typeof forward>): tf.Tensor => {
-    const { distributions, ...outputs } = readOutputs(heads, targets, temperature);
-    const { logProb, entropy, scalar } = lossDerivative(outputs);
-    const inLogits = new Float32Array(distributions.length * size);
-    distributions.forEach((d, t) => {
-      const row = inLogits.subarray(t * size, (t + 1) * size);
-      softmaxGradient(
-        d,
-        targets[t],
-        (logProb?.[t] ?? 0) / temperature,
-        (entropy?.[t] ?? 0) / temperature,
-        row,
-      );
-    });
-    const inScalars = outputs.scalar.map((_, t) => scalar?.[t] ?? 0);
-    const given = [heads.logits, heads.scalars].filter((head) => head !== undefined);
-    const gradFunc = (): tf.Tensor[] =>
-      given.map((head) => tf.tensor(head === heads.logits ? inLogits : inScalars, head.shape));
-    return tf.customGrad(() => ({ value: tf.scalar(0), gradFunc }))(...given);
-  };
-
-  withWeights(model, (weights) => {
-    const tensors = tf.grads(() => loss(forward(model, weights, sequences)))(
-      gradient.parts.map(({ name }) => weights[name]),
-    );
-    gradient.parts.forEach(({ data }, i) => {
-      const values = tensors[i].dataSync();
-      for (let k = 0; k < data.length; k++) data[k] += values[k];
-    });
+  withPass(model, gradient, (pass) => {
+    const { outputs, back } = forward(model, pass, sequences, settings);
+    back(lossDerivative(outputs));
   });
 }

@@ -1,10 +1,15 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { chunks } from '../../rl/chunks';
 import { drawToken, type Random } from '../../rl/random';
-import { softmax } from '../../rl/softmax';
 import { InputError } from '../../runs/io/errors';
-import { gpt2Forward, HEADS, HIDDEN, type KvCache, type Weights } from './gpt2';
-import { withWeights, type Model } from './model';
-import { project } from './ops';
+import { kernels as k } from '../engine/kernels';
+import { cachedAttention, causalAttention, type CachedRow, type KeysAndValues } from './attention';
+import { entropiesOf, logitsLayer } from './language-head';
+import type { Pass } from './layers';
+import { cachedRowsFor } from './memory';
+import type { Model } from './model';
+import { distinct, pack } from './packing';
+import { transformer, withPass } from './transformer';
 
 export interface SamplingSettings {
   /** Responses for each prompt. */
@@ -27,133 +32,81 @@ export interface Sample {
 export const DIVERGED =
   "Training diverged: the model's outputs are no longer finite. Lower actor.optim.lr.";
 
-/** Bounds the key-value cache. */
-const MAX_ROWS = 256;
-
-/** A sequence being decoded. */
-interface Row {
+/** A response being decoded. Those that are the same so far share a state and a row of the cache. */
+interface Row extends CachedRow {
   readonly sample: Sample;
-  /** Prompts are padded on the left, to one length. */
-  readonly padding: number;
-  /** Its row in the last pass's logits and cache. */
-  source: number;
+  /** Its row in the last pass's distributions. */
+  readonly state: number;
 }
 
-interface Pass {
-  readonly logits: Float32Array;
-  readonly cache: KvCache;
+interface Distributions {
+  /** [states, vocabulary] */
+  readonly probs: Float32Array;
+  readonly entropies: Float32Array;
 }
 
-/** Runs `length` new tokens a row, after `cached` earlier ones, and keeps the last logits. */
-function runPass(
-  model: Model,
-  weights: Weights,
-  input: { tokens: number[][]; paddings: number[]; cached: number; cache?: KvCache },
-): Pass {
-  const { tokens, paddings, cached, cache } = input;
-  const [rows, length, heads] = [tokens.length, tokens[0].length, model.config.n_head];
-  const keys = cached + length;
-  const mask = new Float32Array(rows * heads * length * keys).fill(HIDDEN);
-  const positions = new Int32Array(rows * length);
-  paddings.forEach((padding, row) => {
-    for (let t = 0; t < length; t++) {
-      positions[row * length + t] = Math.max(cached + t - padding, 0);
-      for (let head = 0; head < heads; head++) {
-        const start = ((row * heads + head) * length + t) * keys;
-        mask.fill(0, start + padding, start + cached + t + 1);
-      }
-    }
+/** Frees all that `hidden` made, but for the cache. */
+function distributionsOf(pass: Pass, temperature: number, hidden: () => tf.Tensor): Distributions {
+  const { probs, entropies } = tf.tidy(() => {
+    const logProbs = k.logSoftmax(logitsLayer(pass, temperature)(hidden()).value);
+    const all = k.exp(logProbs);
+    return { probs: all.dataSync<'float32'>(), entropies: entropiesOf(all, logProbs) };
   });
-  const [logits, ...layers] = tf.tidy(() => {
-    const result = gpt2Forward(model.config, weights, {
-      rows,
-      length,
-      ids: Int32Array.from(tokens.flat()),
-      positions,
-      mask: tf.tensor(mask, [rows * heads, length, keys]),
-      outputs: Int32Array.from(tokens, (_, row) => (row + 1) * length - 1),
-      cache,
-    });
-    return [project(result.hidden, weights[HEADS.language]), ...result.cache.flat()];
-  });
-  const values = logits.dataSync<'float32'>();
-  logits.dispose();
-  return {
-    logits: values,
-    cache: Array.from({ length: layers.length / 2 }, (_, i) => [layers[2 * i], layers[2 * i + 1]]),
-  };
+  if (entropies.some(Number.isNaN)) throw new InputError(DIVERGED);
+  return { probs, entropies };
 }
 
-function extend(
-  { sample }: Row,
-  logits: Float32Array,
-  settings: SamplingSettings,
-  random: Random,
-): void {
-  const { probs, logProbs, entropy } = softmax(logits, settings.temperature);
-  if (Number.isNaN(entropy)) throw new InputError(DIVERGED);
-  const { token, mass } = drawToken(probs, settings.topP, random);
+function extend({ sample, state }: Row, all: Distributions, topP: number, random: Random): number {
+  const size = all.probs.length / all.entropies.length;
+  const probs = all.probs.subarray(state * size, (state + 1) * size);
+  const { token, mass } = drawToken(probs, topP, random);
   sample.ids.push(token);
-  sample.logProbs.push(logProbs[token]);
-  sample.samplerLogProbs.push(logProbs[token] - Math.log(mass));
-  sample.entropies.push(entropy);
+  sample.logProbs.push(Math.log(probs[token]));
+  sample.samplerLogProbs.push(Math.log(probs[token] / mass));
+  sample.entropies.push(all.entropies[state]);
+  return token;
 }
 
 /** One prefill for each prompt, then a token at a time, with finished rows dropped. */
 function sampleChunk(
-  model: Model,
-  weights: Weights,
-  prompts: readonly number[][],
-  settings: SamplingSettings,
+  { architecture: { vocabulary }, endIds }: Model,
+  pass: Pass,
+  prompts: readonly (readonly number[])[],
+  { maxLength, temperature, topP }: SamplingSettings,
   random: Random,
 ): Sample[] {
-  const { vocab_size: vocabulary, eos_token_id: eos } = model.config;
-  const width = Math.max(...prompts.map((prompt) => prompt.length));
-  const paddings = prompts.map((prompt) => width - prompt.length);
-  const tokens = prompts.map((prompt, i) => [
-    ...new Array<number>(paddings[i]).fill(eos),
-    ...prompt,
-  ]);
-  let pass = runPass(model, weights, { tokens, paddings, cached: 0 });
+  const cache: KeysAndValues[] = [];
+  try {
+    const packed = pack(prompts, vocabulary);
+    const ends = packed.paths.map((path) => path[path.length - 1]);
+    const read = distinct(ends);
+    const keep = ([keys, values]: KeysAndValues): number => cache.push([tf.keep(keys), tf.keep(values)]);
+    let distributions = distributionsOf(pass, temperature, () => transformer(pass, { ...packed, outputs: read.values }, causalAttention(pass, packed, keep)).hidden);
 
-  const all = paddings.flatMap((padding, source) =>
-    Array.from({ length: settings.n }, (): Row => {
-      return {
-        sample: { ids: [], logProbs: [], samplerLogProbs: [], entropies: [] },
-        padding,
-        source,
+    let rows = prompts.map((prompt, i): Row => ({
+      sample: { ids: [], logProbs: [], samplerLogProbs: [], entropies: [] },
+      ...{ promptLength: prompt.length, source: packed.rowOf[ends[i]], state: read.places[i] },
+    }));
+    const samples = rows.map(({ sample }) => sample);
+    for (let drawn = 0; ; drawn++) {
+      const going = rows
+        .map((row) => ({ row, id: extend(row, distributions, topP, random) }))
+        .filter(({ id }) => !endIds.includes(id));
+      if (going.length === 0 || drawn + 1 === maxLength) return samples;
+
+      const { places } = distinct(going.map(({ row, id }) => row.state * vocabulary + id));
+      const leaders: typeof going = [];
+      going.forEach((next, i) => (leaders[places[i]] ??= next));
+      const tokens = {
+        ids: Int32Array.from(leaders, ({ id }) => id),
+        positions: Int32Array.from(leaders, ({ row }) => row.promptLength + drawn),
       };
-    }),
-  );
-  let active = all;
-  for (let length = 1; ; length++) {
-    for (const row of active) {
-      const start = row.source * vocabulary;
-      extend(row, pass.logits.subarray(start, start + vocabulary), settings, random);
+      distributions = distributionsOf(pass, temperature, () => transformer(pass, tokens, cachedAttention(pass, leaders.map(({ row }) => row), drawn, cache)).hidden);
+      rows = going.map(({ row }, i) => ({ ...row, source: places[i], state: places[i] }));
     }
-    active = active.filter(({ sample }) => sample.ids.at(-1) !== eos);
-    if (active.length === 0 || length === settings.maxLength) break;
-
-    const sources = tf.tensor1d(
-      active.map((row) => row.source),
-      'int32',
-    );
-    const cache: KvCache = pass.cache.map(([k, v]) => [
-      tf.gather(k, sources),
-      tf.gather(v, sources),
-    ]);
-    tf.dispose([sources, ...pass.cache.flat()]);
-    active.forEach((row, i) => (row.source = i));
-    pass = runPass(model, weights, {
-      tokens: active.map(({ sample }) => sample.ids.slice(-1)),
-      paddings: active.map((row) => row.padding),
-      cached: width + length - 1,
-      cache,
-    });
+  } finally {
     tf.dispose(cache.flat());
   }
-  tf.dispose(pass.cache.flat());
-  return all.map((row) => row.sample);
 }
 
 /**
@@ -162,16 +115,14 @@ function sampleChunk(
  */
 export function sampleResponses(
   model: Model,
-  prompts: readonly number[][],
+  prompts: readonly (readonly number[])[],
   settings: SamplingSettings,
   random: Random,
 ): Sample[] {
-  const chunk = Math.max(1, Math.floor(MAX_ROWS / settings.n));
-  return withWeights(model, (weights) => {
-    const samples: Sample[] = [];
-    for (let i = 0; i < prompts.length; i += chunk) {
-      samples.push(...sampleChunk(model, weights, prompts.slice(i, i + chunk), settings, random));
-    }
-    return samples;
-  });
+  const longest = prompts.reduce((most, prompt) => Math.max(most, prompt.length), 0);
+  const most = cachedRowsFor(model.architecture, longest + settings.maxLength);
+  const rows = prompts.flatMap((prompt) => new Array<readonly number[]>(settings.n).fill(prompt));
+  return withPass(model, undefined, (pass) =>
+    chunks(rows, most < settings.n ? most : most - (most % settings.n)).flatMap((part) => sampleChunk(model, pass, part, settings, random)),
+  );
 }

@@ -1,6 +1,7 @@
+import { Template } from '@huggingface/jinja';
 import { Tokenizer as HuggingFaceTokenizer } from '@huggingface/tokenizers';
 import type { VocabularyData } from '../../runs/folder/vocabulary';
-import type { JsonObject } from '../../runs/io/json';
+import { asString, isObject, type JsonObject } from '../../runs/io/json';
 
 /** The printable character that a byte-level BPE vocabulary writes for each byte. */
 export function byteAlphabet(): string[] {
@@ -11,9 +12,10 @@ export function byteAlphabet(): string[] {
   });
 }
 
-/** A byte-level BPE tokenizer, from the two files of a Hugging Face folder. */
+/** From tokenizer.json and tokenizer_config.json. */
 export class Tokenizer {
   private readonly inner: HuggingFaceTokenizer;
+  private template: Template | undefined;
 
   constructor(
     readonly definition: JsonObject,
@@ -22,8 +24,34 @@ export class Tokenizer {
     this.inner = new HuggingFaceTokenizer(definition, settings);
   }
 
-  encode(text: string): number[] {
-    return this.inner.encode(text, { add_special_tokens: false }).ids;
+  /** `atStart` adds what the model expects a text to begin with, if anything. */
+  encode(text: string, atStart = false): number[] {
+    return this.inner.encode(text, { add_special_tokens: atStart }).ids;
+  }
+
+  get hasChatTemplate(): boolean {
+    return this.templateText() !== undefined;
+  }
+
+  /** Through the chat template, which brings its own special tokens. `inviting` opens the assistant's turn. */
+  chat(messages: readonly unknown[], inviting: boolean): string {
+    const names = Object.keys(this.settings).filter((key) => key.endsWith('_token'));
+    const special = Object.fromEntries(names.map((name) => [name, this.specialToken(name)]));
+    this.template ??= new Template(this.templateText() ?? '');
+    return this.template.render({ ...special, messages, add_generation_prompt: inviting });
+  }
+
+  endId(): number | undefined {
+    const token = this.specialToken('eos_token');
+    return token === undefined ? undefined : this.inner.token_to_id(token);
+  }
+
+  nameOf(id: number): string | undefined {
+    return this.inner.id_to_token(id);
+  }
+
+  size(): number {
+    return [...this.inner.get_vocab(true).values()].reduce((most, id) => Math.max(most, id + 1), 0);
   }
 
   /** The first character that would be lost or changed in encoding, if there is one. */
@@ -34,7 +62,8 @@ export class Tokenizer {
           skip_special_tokens: false,
           clean_up_tokenization_spaces: false,
         });
-        return back.normalize() === part.normalize();
+        // SentencePiece may add or drop a first space.
+        return back.normalize().replace(/^ /, '') === part.normalize().replace(/^ /, '');
       } catch {
         return false;
       }
@@ -58,10 +87,25 @@ export class Tokenizer {
   vocabulary(size: number): VocabularyData {
     const added = this.inner.get_added_tokens_decoder();
     const byteOf = new Map(byteAlphabet().map((character, byte) => [character, byte]));
+    const isByteLevel = JSON.stringify(this.definition.decoder ?? null).includes('"ByteLevel"');
     const bytes = Array.from({ length: size }, (_, id) => {
-      const token = this.inner.id_to_token(id) ?? '';
-      return added.has(id) ? Buffer.from(token) : Uint8Array.from(token, (c) => byteOf.get(c) ?? 0);
+      const token = this.nameOf(id) ?? '';
+      if (isByteLevel && !added.has(id)) return Uint8Array.from(token, (c) => byteOf.get(c) ?? 0);
+      // SentencePiece's way with a byte and a space.
+      const byte = /^<0x([0-9A-F]{2})>$/.exec(token)?.[1];
+      return byte ? Buffer.from(byte, 'hex') : Buffer.from(added.has(id) ? token : token.replaceAll('▁', ' '));
     });
     return { bytes, specialIds: [...added].filter(([, t]) => t.special).map(([id]) => id) };
+  }
+
+  private specialToken(name: string): string | undefined {
+    const token = this.settings[name];
+    return asString(isObject(token) ? token.content : token);
+  }
+
+  private templateText(): string | undefined {
+    const { chat_template: given } = this.settings;
+    const named = Array.isArray(given) ? given.filter(isObject).find(({ name }) => name === 'default') : undefined;
+    return asString(named?.template ?? given);
   }
 }

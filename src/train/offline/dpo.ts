@@ -11,7 +11,7 @@ import { asNumber } from '../../runs/io/json';
 import { openRun } from '../../runs/open';
 import { PAIR_SIDES } from '../../runs/step';
 import type { Method, Setting } from '../method';
-import { writeModel } from '../model/model';
+import { writeModel } from '../model/model-folder';
 import { evaluateSequences } from '../model/passes';
 import { sequencesOf } from './examples';
 import { offline, type Objective } from './offline';
@@ -26,7 +26,7 @@ function objective({ config, reference }: Setting): Objective {
     preferenceLoss: { loss_type, beta, label_smoothing },
     assess(examples, outputs) {
       // In a batch of the same shape, an unchanged model gives the same bits, and a margin of exactly 0.
-      const references = chunks(evaluateSequences(reference, sequencesOf(examples), 1), 2);
+      const references = chunks(evaluateSequences(reference, sequencesOf(examples)), 2);
       return outputs.map((pair, k) => {
         const [chosen, rejected] = pair.map(({ logProb }, i) => ({
           logProb: sum(logProb),

@@ -4,7 +4,7 @@ import type { RolloutRecord } from '../../runs/folder/step-encoder';
 import { fileError } from '../../runs/io/errors';
 import { isObject } from '../../runs/io/json';
 import type { Message, RolloutTokens } from '../../runs/step';
-import { encodeField, encodePrompt, fitting, missingColumn, type Encoded } from '../data/encoding';
+import { encodePrompt, encodeResponse, fitting, missingColumn, type Encoded } from '../data/encoding';
 import type { Placed } from '../data/problem';
 
 import type { Setting } from '../method';
@@ -24,17 +24,9 @@ function exampleOf(
   prompt: [string, unknown],
   responses: [string, unknown][],
 ): Example {
-  const { text, ids, turns } = encodePrompt(reference, place, ...prompt);
-  const encoded = responses.map(([name, value]) => {
-    const response = encodeField(reference, place, name, value);
-    // Token ids are taken as they are. Text gets the end token, as in TRL.
-    const given = Array.isArray(value) && !isObject(value[0]);
-    if (given && response.ids.length === 0) throw fileError(place, `"${name}" is empty`);
-    const { eos_token_id: eos } = reference.config;
-    return given || response.ids.at(-1) === eos
-      ? response
-      : { ...response, ids: [...response.ids, eos] };
-  });
+  const asked = encodePrompt(reference, place, ...prompt);
+  const { text, ids, turns } = asked;
+  const encoded = responses.map((response) => encodeResponse(reference, place, ...response, asked));
   return {
     place,
     prompt: text,

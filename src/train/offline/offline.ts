@@ -15,18 +15,19 @@ import { divide, inEpochs, readSides, type Sides } from '../data/sides';
 import { sampleHeldOut } from '../held-out';
 import type { Method, Setting, StepResult } from '../method';
 import type { StepMetrics } from '../metrics';
-import { hasHead } from '../model/model';
 import { Parameters } from '../model/parameters';
 import {
   accumulateGradient,
   bySequence,
   evaluateSequences,
-  PASS_SEQUENCES,
+  inPasses,
   type TokenOutputs,
 } from '../model/passes';
 import { DIVERGED } from '../model/sampler';
 import { applyGradient } from '../optimiser';
 import { recordsOf, sequencesOf, type Example, type Findings } from './examples';
+
+const PASS = { temperature: 1, withEntropy: true };
 
 /** What an objective makes of one example. */
 export interface Assessment {
@@ -81,15 +82,15 @@ export async function offline(
   const { config, state } = setting;
   const { training, heldOut, keep } = await loadExamples(setting, objective);
   const prompts =
-    config.data.train_files === null && hasHead(state.model, 'language')
+    config.data.train_files === null && state.model.heads.includes('language')
       ? taskPrompts(setting)
       : undefined;
   const batchSize = config.data.train_batch_size;
   const stepsAnEpoch = Math.ceil(training.length / batchSize);
   const exampleAt = inEpochs(training, config.seed);
   const width = training[0].responses.length;
-  const inPasses = (examples: readonly Example[]): Example[][] =>
-    chunks(examples, PASS_SEQUENCES / width);
+  const passesOf = (examples: readonly Example[]): Example[][] =>
+    inPasses(state.model, examples, (example) => sequencesOf([example]));
   const totalWeight = (examples: readonly Example[]): number =>
     examples.reduce((total, example) => total + objective.weightOf(example), 0);
 
@@ -130,12 +131,12 @@ export async function offline(
     const total = totalWeight(batch);
     const gradient = new Parameters(state.model.parameters.shapes);
     const assessments: Assessment[] = [];
-    for (const part of inPasses(batch)) {
+    for (const part of passesOf(batch)) {
       const sequences = sequencesOf(part);
       accumulateGradient(
         state.model,
         sequences,
-        1,
+        PASS,
         (outputs) => {
           const found = objective.assess(part, chunks(bySequence(outputs, sequences), width));
           assessments.push(...found);
@@ -168,8 +169,8 @@ export async function offline(
   }
 
   async function evaluate(step: number): Promise<StepResult> {
-    const assessments = inPasses(heldOut).flatMap((part) =>
-      objective.assess(part, chunks(evaluateSequences(state.model, sequencesOf(part), 1), width)),
+    const assessments = passesOf(heldOut).flatMap((part) =>
+      objective.assess(part, chunks(evaluateSequences(state.model, sequencesOf(part), PASS), width)),
     );
     const own = resultOf(heldOut, assessments, `eval-${objective.examples}`, 'eval_');
     const sampled = prompts && (await sampleHeldOut(setting, prompts, step));

@@ -39,7 +39,7 @@ function storedRollout(
   const { old_log_prob, advantage } = tokens?.signals ?? {};
   const promptIds = Array.isArray(text.prompt_ids)
     ? text.prompt_ids.map(Number)
-    : model.tokenizer.encode(text.prompt ?? '');
+    : model.tokenizer.encode(text.prompt ?? '', true);
   if (!tokens || !old_log_prob || !advantage || promptIds.length === 0) return undefined;
   return withSignals({ ...facts, ...text, tokens, promptIds }, { old_log_prob, advantage });
 }
@@ -133,8 +133,8 @@ function replayable(step: Step, path: string, model: Model): Trainable[] {
     if (![...signals.old_log_prob, ...signals.advantage].every(Number.isFinite))
       throw refuse('a log-prob or an advantage is not finite');
     if (
-      rollout.promptIds.length + ids.length > model.config.n_positions ||
-      ![...rollout.promptIds, ...ids].every((id) => id >= 0 && id < model.config.vocab_size)
+      rollout.promptIds.length + ids.length > model.architecture.positions ||
+      ![...rollout.promptIds, ...ids].every((id) => id >= 0 && id < model.architecture.vocabulary)
     ) {
       throw refuse('it does not fit the model');
     }

@@ -15,7 +15,6 @@ import { loadPrompts, type Prompts } from '../data/prompts';
 import { sampleHeldOut } from '../held-out';
 import type { Method, Setting, StepResult } from '../method';
 import type { StepMetrics } from '../metrics';
-import { hasHead } from '../model/model';
 import { evaluateSequences } from '../model/passes';
 import { DIVERGED } from '../model/sampler';
 import { lengthLimits, sequenceOf, withSignals, type Recorded } from '../rollouts';
@@ -49,7 +48,7 @@ function withReference<R extends Recorded<never>>(
   rollouts: readonly R[],
 ): R[] {
   const lacking = rollouts.filter(({ tokens }) => !tokens.signals.ref_log_prob);
-  const outputs = evaluateSequences(reference, lacking.map(sequenceOf), config.rollout.temperature);
+  const outputs = evaluateSequences(reference, lacking.map(sequenceOf), { temperature: config.rollout.temperature, withEntropy: false });
   const found = new Map(
     lacking.map((rollout, i) => [
       rollout,
@@ -60,7 +59,7 @@ function withReference<R extends Recorded<never>>(
 }
 
 function withValues<R extends Recorded<never>>({ state }: Setting, rollouts: readonly R[]): R[] {
-  const outputs = evaluateSequences(state.model, rollouts.map(sequenceOf), 1);
+  const outputs = evaluateSequences({ ...state.model, heads: ['value'] }, rollouts.map(sequenceOf));
   if (!outputs.every(({ scalar }) => scalar.every(Number.isFinite))) throw new InputError(DIVERGED);
   return rollouts.map((rollout, i) => withSignals(rollout, { value: outputs[i].scalar }));
 }
@@ -79,7 +78,7 @@ async function freshRollouts(
   let { samples } = collection;
   if (config.actor.use_kl_loss || config.algorithm.use_kl_in_reward)
     samples = withReference(setting, samples);
-  if (hasHead(state.model, 'value')) samples = withValues(setting, samples);
+  if (state.model.heads.includes('value')) samples = withValues(setting, samples);
   if (config.algorithm.use_kl_in_reward) samples = controllers.penalise(samples, metrics);
   const rollouts = withAdvantages(samples, config, step);
   Object.assign(metrics, rolloutMetrics(rollouts, config), controllers.watchForShift(rollouts), {

@@ -2,7 +2,6 @@
 import { quoted } from '../../rewards/blame';
 import { combinedWeights } from '../../rl/adaptive/weights';
 import { aggregate, type Aggregation } from '../../rl/aggregation';
-import { chunks } from '../../rl/chunks';
 import { klEstimator } from '../../rl/kl';
 import {
   evaluatePolicyLoss,
@@ -19,7 +18,7 @@ import type { StepMetrics } from '../metrics';
 import { Parameters } from '../model/parameters';
 import {
   accumulateGradient,
-  PASS_SEQUENCES,
+  inPasses,
   type LossDerivative,
   type TokenOutputs,
 } from '../model/passes';
@@ -162,13 +161,14 @@ function runUpdate(
   const gradient = new Parameters(state.model.parameters.shapes);
   const tokens = sum(draws.map(({ rollout }) => rollouts[rollout].tokens.ids.length));
   const aggregation = { mode: actor.loss_agg_mode, denominator };
+  const settings = { temperature: config.rollout.temperature, withEntropy: actor.entropy_coeff !== 0 };
   const metrics: StepMetrics = {};
   const add = (more: StepMetrics): void => {
     for (const [name, value] of Object.entries(more))
       metrics[name] = (name in metrics ? metrics[name] : 0) + value;
   };
 
-  for (const drawn of chunks(draws, PASS_SEQUENCES)) {
+  for (const drawn of inPasses(state.model, draws, ({ rollout }) => [sequenceOf(rollouts[rollout])])) {
     const rows = drawn.map(({ rollout }) => rollouts[rollout]);
     const layout = {
       offsets: offsetsOf(rows.map((row) => row.tokens.ids)),
@@ -183,7 +183,7 @@ function runUpdate(
       const { derivative, ratio, recorded } = policyTerm(updating, part, logProb);
       if (actor.use_kl_loss) klTerm(updating, part, logProb, derivative);
       const bonus = new Float64Array(entropy.length).fill(-actor.entropy_coeff);
-      aggregate({ ...layout, values: entropy }, aggregation, bonus);
+      if (settings.withEntropy) aggregate({ ...layout, values: entropy }, aggregation, bonus);
 
       log.combinedWeights.push(combinedWeights(layout, ratio));
       drawn.forEach((draw, row) => {
@@ -201,14 +201,14 @@ function runUpdate(
       });
       return {
         logProb: derivative,
-        entropy: bonus,
+        entropy: settings.withEntropy ? bonus : undefined,
         scalar: scalar.length > 0 ? valueTerm(updating, part, scalar) : undefined,
       };
     };
     accumulateGradient(
       state.model,
       rows.map(sequenceOf),
-      config.rollout.temperature,
+      settings,
       lossDerivative,
       gradient,
     );

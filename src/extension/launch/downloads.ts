@@ -1,0 +1,33 @@
+import * as vscode from 'vscode';
+import { isModelId } from '../../config/paths';
+import { cachedModel, hubCache, hubEndpoint, parseModelId } from '../../train/hub/cache';
+import { inert } from '../commands';
+import { runCli } from './cli-process';
+
+async function download(context: vscode.ExtensionContext, model: string): Promise<boolean> {
+  const detail = `It comes from ${hubEndpoint()}, and is kept in ${hubCache()}. A model takes from hundreds of MB to many GB.`;
+  if (!(await vscode.window.showInformationMessage(`Download ${model}?`, { modal: true, detail }, 'Download'))) return false;
+  const options = { location: vscode.ProgressLocation.Notification, title: inert(`Downloading ${model}`), cancellable: true };
+  return vscode.window.withProgress(options, async (progress, cancellation) => {
+    let shown = 0;
+    const onLine = (line: string): void => {
+      const percent = Number(/^(\d+)% of /.exec(line)?.[1] ?? NaN);
+      if (Number.isNaN(percent)) return;
+      progress.report({ message: line, increment: percent - shown });
+      shown = percent;
+    };
+    const failure = await runCli(context, ['download', model], { stream: 'stderr', onLine }, cancellation);
+    if (cancellation.isCancellationRequested) return false;
+    if (failure !== undefined) throw new Error(failure);
+    return true;
+  });
+}
+
+/** Takes the `model` of anchored configs, and asks before fetching any. Resolves with whether all are there. */
+export async function ensureModels(context: vscode.ExtensionContext, models: readonly unknown[]): Promise<boolean> {
+  for (const model of new Set(models)) {
+    const id = typeof model === 'string' && isModelId(model) ? parseModelId(model) : undefined;
+    if (id && !cachedModel(id) && !(await download(context, String(model)))) return false;
+  }
+  return true;
+}

@@ -1,0 +1,60 @@
+// TensorFlow's own ops, called directly. Through `tf.matMul` and the like, each would cost several
+// calls into the addon, and a small model's time is mostly such calls.
+
+import type { Tensor } from '@tensorflow/tfjs-core';
+import type { NodeJSKernelBackend } from '@tensorflow/tfjs-node/dist/nodejs_kernel_backend';
+import type { TFEOpAttr } from '@tensorflow/tfjs-node/dist/tfjs_binding';
+import { integers, type Kernels } from './kernels';
+
+export function nativeKernels(backend: NodeJSKernelBackend): Kernels {
+  const { binding } = backend;
+  const type = (name: string, value: number): TFEOpAttr => ({ name, type: binding.TF_ATTR_TYPE, value });
+  const flag = (name: string, value: boolean): TFEOpAttr => ({ name, type: binding.TF_ATTR_BOOL, value });
+  const count = (name: string, value: number): TFEOpAttr => ({ name, type: binding.TF_ATTR_INT, value });
+  const float = type('T', binding.TF_FLOAT);
+  const int = (name: string): TFEOpAttr => type(name, binding.TF_INT32);
+
+  const op =
+    (name: string, ...attributes: TFEOpAttr[]) =>
+    (...inputs: Tensor[]): Tensor =>
+      backend.executeSingleOutput(name, attributes, inputs);
+  const one = (value: number): Tensor => integers(Int32Array.of(value), []);
+  const list = (values: readonly number[]): Tensor => integers(Int32Array.from(values));
+
+  const products = [false, true].map((a) =>
+    [false, true].map((b) => ({
+      plain: op('MatMul', float, flag('transpose_a', a), flag('transpose_b', b)),
+      batched: op('BatchMatMulV2', float, flag('adj_x', a), flag('adj_y', b)),
+    })),
+  );
+  const sum = op('Sum', float, int('Tidx'), flag('keep_dims', true));
+  const reshape = op('Reshape', float, int('Tshape'));
+  const slice = op('Slice', float, int('Index'));
+  const gather = op('Gather', type('Tparams', binding.TF_FLOAT), int('Tindices'));
+  const scatter = op('UnsortedSegmentSum', float, int('Tindices'), int('Tnumsegments'));
+  const sigmoidGradient = op('SigmoidGrad', float);
+  return {
+    matMul: (a, b, transposeA = false, transposeB = false) =>
+      products[Number(transposeA)][Number(transposeB)][a.rank === 2 ? 'plain' : 'batched'](a, b),
+    add: op('AddV2', float),
+    sub: op('Sub', float),
+    mul: op('Mul', float),
+    addRow: op('BiasAdd', float),
+    sumRows: op('BiasAddGrad', float),
+    sumEach: (x) => sum(x, one(-1)),
+    rsqrt: op('Rsqrt', float),
+    exp: op('Exp', float),
+    sigmoid: op('Sigmoid', float),
+    relu: op('Relu', float),
+    reluGradient: op('ReluGrad', float),
+    sigmoidGradient: (dy, y) => sigmoidGradient(y, dy),
+    softmax: op('Softmax', float),
+    logSoftmax: op('LogSoftmax', float),
+    reshape: (x, shape) => reshape(x, list(shape)),
+    concat: (parts, axis) => op('ConcatV2', float, int('Tidx'), count('N', parts.length))(...parts, one(axis)),
+    slice: (x, axis, from, size) =>
+      slice(x, list(x.shape.map((_, i) => (i === axis ? from : 0))), list(x.shape.map((all, i) => (i === axis ? size : all)))),
+    gather,
+    scatter: (x, indexes, rows) => scatter(x, indexes, one(rows)),
+  };
+}

@@ -1,0 +1,95 @@
+// Brings what training needs of a model into the cache: small files first, and weights only for one that can be trained.
+
+import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { writeAtomically } from '../../runs/io/atomic';
+import { atPath, fileError, InputError } from '../../runs/io/errors';
+import { readJsonObject } from '../../runs/io/json';
+import { architectureOf, type Architecture } from '../model/architecture';
+import { NO_TOKENIZER, OPTIONAL_TOKENIZER_FILES, TOKENIZER_FILE } from '../model/tokenizer-files';
+import { ONLY_PICKLES, shardsIn, WEIGHTS_FILE, WEIGHTS_INDEX } from '../model/weight-files';
+import { fetchBlob } from './blob';
+import { cachedModel, DOWNLOADS_VARIABLE, hubEndpoint, isCommit, repositoryFolder, type ModelId } from './cache';
+import { describeFile, type RemoteFile } from './requests';
+
+export interface Downloading {
+  /** Throws if the model is not worth fetching. */
+  readonly check: (architecture: Architecture) => void;
+  /** In bytes of the weights. */
+  readonly onProgress: (done: number, total: number) => void;
+}
+
+function link(blob: string, path: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  rmSync(path, { force: true });
+  try {
+    symlinkSync(relative(dirname(path), blob), path);
+  } catch {
+    // Windows allows links only in developer mode.
+    if (!existsSync(path)) renameSync(blob, path);
+  }
+}
+
+function checkAllowed({ repository }: ModelId): void {
+  if (/^(1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? ''))
+    throw fileError(repository, 'it is not in the cache, and HF_HUB_OFFLINE is set');
+  if (process.env[DOWNLOADS_VARIABLE] === 'off')
+    throw fileError(repository, 'it is not in the cache. Start Run on a config that names it offers to download it');
+}
+
+/** Returns the commit. It uses the network only if the cache lacks something. */
+export async function downloadModel(wanted: ModelId, { check, onProgress }: Downloading): Promise<string> {
+  const cached = cachedModel(wanted);
+  if (cached) return cached.commit;
+  checkAllowed(wanted);
+  const { repository } = wanted;
+  const config = await describeFile(wanted, 'config.json');
+  if (!config)
+    throw new InputError(`${repository}: there is no such folder, and ${hubEndpoint()} has no such model with a config.json.`);
+  const id = { repository, revision: config.commit };
+  const root = repositoryFolder(id);
+  const fetchFile = async (file: RemoteFile, onBytes: (held: number) => void = () => undefined): Promise<string> => {
+    const path = join(root, 'snapshots', config.commit, file.name);
+    if (existsSync(path)) return path;
+    const blob = await fetchBlob(repository, file, join(root, 'blobs'), onBytes);
+    atPath(path, () => {
+      link(blob, path);
+    });
+    return path;
+  };
+  const needed = async (name: string, otherwise = `it has no ${name}`): Promise<RemoteFile> => {
+    const file = await describeFile(id, name);
+    if (!file) throw fileError(repository, otherwise);
+    return file;
+  };
+
+  check(architectureOf(readJsonObject(await fetchFile(config)), repository));
+  const whole = await describeFile(id, WEIGHTS_FILE);
+  const index = whole ? undefined : await describeFile(id, WEIGHTS_INDEX);
+  if (!whole && !index) {
+    const pickles = await Promise.all(['', '.index.json'].map((end) => describeFile(id, `pytorch_model.bin${end}`)));
+    throw fileError(repository, pickles.some(Boolean) ? ONLY_PICKLES : `it has no ${WEIGHTS_FILE}`);
+  }
+  const tokenizer = await needed(TOKENIZER_FILE, NO_TOKENIZER);
+  for (const name of [...OPTIONAL_TOKENIZER_FILES, 'generation_config.json']) {
+    const file = await describeFile(id, name);
+    if (file) await fetchFile(file);
+  }
+  await fetchFile(tokenizer);
+
+  const shards = index ? shardsIn(await fetchFile(index)) : [];
+  const weights = whole ? [whole] : await Promise.all(shards.map((name) => needed(name)));
+  const total = weights.reduce((sum, { size }) => sum + size, 0);
+  let done = 0;
+  for (const file of weights) {
+    await fetchFile(file, (held) => {
+      onProgress(done + held, total);
+    });
+    done += file.size;
+  }
+  if (!isCommit(wanted.revision)) {
+    atPath(root, () => mkdirSync(join(root, 'refs'), { recursive: true }));
+    writeAtomically(join(root, 'refs', wanted.revision), config.commit);
+  }
+  return config.commit;
+}

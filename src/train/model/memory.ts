@@ -1,0 +1,67 @@
+// How much memory a model takes, so that passes fit and a run that cannot is refused.
+
+import { totalmem } from 'node:os';
+import { InputError } from '../../runs/io/errors';
+import type { Architecture } from './architecture';
+import { countOf } from './parameters';
+import { modelShapes } from './tensor-names';
+
+const [FLOAT, GB] = [4, 2 ** 30];
+/** For one pass's saved activations, and for the key-value cache. */
+const PASS_BYTES = GB;
+const CACHE_BYTES = GB / 2;
+const MAX_CACHED_ROWS = 256;
+/** Those two, chunks of logits, the tokenizer and Node. */
+const WORKING_BYTES = 2 * GB;
+/** The reference, the weights and the engine's copy, their gradient, two moments, and a checkpoint's. */
+const COPIES_IN_FULL = 7;
+/** Of the 4 GB that WebAssembly can address, what is left for weights. */
+const WASM_WEIGHT_BYTES = 1.5 * GB;
+/** A checkpoint's files are each written from one buffer. */
+const MAX_FULL_PARAMETERS = 5e8;
+
+export const parameterCount = (architecture: Architecture): number =>
+  countOf(modelShapes(architecture, ['language']));
+
+/** Above this, a model is trained with LoRA unless told otherwise, and on every core. */
+export const isLarge = (architecture: Architecture): boolean => parameterCount(architecture) > 1e7;
+
+/** The tokens of one pass, when the config does not say. */
+export function passTokensFor({ layers, width, innerWidth }: Architecture): number {
+  return Math.max(Math.floor(PASS_BYTES / (FLOAT * layers * (14 * width + 6 * innerWidth))), 1);
+}
+
+/** How many responses can be sampled at once. */
+export function cachedRowsFor({ layers, keyHeads, headSize }: Architecture, length: number): number {
+  const row = FLOAT * 2 * layers * keyHeads * headSize * length;
+  return Math.min(Math.max(Math.floor(CACHE_BYTES / row), 1), MAX_CACHED_ROWS);
+}
+
+export interface Room {
+  readonly withLora: boolean;
+  /** Undefined if it is not known yet. */
+  readonly engine?: 'native' | 'wasm' | undefined;
+  readonly machineBytes?: number;
+}
+
+/** Throws if the model is too large. `name` is what the user called it. */
+export function checkFits(
+  name: string,
+  architecture: Architecture,
+  { withLora, engine, machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity) }: Room,
+): void {
+  const count = parameterCount(architecture);
+  const gigabytes = (bytes: number): string => `${(bytes / GB).toFixed(1)} GB`;
+  const refuse = (cause: string, advice: string): never => {
+    const size = count < 1e9 ? `${Math.round(count / 1e6)} million` : `${(count / 1e9).toFixed(1)} billion`;
+    const lora = withLora ? '' : 'Set lora.rank above 0, or ';
+    throw new InputError(`${name} has ${size} parameters, ${cause}. ${lora}${lora ? advice.toLowerCase() : advice}.`);
+  };
+  const needed = FLOAT * count * (withLora ? 1 : COPIES_IN_FULL) + WORKING_BYTES;
+  if (isLarge(architecture) && needed > machineBytes)
+    refuse(`and training it in float32 needs about ${gigabytes(needed)}. This machine has ${gigabytes(machineBytes)}`, 'Choose a smaller model');
+  if (!withLora && count > MAX_FULL_PARAMETERS)
+    refuse('and at most 500 million can be trained in full', 'Choose a smaller model');
+  if (engine === 'wasm' && FLOAT * count * (withLora ? 1 : 2) > WASM_WEIGHT_BYTES)
+    refuse(`and the WebAssembly engine has room for ${gigabytes(WASM_WEIGHT_BYTES)} of float32 weights`, 'Set up the native engine');
+}
