@@ -14,6 +14,7 @@ import { launchFolder, launchStopFile } from '../../src/runs/launch/record';
 import { AT_ONCE } from '../../src/runs/launch/stop';
 import { findProgram } from '../../src/runs/io/programs';
 import { CLI, put, readJson, temporaryFolder } from '../support/files';
+import { startHub } from '../support/hub';
 
 const SETTINGS = {
   'workbench.startupEditor': 'none',
@@ -175,7 +176,14 @@ export class Editor {
 export const test = base.extend({
   trustPrompt: [false, { option: true }],
 
-  async editor({ page, trustPrompt }, use) {
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from it.
+  async hub({}, use) {
+    const hub = await startHub();
+    await use(hub);
+    hub.close();
+  },
+
+  async editor({ page, trustPrompt, hub }, use) {
     const home = temporaryFolder();
     for (const name of ['bin', 'workspace']) mkdirSync(join(home, name));
     const own = cachedCodeServer();
@@ -188,6 +196,7 @@ export const test = base.extend({
         HOME: home,
         PATH: join(home, 'bin') + (own ? '' : ':/bin'),
         VSCODE_CLI: '1',
+        HF_ENDPOINT: hub.endpoint,
         LANG: 'C.UTF-8',
       },
     });

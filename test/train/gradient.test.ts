@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { startEngine } from '../../src/train/engine/engine';
 import { installationAt } from '../../src/train/installation';
-import { readModel } from '../../src/train/model/model';
+import { fullModel } from '../../src/train/model/model';
+import { openModel } from '../../src/train/model/model-folder';
 import { Parameters } from '../../src/train/model/parameters';
 import { evaluateSequences } from '../../src/train/model/passes';
+import { WeightFiles } from '../../src/train/model/weight-files';
 import { trained } from '../support/cli';
 import { ROOT } from '../support/files';
 import { byKey, mean, sum } from '../support/recompute';
@@ -80,9 +82,10 @@ test.each([
   const run = await trained(preset, 2, { ...settings, save_freq: 1, grad_clip: 1e9 });
   const file = readStepFile(run, 2);
   const folders = [1, 2].map((step) => join(run, 'checkpoints', `step-00000${step}`));
-  const model = readModel(folders[0]);
+  const stored = openModel(folders[0]);
+  const model = fullModel(stored, stored.heads);
   const [before, after] = folders.map((folder) =>
-    Parameters.read(join(folder, 'adam_first.safetensors'), model.parameters.shapes),
+    new Parameters(model.parameters.shapes).read(new WeightFiles([join(folder, 'adam_first.safetensors')])),
   );
   const sequences = file.rollouts.map(({ prompt, ids }) => ({
     prompt: model.tokenizer.encode(prompt),
@@ -100,7 +103,7 @@ test.each([
     const original = data.slice();
     const [ahead, behind] = [0.01, -0.01].map((by) => {
       data.set(original.map((weight, k) => weight + (by * gradient[k]) / size));
-      return lossOf(file, evaluateSequences(model, sequences, 1));
+      return lossOf(file, evaluateSequences(model, sequences, { temperature: 1, withEntropy: true }));
     });
     data.set(original);
     expect(size, name).toBeGreaterThan(1e-4);

@@ -30,7 +30,7 @@ async function expectResumesExactly(run, steps, settings, preset = 'dapo') {
     [run, unbroken].map((folder) => cliJson(['metrics', folder])),
   );
   const untimed = ({ series }) =>
-    Object.entries(series).filter(([name]) => !name.startsWith('timing_s/'));
+    Object.entries(series).filter(([name]) => !/^(timing_s|perf)\//.test(name));
   expect(resumed.status).toBe('finished');
   expect(untimed(resumed)).toEqual(untimed(expected));
   const weights = (folder) => readFileSync(join(checkpoint(folder, steps), 'model.safetensors'));

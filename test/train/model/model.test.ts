@@ -1,15 +1,20 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { MAX_RESPONSE_LENGTH } from '../../../src/config/sections/fields';
+import { MAX_BUILT_IN_RESPONSE } from '../../../src/config/sections/fields';
 import { randomNormal, randomStream } from '../../../src/rl/random';
+import { softmax } from '../../../src/rl/softmax';
 import { startEngine } from '../../../src/train/engine/engine';
 import { installationAt } from '../../../src/train/installation';
 import { accumulateGradient } from '../../../src/train/model/passes';
-import { readModel } from '../../../src/train/model/model';
+import { architectureOf } from '../../../src/train/model/architecture';
+import { logitDerivatives } from '../../../src/train/model/language-head';
+import { frozenModel, fullModel, loraModel } from '../../../src/train/model/model';
+import { openModel } from '../../../src/train/model/model-folder';
 import { Parameters } from '../../../src/train/model/parameters';
 import { sampleResponses } from '../../../src/train/model/sampler';
 import { TASKS } from '../../../src/train/tasks';
 import { untrainedModel } from '../../../src/train/warm-start';
+import { logitGradient } from '../../support/softmax-gradient';
 import { lacksNative } from '../../support/engines';
 import { ROOT } from '../../support/files';
 
@@ -27,7 +32,7 @@ function evaluate(model, sequences, a = [], b = []) {
       entropy: given.entropy.map((_, t) => b[t] ?? 0),
     };
   };
-  accumulateGradient(model, sequences, TEMPERATURE, derivative, gradient);
+  accumulateGradient(model, sequences, { temperature: TEMPERATURE, withEntropy: true }, derivative, gradient);
   const loss = [...outputs.logProb].reduce(
     (total, p, t) => total + a[t] * p + b[t] * outputs.entropy[t],
     0,
@@ -35,27 +40,55 @@ function evaluate(model, sequences, a = [], b = []) {
   return { ...outputs, loss, gradient };
 }
 
+const GPT2 = { model_type: 'gpt2', vocab_size: 210, n_positions: 9, n_embd: 16, n_layer: 2, n_head: 2 };
+const QWEN = {
+  ...{ model_type: 'qwen2', vocab_size: 210, hidden_size: 16, intermediate_size: 24 },
+  ...{ num_hidden_layers: 2, num_attention_heads: 4, num_key_value_heads: 2 },
+};
+
+function drawn(config, random) {
+  const read = (name, shape) =>
+    Float32Array.from({ length: shape.reduce((a, b) => a * b) }, () =>
+      /(ln_\w|norm)\.weight/.test(name) ? 1 : 0.25 * randomNormal(random),
+    );
+  return { architecture: architectureOf(config, 'config.json'), weights: { read } };
+}
+
+const whole = (config) => (random) => fullModel(drawn(config, random), ['language']);
+const adapted = (config, targets) => (random) =>
+  loraModel(frozenModel(drawn(config, random), 'language'), ['language'], { rank: 2, alpha: 6, targets }, random);
+
+const MODELS = {
+  'the built-in model': (random) => untrainedModel(TASKS.sums, random),
+  'GPT-2': whole(GPT2),
+  Qwen2: whole(QWEN),
+  'LoRA on GPT-2': adapted(GPT2, ['c_attn', 'c_proj', 'c_fc']),
+  'LoRA on Qwen2': adapted(QWEN, ['q_proj', 'v_proj', 'gate_proj', 'down_proj']),
+};
+
 describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
   const check = test.skipIf(backend === 'native' && lacksNative);
   beforeAll(async () => {
     expect((await startEngine(backend, installation)).name).toBe(backend);
   });
 
-  check("every tensor's gradient matches finite differences", () => {
+  check.each(Object.keys(MODELS))("%s: every tensor's gradient matches finite differences", (kind) => {
     const random = randomStream('gradient');
-    const model = untrainedModel(TASKS.sums, random);
+    const model = MODELS[kind](random);
     const { flat, parts } = model.parameters;
     // Away from the initial zeros and ones, which would hide a term that is left out.
     flat.set(flat.map((weight) => weight + 0.1 * randomNormal(random)));
     // Each ReLU is firmly on or off: a difference taken across its kink is not a derivative.
-    for (const { name, data } of parts)
+    for (const { name, data } of model.architecture.activation === 'relu' ? parts : [])
       if (name.endsWith('c_fc.bias')) data.set(data.map((_, k) => (k % 8 ? -6 : 6)));
     const sequences = [
       { prompt: [5, 9, 5], response: [7, 7, 200, 31] },
+      // It shares its first five tokens with the one before.
+      { prompt: [5, 9, 5], response: [7, 7, 3] },
       { prompt: [44], response: [5, 2] },
       { prompt: [1, 2, 3, 4, 5], response: [9] },
     ];
-    const [a, b] = [0, 1].map(() => Array.from({ length: 7 }, () => randomNormal(random)));
+    const [a, b] = [0, 1].map(() => Array.from({ length: 10 }, () => randomNormal(random)));
     const { gradient } = evaluate(model, sequences, a, b);
 
     parts.forEach(({ name, data }, i) => {
@@ -87,10 +120,35 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
     });
   });
 
+  check("the derivatives in the logits are the reference's, for tokens that share a state", () => {
+    const logits = [0.3, -1.2, 2, 0.1];
+    const targets = { states: Int32Array.of(0, 0), ids: Int32Array.of(2, 1) };
+    const ours = tf.tidy(() =>
+      logitDerivatives(tf.logSoftmax(tf.tensor2d([logits])), targets, { logProb: [0.7, -2], entropy: [0.4, 0.1] }).dataSync(),
+    );
+    const [first, second] = [logitGradient(softmax(logits), 2, 0.7, 0.4), logitGradient(softmax(logits), 1, -2, 0.1)];
+    expect([...ours]).toEqual(logits.map((_, k) => expect.closeTo(first[k] + second[k], 5)));
+  });
+
+  check('logits in many chunks give what each sequence gives alone', () => {
+    const random = randomStream('chunks');
+    // A chunk then holds 16 states, and the fifth is not kept for the way back.
+    const model = adapted({ ...GPT2, vocab_size: 2 ** 20, n_embd: 2, n_head: 1, n_layer: 1 }, ['c_fc'])(random);
+    const sequences = Array.from({ length: 9 }, (_, i) => ({ prompt: [i], response: [1, 2, 3, 4, 5, 6, 7, 8].map((id) => id * (i + 1)) }));
+    const ones = new Array(72).fill(1);
+    const together = evaluate(model, sequences, ones);
+    const alone = sequences.map((sequence) => evaluate(model, [sequence], ones));
+    expect([...together.logProb]).toEqual(alone.flatMap(({ logProb }) => Array.from(logProb, (p) => expect.closeTo(p, 3))));
+    expect(Math.hypot(...together.gradient.flat)).toBeGreaterThan(0.01);
+    expect([...together.gradient.flat]).toEqual(
+      Array.from(together.gradient.flat, (_, k) => expect.closeTo(alone.reduce((total, { gradient }) => total + gradient.flat[k], 0), 3)),
+    );
+  });
+
   check(
     'sampling with the cache gives the log-probs of a whole forward pass, and frees its tensors',
     () => {
-      const model = readModel(installation.warmStart('sums'));
+      const model = frozenModel(openModel(installation.warmStart('sums')), 'language');
       const prompts = ['3 + 5 + 2 =', '9 + 1 + 7 + 4 =', '2'].map((text) =>
         model.tokenizer.encode(text),
       );
@@ -116,12 +174,12 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
 });
 
 test('the longest prompt and the longest allowed response fill the positions exactly', () => {
-  const { config, tokenizer } = readModel(installation.warmStart('sums'));
-  expect(tokenizer.encode('9 + 9 + 9 + 9 =').length + MAX_RESPONSE_LENGTH).toBe(config.n_positions);
+  const { architecture, tokenizer } = openModel(installation.warmStart('sums'));
+  expect(tokenizer.encode('9 + 9 + 9 + 9 =').length + MAX_BUILT_IN_RESPONSE).toBe(architecture.positions);
 });
 
 test('any text survives the tokenizer', () => {
-  const { tokenizer } = readModel(installation.warmStart('sums'));
+  const { tokenizer } = openModel(installation.warmStart('sums'));
   const text = ' 8, 10 wait Answer: 10\n答案 🙂';
   expect(tokenizer.decode(tokenizer.encode(text))).toBe(text);
   expect(tokenizer.encode(' wait Answer 10')).toHaveLength(3);
