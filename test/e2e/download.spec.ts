@@ -15,7 +15,7 @@ test('a model is downloaded only once the user agrees, and a broken download goe
     await editor.command('Rollscope: Start Run');
     await editor.pick('hub.rollscope.jsonc');
     await expect(dialog).toContainText('Download test/sums?');
-    await view(page, 'download');
+    await page.screenshot(view('download'));
     await dialog.getByRole('button', { name: answer, exact: true }).click();
   };
 
