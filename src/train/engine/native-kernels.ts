@@ -6,6 +6,9 @@ import type { NodeJSKernelBackend } from '@tensorflow/tfjs-node/dist/nodejs_kern
 import type { TFEOpAttr } from '@tensorflow/tfjs-node/dist/tfjs_binding';
 import { integers, type Kernels } from './kernels';
 
+/** TensorFlow is slow to read a large right-hand matrix transposed, so a·bᵀ is then taken as (b·aᵀ)ᵀ. */
+const LARGE_MATRIX = 2 ** 18;
+
 export function nativeKernels(backend: NodeJSKernelBackend): Kernels {
   const { binding } = backend;
   const type = (name: string, value: number): TFEOpAttr => ({ name, type: binding.TF_ATTR_TYPE, value });
@@ -32,10 +35,15 @@ export function nativeKernels(backend: NodeJSKernelBackend): Kernels {
   const slice = op('Slice', float, int('Index'));
   const gather = op('Gather', type('Tparams', binding.TF_FLOAT), int('Tindices'));
   const scatter = op('UnsortedSegmentSum', float, int('Tindices'), int('Tnumsegments'));
+  const transpose = op('Transpose', float, int('Tperm'));
   const sigmoidGradient = op('SigmoidGrad', float);
   return {
-    matMul: (a, b, transposeA = false, transposeB = false) =>
-      products[Number(transposeA)][Number(transposeB)][a.rank === 2 ? 'plain' : 'batched'](a, b),
+    matMul(a, b, transposeA = false, transposeB = false) {
+      const { plain, batched } = products[Number(transposeA)][Number(transposeB)];
+      if (a.rank > 2) return batched(a, b);
+      const isSwapped = transposeB && !transposeA && b.size > LARGE_MATRIX && a.size < b.size;
+      return isSwapped ? transpose(plain(b, a), list([1, 0])) : plain(a, b);
+    },
     add: op('AddV2', float),
     sub: op('Sub', float),
     mul: op('Mul', float),

@@ -47,13 +47,17 @@ interface Distributions {
 
 /** Frees all that `hidden` made, but for the cache. */
 function distributionsOf(pass: Pass, temperature: number, hidden: () => tf.Tensor): Distributions {
-  const { probs, entropies } = tf.tidy(() => {
+  // Not tf.tidy, which would search each of the result's numbers for a tensor.
+  tf.engine().startScope();
+  try {
     const logProbs = k.logSoftmax(logitsLayer(pass, temperature)(hidden()).value);
     const all = k.exp(logProbs);
-    return { probs: all.dataSync<'float32'>(), entropies: entropiesOf(all, logProbs) };
-  });
-  if (entropies.some(Number.isNaN)) throw new InputError(DIVERGED);
-  return { probs, entropies };
+    const entropies = entropiesOf(all, logProbs);
+    if (entropies.some(Number.isNaN)) throw new InputError(DIVERGED);
+    return { probs: all.dataSync<'float32'>(), entropies };
+  } finally {
+    tf.engine().endScope();
+  }
 }
 
 function extend({ sample, state }: Row, all: Distributions, topP: number, random: Random): number {
