@@ -5,7 +5,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { startEngine } from '../../src/train/engine/engine';
 import { installationAt } from '../../src/train/installation';
 import { fullModel } from '../../src/train/model/model';
-import { openModel } from '../../src/train/model/model-folder';
+import { openModel, restoreModel } from '../../src/train/model/model-folder';
 import { Parameters } from '../../src/train/model/parameters';
 import { evaluateSequences } from '../../src/train/model/passes';
 import { WeightFiles } from '../../src/train/model/weight-files';
@@ -84,6 +84,7 @@ test.each([
   const folders = [1, 2].map((step) => join(run, 'checkpoints', `step-00000${step}`));
   const stored = openModel(folders[0]);
   const model = fullModel(stored, stored.heads);
+  restoreModel(folders[0], model);
   const [before, after] = folders.map((folder) =>
     new Parameters(model.parameters.shapes).read(new WeightFiles([join(folder, 'adam_first.safetensors')])),
   );

@@ -42,6 +42,8 @@ def make(out):
             weight.data += 0.2 * torch.randn_like(weight)
         model.to(dtype).save_pretrained(Path(out) / name, max_shard_size=shard)
         tokenizer.save_pretrained(Path(out) / name)
+        # Qwen2's class brings its own way of splitting text, which its real files hold too.
+        AutoTokenizer.from_pretrained(Path(out) / name).save_pretrained(Path(out) / name)
 
 
 def scored(name, rows):

@@ -104,7 +104,8 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
       ];
       for (const direction of directions) {
         const length = Math.hypot(...direction);
-        const step = 2e-3;
+        // A steep tensor curves within a long step, and a flat one is lost in rounding over a short.
+        const step = size > 5 ? 2e-3 : 4e-3;
         const [ahead, behind] = [step, -step].map((by) => {
           data.set(original.map((weight, k) => weight + (by * direction[k]) / length));
           return evaluate(model, sequences, a, b).loss;
