@@ -14,13 +14,18 @@ export function downloadProgress(): (done: number, total: number) => void {
     if (shown === undefined) say(`Downloading into ${hubCache()}`);
     shown = percent;
     const text = `${percent}% of ${Math.ceil(total / 1e6)} MB`;
-    process.stderr.write(process.stderr.isTTY ? `\r${text}${percent === 100 ? '\n' : ''}` : `${text}\n`);
+    process.stderr.write(
+      process.stderr.isTTY ? `\r${text}${percent === 100 ? '\n' : ''}` : `${text}\n`,
+    );
   };
 }
 
 export async function downloadCommand(name: string, { json }: OutputOptions): Promise<void> {
   const id = parseModelId(name);
-  if (!id) throw new InputError(`${name}: a Hugging Face id is written owner/name, or owner/name@revision.`);
+  if (!id)
+    throw new InputError(
+      `${name}: a Hugging Face id is written owner/name, or owner/name@revision.`,
+    );
   const commit = await downloadModel(id, {
     check(architecture) {
       checkFits(id.repository, architecture, { withLora: true });
@@ -28,5 +33,7 @@ export async function downloadCommand(name: string, { json }: OutputOptions): Pr
     onProgress: downloadProgress(),
   });
   const folder = cachedModel({ ...id, revision: commit })?.folder ?? '';
-  await write(`${json ? stringifyJson({ model: id.repository, commit, folder }) : printable(folder)}\n`);
+  await write(
+    `${json ? stringifyJson({ model: id.repository, commit, folder }) : printable(folder)}\n`,
+  );
 }

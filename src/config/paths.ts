@@ -35,10 +35,12 @@ export function mapPaths<S extends Settings>(
 /** With each path made absolute, starting from `folder`. A model stays an id unless its owner is a folder there. */
 export function anchored<S extends Settings>(settings: S, folder: string): S {
   return mapPaths(settings, (path, key) =>
-    key === 'model' && isModelId(path) && !existsSync(resolve(folder, path.split('/')[0])) ? path : resolve(
-      folder,
-      path.replace(/^~(?=$|[\\/])/, () => homedir()),
-    ),
+    key === 'model' && isModelId(path) && !existsSync(resolve(folder, path.split('/')[0]))
+      ? path
+      : resolve(
+          folder,
+          path.replace(/^~(?=$|[\\/])/, () => homedir()),
+        ),
   );
 }
 

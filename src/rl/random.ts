@@ -60,7 +60,8 @@ export function drawToken(
     // Those below this come to less than 1 − topP together, and a vocabulary is slow to sort.
     const least = (1 - topP) / probs.length;
     const likely: number[] = [];
-    for (let token = 0; token < probs.length; token++) if (probs[token] >= least) likely.push(token);
+    for (let token = 0; token < probs.length; token++)
+      if (probs[token] >= least) likely.push(token);
     nucleus = [];
     mass = 0;
     for (const token of likely.sort((a, b) => probs[b] - probs[a])) {

@@ -43,10 +43,19 @@ export async function pinInputs(
   onProgress: Downloading['onProgress'],
 ): Promise<RunConfig> {
   const pinned = new Map<string, string>();
-  const id = config.model !== null && isModelId(config.model) ? parseModelId(config.model) : undefined;
+  const id =
+    config.model !== null && isModelId(config.model) ? parseModelId(config.model) : undefined;
   if (id) {
-    const room = { withLora: config.lora.rank !== 0, engine: config.trainer.backend === 'wasm' ? 'wasm' as const : undefined };
-    const commit = await downloadModel(id, { check: (architecture) => { checkFits(id.repository, architecture, room); }, onProgress });
+    const room = {
+      withLora: config.lora.rank !== 0,
+      engine: config.trainer.backend === 'wasm' ? ('wasm' as const) : undefined,
+    };
+    const commit = await downloadModel(id, {
+      check: (architecture) => {
+        checkFits(id.repository, architecture, room);
+      },
+      onProgress,
+    });
     pinned.set('model', `${id.repository}@${commit}`);
   }
   for (const { key, path } of inputPaths(config)) {

@@ -7,7 +7,14 @@ import { fileError, InputError } from '../runs/io/errors';
 import type { Installation } from './installation';
 import { allLinears, isTarget, type Lora } from './model/lora';
 import { isLarge } from './model/memory';
-import { frozenModel, fullModel, loraModel, type Model, type ModelFacts, type StoredModel } from './model/model';
+import {
+  frozenModel,
+  fullModel,
+  loraModel,
+  type Model,
+  type ModelFacts,
+  type StoredModel,
+} from './model/model';
 import { openModel } from './model/model-folder';
 import type { Head } from './model/tensor-names';
 
@@ -34,28 +41,50 @@ export function openStart({ model, data }: RunConfig, installation: Installation
 }
 
 /** Undefined where every weight is trained. A run that starts from an adapter goes on training it. */
-export function loraFor({ architecture, lora: existing }: StoredModel, { lora }: RunConfig): Lora | undefined {
+export function loraFor(
+  { architecture, lora: existing }: StoredModel,
+  { lora }: RunConfig,
+): Lora | undefined {
   const rank = lora.rank ?? existing?.rank ?? (isLarge(architecture) ? DEFAULT_RANK : 0);
   const linears = allLinears(architecture);
   const names = [...new Set(linears.map(({ name }) => name.slice(name.lastIndexOf('.') + 1)))];
   const alpha = lora.alpha ?? existing?.alpha ?? 2 * rank;
   const targets = lora.target_modules ?? existing?.targets ?? names;
-  const differs = existing && [rank, alpha, targets.toSorted()].join() !== [existing.rank, existing.alpha, existing.targets.toSorted()].join();
+  const differs =
+    existing &&
+    [rank, alpha, targets.toSorted()].join() !==
+      [existing.rank, existing.alpha, existing.targets.toSorted()].join();
   if (differs)
-    throw new InputError(`The model is a LoRA adapter of rank ${existing.rank}, which this run goes on training. Leave the lora settings out.`);
-  const unknown = lora.target_modules?.find((target) => !linears.some((linear) => isTarget(linear, target)));
+    throw new InputError(
+      `The model is a LoRA adapter of rank ${existing.rank}, which this run goes on training. Leave the lora settings out.`,
+    );
+  const unknown = lora.target_modules?.find(
+    (target) => !linears.some((linear) => isTarget(linear, target)),
+  );
   if (unknown !== undefined && rank > 0)
-    throw new InputError(`lora.target_modules has "${unknown}", and this model's layers are ${names.join(', ')}.`);
+    throw new InputError(
+      `lora.target_modules has "${unknown}", and this model's layers are ${names.join(', ')}.`,
+    );
   return existing ?? (rank > 0 ? { rank, alpha, targets } : undefined);
 }
 
 /** The reference, and a policy that equals it. Under LoRA they share their frozen weights. */
-export function startingModels(stored: StoredModel, config: RunConfig): { reference: Model; policy: Model } {
-  const reference = frozenModel(stored, 'language', config.actor.ppo_max_token_len_per_gpu ?? undefined);
-  const valued: Head[] = config.algorithm.adv_estimator === 'gae' ? ['language', 'value'] : ['language'];
+export function startingModels(
+  stored: StoredModel,
+  config: RunConfig,
+): { reference: Model; policy: Model } {
+  const reference = frozenModel(
+    stored,
+    'language',
+    config.actor.ppo_max_token_len_per_gpu ?? undefined,
+  );
+  const valued: Head[] =
+    config.algorithm.adv_estimator === 'gae' ? ['language', 'value'] : ['language'];
   const heads: Head[] = PRESETS[config.preset].method === 'reward-model' ? ['score'] : valued;
   const lora = loraFor(stored, config);
-  const policy = lora ? loraModel(reference, heads, lora, randomStream(config.seed, 'lora')) : fullModel(stored, heads);
+  const policy = lora
+    ? loraModel(reference, heads, lora, randomStream(config.seed, 'lora'))
+    : fullModel(stored, heads);
   return { reference, policy: { ...policy, passTokens: reference.passTokens } };
 }
 

@@ -134,7 +134,9 @@ async function trainIn(
   );
   if (engine.note) writer.log(engine.note);
   if (policy.lora)
-    writer.log(`LoRA of rank ${policy.lora.rank} and alpha ${policy.lora.alpha}, on ${policy.lora.targets.join(', ')}: ${policy.parameters.flat.length} parameters.`);
+    writer.log(
+      `LoRA of rank ${policy.lora.rank} and alpha ${policy.lora.alpha}, on ${policy.lora.targets.join(', ')}: ${policy.parameters.flat.length} parameters.`,
+    );
   method.begin?.();
   request.onStart({ folder, engine, firstStep, totalSteps });
   log.attach(writer, request.onWarning);
@@ -160,7 +162,10 @@ export async function train(request: TrainRequest): Promise<string> {
   // On a small model, handing work to a second thread costs more than it saves.
   const threads = isLarge(stored.architecture) ? availableParallelism() : 1;
   const engine = await startEngine(config.trainer.backend, installation, threads);
-  checkFits(stored.base.name, stored.architecture, { withLora: loraFor(stored, config) !== undefined, engine: engine.name });
+  checkFits(stored.base.name, stored.architecture, {
+    withLora: loraFor(stored, config) !== undefined,
+    engine: engine.name,
+  });
   const folder =
     'folder' in target
       ? target.folder

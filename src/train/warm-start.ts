@@ -109,10 +109,7 @@ export function trainWarmStart(
     // A task is learned sharply only without noise, so the bad habits come second.
     const habits = step <= steps / 2 ? CAREFUL : CARELESS;
     const sequences = drawProblems(task, 'training', BATCH, random).map((problem) => {
-      const response = [
-        ...tokenizer.encode(task.demonstrate(problem, habits, random)),
-        endIds[0],
-      ];
+      const response = [...tokenizer.encode(task.demonstrate(problem, habits, random)), endIds[0]];
       return {
         prompt: tokenizer.encode(problem.prompt),
         response: response.slice(0, MAX_RESPONSE),

@@ -14,14 +14,36 @@ import { TASKS } from '../../src/train/tasks';
 import { drawProblems } from '../../src/train/tasks/task';
 import { CLI, loggedRecords, put, ROOT, temporaryFolder } from '../support/files';
 
-const SUBJECTS = ['The weather', 'My neighbour', 'The old bridge', 'Her first book', 'The team', 'This city'];
-const TIMES = ['today', 'last winter', 'on Monday', 'in the morning', 'after the storm', 'at first'];
+const SUBJECTS = [
+  'The weather',
+  'My neighbour',
+  'The old bridge',
+  'Her first book',
+  'The team',
+  'This city',
+];
+const TIMES = [
+  'today',
+  'last winter',
+  'on Monday',
+  'in the morning',
+  'after the storm',
+  'at first',
+];
 
 const CASES = {
   'built-in': {
     ...{ model: installationAt(ROOT).warmStart('sums'), rank: 0, reward: 'right_sum', lr: 1e-4 },
     ...{ groups: 16, n: 8, groupsAnUpdate: 4, epochs: 2, cap: 16 },
-    ...{ steps: 22, warmUp: 2, rounds: 3, wasmRounds: 3, wasmSteps: 22, target: 1.5, threads: [1, availableParallelism()] },
+    ...{
+      steps: 22,
+      warmUp: 2,
+      rounds: 3,
+      wasmRounds: 3,
+      wasmSteps: 22,
+      target: 1.5,
+      threads: [1, availableParallelism()],
+    },
     rows: drawProblems(TASKS.sums, 'training', 400, randomStream('bench')).map((problem) => ({
       prompt: problem.prompt,
       answer: problem.ground_truth,
@@ -30,7 +52,15 @@ const CASES = {
   distilgpt2: {
     ...{ model: 'distilbert/distilgpt2', rank: 16, reward: 'early_stop', lr: 1e-4 },
     ...{ groups: 4, n: 8, groupsAnUpdate: 2, epochs: 1, cap: 32 },
-    ...{ steps: 4, warmUp: 1, rounds: 3, wasmRounds: 1, wasmSteps: 2, target: 1, threads: [availableParallelism()] },
+    ...{
+      steps: 4,
+      warmUp: 1,
+      rounds: 3,
+      wasmRounds: 1,
+      wasmSteps: 2,
+      target: 1,
+      threads: [availableParallelism()],
+    },
     rows: SUBJECTS.flatMap((subject) => TIMES.map((time) => ({ prompt: `${subject} ${time}` }))),
   },
 };
@@ -43,7 +73,8 @@ async function peakOf(child) {
   let peak = NaN;
   const timer = setInterval(() => {
     try {
-      peak = 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]);
+      peak =
+        1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]);
     } catch {
       // It has just ended, or this is not Linux.
     }
@@ -59,11 +90,18 @@ async function ours(bench, backend, seed, steps) {
   const config = put(join(folder, 'bench.rollscope.jsonc'), {
     ...{ preset: 'dapo', seed, model: bench.model, lora: { rank: bench.rank } },
     data: {
-      ...{ train_files: bench.prompts, val_files: put(join(folder, 'held-out.jsonl'), '{"prompt": "1 =", "answer": "1"}') },
+      ...{
+        train_files: bench.prompts,
+        val_files: put(join(folder, 'held-out.jsonl'), '{"prompt": "1 =", "answer": "1"}'),
+      },
       ...{ train_batch_size: bench.groups, max_response_length: bench.cap },
     },
     rollout: { n: bench.n, val_kwargs: { n: 1 } },
-    actor: { optim: { lr: bench.lr }, ppo_mini_batch_size: bench.groupsAnUpdate, ppo_epochs: bench.epochs },
+    actor: {
+      optim: { lr: bench.lr },
+      ppo_mini_batch_size: bench.groupsAnUpdate,
+      ppo_epochs: bench.epochs,
+    },
     algorithm: { filter_groups: { enable: false } },
     reward_model: { overlong_buffer: { enable: false } },
     custom_reward_function: { path: join(__dirname, 'rewards.py'), name: bench.reward },
@@ -78,12 +116,19 @@ async function ours(bench, backend, seed, steps) {
   const peak = await peakOf(child);
   const records = loggedRecords(run).slice(1, -1);
   const series = (name) => records.map(({ data }) => data[name]);
-  return { ends: records.map(({ time }) => time), lengths: series('response_length/mean'), memory: series('perf/cpu_memory_used_gb'), peak };
+  return {
+    ends: records.map(({ time }) => time),
+    lengths: series('response_length/mean'),
+    memory: series('perf/cpu_memory_used_gb'),
+    peak,
+  };
 }
 
 function theirs(bench, threads, seed) {
   const settings = JSON.stringify({ ...bench, rows: undefined, threads, seed });
-  const output = execFileSync(python, [join(__dirname, 'trl_steps.py'), settings], { stdio: ['ignore', 'pipe', 'ignore'] });
+  const output = execFileSync(python, [join(__dirname, 'trl_steps.py'), settings], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
   return JSON.parse(output.toString().trim().split('\n').at(-1));
 }
 
@@ -91,15 +136,25 @@ async function compare(name, bench) {
   const results = new Map();
   const add = (who, { ends, lengths, peak }) => {
     const pace = (ends.length - bench.warmUp) / (ends.at(-1) - ends[bench.warmUp - 1]);
-    results.set(who, [...(results.get(who) ?? []), { pace, length: mean(lengths.slice(bench.warmUp)), peak }]);
+    console.error(
+      `${name}, ${who}: ${pace.toPrecision(3)} steps/s, peak ${Math.round(peak / 2 ** 20)} MB`,
+    );
+    results.set(who, [
+      ...(results.get(who) ?? []),
+      { pace, length: mean(lengths.slice(bench.warmUp)), peak },
+    ]);
   };
   for (let seed = 1; seed <= bench.rounds; seed++) {
     add('native', await ours(bench, 'native', seed, bench.steps));
-    for (const threads of bench.threads) add(`TRL, ${threads} thread${threads > 1 ? 's' : ''}`, theirs(bench, threads, seed));
-    if (seed <= bench.wasmRounds) add('WebAssembly', await ours(bench, 'wasm', seed, bench.wasmSteps));
+    for (const threads of bench.threads)
+      add(`TRL, ${threads} thread${threads > 1 ? 's' : ''}`, theirs(bench, threads, seed));
+    if (seed > bench.rounds - bench.wasmRounds)
+      add('WebAssembly', await ours(bench, 'wasm', seed, bench.wasmSteps));
   }
   const paceOf = (runs) => 1 / mean(runs.map(({ pace }) => 1 / pace));
-  const [, peer] = [...results].filter(([who]) => who.startsWith('TRL')).sort(([, a], [, b]) => paceOf(b) - paceOf(a))[0];
+  const [, peer] = [...results]
+    .filter(([who]) => who.startsWith('TRL'))
+    .sort(([, a], [, b]) => paceOf(b) - paceOf(a))[0];
   const rows = [...results].map(([who, runs]) => [
     who,
     paceOf(runs).toPrecision(3),
@@ -108,7 +163,12 @@ async function compare(name, bench) {
     mean(runs.map(({ length }) => length)).toFixed(1),
     `${Math.round(Math.max(...runs.map(({ peak }) => peak)) / 2 ** 20)} MB`,
   ]);
-  console.log(table([[name, 'steps/s', "to TRL's best", 'by round', 'tokens a response', 'peak memory'], ...rows]));
+  console.log(
+    table([
+      [name, 'steps/s', "to TRL's best", 'by round', 'tokens a response', 'peak memory'],
+      ...rows,
+    ]),
+  );
   if (paceOf(results.get('native')) / paceOf(peer) >= bench.target) return;
   console.log(`SHORT: the target is ${bench.target}.\n`);
   process.exitCode = 1;
@@ -117,10 +177,16 @@ async function compare(name, bench) {
 /** Garbage collection makes a sawtooth, so each hundred steps gives its mean. */
 async function memory() {
   const small = { ...CASES.distilgpt2, groups: 1, n: 2, groupsAnUpdate: 1, cap: 4 };
-  for (const [name, bench, backend] of [['built-in', CASES['built-in'], 'native'], ['built-in', CASES['built-in'], 'wasm'], ['distilgpt2', small, 'native']]) {
+  for (const [name, bench, backend] of [
+    ['built-in', CASES['built-in'], 'native'],
+    ['built-in', CASES['built-in'], 'wasm'],
+    ['distilgpt2', small, 'native'],
+  ]) {
     const { memory: used } = await ours(bench, backend, 1, 500);
     const hundreds = [0, 1, 2, 3, 4].map((i) => 1024 * mean(used.slice(100 * i, 100 * (i + 1))));
-    console.log(`Resident MB by hundred steps, ${name} on ${backend}: ${hundreds.map(Math.round).join(', ')}`);
+    console.log(
+      `Resident MB by hundred steps, ${name} on ${backend}: ${hundreds.map(Math.round).join(', ')}`,
+    );
     if (hundreds[4] <= 1.05 * hundreds[1]) continue;
     console.log('SHORT: it grew by more than 5% after the first 200 steps.');
     process.exitCode = 1;
@@ -130,10 +196,15 @@ async function memory() {
 runScript(async () => {
   python = pythonWithTrainers();
   const wanted = (name) => process.argv.length === 2 || process.argv.includes(name);
-  console.log(`${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.versions.node}\n`);
+  console.log(
+    `${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.versions.node}\n`,
+  );
   try {
     for (const [name, bench] of Object.entries(CASES))
-      bench.prompts = put(join(folder, `${name}.jsonl`), bench.rows.map((row) => JSON.stringify(row)).join('\n'));
+      bench.prompts = put(
+        join(folder, `${name}.jsonl`),
+        bench.rows.map((row) => JSON.stringify(row)).join('\n'),
+      );
     for (const [name, bench] of Object.entries(CASES)) if (wanted(name)) await compare(name, bench);
     if (wanted('memory')) await memory();
   } finally {

@@ -4,7 +4,11 @@ import { put } from '../support/files';
 import { test } from './editor';
 import { view } from './shoot';
 
-test('a model is downloaded only once the user agrees, and a broken download goes on', async ({ editor, page, hub }) => {
+test('a model is downloaded only once the user agrees, and a broken download goes on', async ({
+  editor,
+  page,
+  hub,
+}) => {
   put(join(editor.workspace, 'hub.rollscope.jsonc'), {
     ...{ preset: 'grpo', model: 'test/sums', lora: { rank: 2 } },
     data: { train_batch_size: 4, val_max_samples: 4 },

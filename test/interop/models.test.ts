@@ -21,7 +21,13 @@ const TEXTS = [
 ];
 const CHATS = [
   [[{ role: 'user', content: 'Name a colour 🎨' }], 'Blue, 蓝色.'],
-  [['system', 'user', 'assistant', 'user'].map((role) => ({ role, content: ` A ${role}'s turn\n` })), 'Yes'],
+  [
+    ['system', 'user', 'assistant', 'user'].map((role) => ({
+      role,
+      content: ` A ${role}'s turn\n`,
+    })),
+    'Yes',
+  ],
 ];
 
 const out = sharedFolder();
@@ -41,14 +47,40 @@ const rollscope = (args) => promisify(execFile)(process.execPath, [CLI, ...args]
 let theirs;
 
 beforeAll(async () => {
-  await Promise.all([python(['hf_models.py', 'make', out]), ...[GPT2, SMOL].map((id) => rollscope(['download', id]))]);
+  await Promise.all([
+    python(['hf_models.py', 'make', out]),
+    ...[GPT2, SMOL].map((id) => rollscope(['download', id])),
+  ]);
   const rows = TEXTS.map(([prompt, chosen]) => JSON.stringify({ prompt, chosen, rejected: ' no' }));
   const pairs = put(join(out, 'pairs.jsonl'), rows.join('\n'));
-  for (const [run, model, rank] of [['gpt2', GPT2, 4], ['qwen', QWEN, 4], ['llama', LLAMA, 0]]) {
-    const settings = { model, 'lora.rank': rank, train_files: pairs, val_files: pairs, train_batch_size: 3, lr: 0.003 };
-    await rollscope(['train', '--preset', 'dpo', '--steps', '1', '--out', join(out, run), ...sets(settings)]);
+  for (const [run, model, rank] of [
+    ['gpt2', GPT2, 4],
+    ['qwen', QWEN, 4],
+    ['llama', LLAMA, 0],
+  ]) {
+    const settings = {
+      model,
+      'lora.rank': rank,
+      train_files: pairs,
+      val_files: pairs,
+      train_batch_size: 3,
+      lr: 0.003,
+    };
+    await rollscope([
+      'train',
+      '--preset',
+      'dpo',
+      '--steps',
+      '1',
+      '--out',
+      join(out, run),
+      ...sets(settings),
+    ]);
   }
-  const cases = put(join(out, 'cases.json'), Object.fromEntries(CASES.map(([, name, texts]) => [name, texts])));
+  const cases = put(
+    join(out, 'cases.json'),
+    Object.fromEntries(CASES.map(([, name, texts]) => [name, texts])),
+  );
   theirs = JSON.parse((await python(['hf_models.py', 'score', cases])).stdout);
 });
 
@@ -64,12 +96,20 @@ test.each(['native', 'wasm'].flatMap((engine) => CASES.map((rest) => [engine, ..
     expect(theirs[name]).toMatchObject(sequences);
     const ours = evaluateSequences(model, sequences).flatMap(({ logProb }) => [...logProb]);
     for (const tensor of model.frozen.values()) tensor.dispose();
-    const gaps = theirs[name].flatMap(({ logProbs }) => logProbs).map((p, t) => Math.abs(p - ours[t]));
+    const gaps = theirs[name]
+      .flatMap(({ logProbs }) => logProbs)
+      .map((p, t) => Math.abs(p - ours[t]));
     expect(Math.max(...gaps)).toBeLessThan(1e-3);
   },
 );
 
-test.each([[GPT2, 'gpt2'], [QWEN, 'qwen'], [LLAMA, 'llama']])('the checkpoint of %s holds what training changed', (base, run) => {
-  const [before, after] = [base, checkpointOf(run)].map((name) => theirs[name][0].logProbs.reduce((a, b) => a + b));
+test.each([
+  [GPT2, 'gpt2'],
+  [QWEN, 'qwen'],
+  [LLAMA, 'llama'],
+])('the checkpoint of %s holds what training changed', (base, run) => {
+  const [before, after] = [base, checkpointOf(run)].map((name) =>
+    theirs[name][0].logProbs.reduce((a, b) => a + b),
+  );
   expect(after - before).toBeGreaterThan(0.01);
 });

@@ -86,7 +86,9 @@ test.each([
   const model = fullModel(stored, stored.heads);
   restoreModel(folders[0], model);
   const [before, after] = folders.map((folder) =>
-    new Parameters(model.parameters.shapes).read(new WeightFiles([join(folder, 'adam_first.safetensors')])),
+    new Parameters(model.parameters.shapes).read(
+      new WeightFiles([join(folder, 'adam_first.safetensors')]),
+    ),
   );
   const sequences = file.rollouts.map(({ prompt, ids }) => ({
     prompt: model.tokenizer.encode(prompt),
@@ -104,7 +106,10 @@ test.each([
     const original = data.slice();
     const [ahead, behind] = [0.01, -0.01].map((by) => {
       data.set(original.map((weight, k) => weight + (by * gradient[k]) / size));
-      return lossOf(file, evaluateSequences(model, sequences, { temperature: 1, withEntropy: true }));
+      return lossOf(
+        file,
+        evaluateSequences(model, sequences, { temperature: 1, withEntropy: true }),
+      );
     });
     data.set(original);
     expect(size, name).toBeGreaterThan(1e-4);

@@ -16,8 +16,14 @@ const llama = (width, layers) => ({
 async function setUp(settings = {}) {
   const [hub, folder] = [await startHub(), scratch()];
   onTestFinished(hub.close);
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(HF|HUGGINGFACE)_/.test(name));
-  const env = { ...Object.fromEntries(inherited), HF_ENDPOINT: hub.endpoint, HF_HOME: join(folder, 'cache') };
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(HF|HUGGINGFACE)_/.test(name),
+  );
+  const env = {
+    ...Object.fromEntries(inherited),
+    HF_ENDPOINT: hub.endpoint,
+    HF_HOME: join(folder, 'cache'),
+  };
   const run = join(folder, 'run');
   const args = trainArgs(run, 1, { model: 'test/sums', ...settings });
   return { hub, run, args, options: { env, cwd: folder } };
@@ -39,7 +45,9 @@ test('a model goes into the standard cache once, and its run names the commit', 
 test('an interrupted download says so before any run exists, and goes on from there', async () => {
   const { hub, run, args, options } = await setUp();
   hub.cutAt = 200_000;
-  expect(await refusal(args, options)).toMatch(/test\/sums: the download of model.safetensors was interrupted at \d+%/);
+  expect(await refusal(args, options)).toMatch(
+    /test\/sums: the download of model.safetensors was interrupted at \d+%/,
+  );
   expect(existsSync(run)).toBe(false);
   hub.cutAt = undefined;
   await cliJson(['download', 'test/sums'], options);
@@ -54,11 +62,16 @@ test('weights that arrive damaged are not kept', async () => {
   expect((await cliJson(args, options)).status).toBe('finished');
 });
 
-const configured = (config) => (files) => files.set('config.json', Buffer.from(JSON.stringify(config)));
+const configured = (config) => (files) =>
+  files.set('config.json', Buffer.from(JSON.stringify(config)));
 const pickled = (files) => files.set('pytorch_model.bin', Buffer.of(1)).delete('model.safetensors');
 
 test.each([
-  ['another architecture', configured({ model_type: 'mamba' }), 'the architecture "mamba" is not supported'],
+  [
+    'another architecture',
+    configured({ model_type: 'mamba' }),
+    'the architecture "mamba" is not supported',
+  ],
   ['only pickles', pickled, 'pickle'],
   ['too many weights for the machine', configured(llama(65_536, 500)), 'This machine has'],
   ['too many for the engine', configured(llama(1024, 24)), 'the WebAssembly engine has room for'],
@@ -81,7 +94,8 @@ test('an unknown id, and working offline, each have their message', async () => 
 
 test('a model that fits only under LoRA is told so', () => {
   const architecture = architectureOf(llama(1024, 24), 'config.json');
-  const fits = (withLora) => () => checkFits('mine', architecture, { withLora, engine: 'native', machineBytes: 8 * 2 ** 30 });
+  const fits = (withLora) => () =>
+    checkFits('mine', architecture, { withLora, engine: 'native', machineBytes: 8 * 2 ** 30 });
   expect(fits(true)).not.toThrow();
   expect(fits(false)).toThrow('Set lora.rank above 0');
 });

@@ -8,7 +8,9 @@ export const lora = z.strictObject({
     .max(1024)
     .nullable()
     .default(null)
-    .describe('0 trains every weight. Null takes 16 for a model of over 10 million parameters, and else 0.'),
+    .describe(
+      '0 trains every weight. Null takes 16 for a model of over 10 million parameters, and else 0.',
+    ),
   alpha: count(100_000)
     .nullable()
     .default(null)
@@ -18,5 +20,7 @@ export const lora = z.strictObject({
     .min(1)
     .nullable()
     .default(null)
-    .describe('The linear layers that get an adapter, by the ends of their names, such as q_proj. Null is all but the output head.'),
+    .describe(
+      'The linear layers that get an adapter, by the ends of their names, such as q_proj. Null is all but the output head.',
+    ),
 });

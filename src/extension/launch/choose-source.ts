@@ -87,7 +87,10 @@ async function chooseSource(placeHolder: string): Promise<RunSource | undefined>
 function modelsIn({ fsPath }: vscode.Uri, withVariants: boolean): unknown[] {
   const document = new ConfigDocument(readText(fsPath, MAX_CONFIG_BYTES));
   const variants = withVariants ? (document.check().sweep?.variants ?? []) : [];
-  const all = variants.length > 0 ? variants.map((variant) => ({ ...document.settings, ...variant })) : [document.settings];
+  const all =
+    variants.length > 0
+      ? variants.map((variant) => ({ ...document.settings, ...variant }))
+      : [document.settings];
   return all.map((settings: Settings) => anchored(settings, dirname(fsPath)).model);
 }
 
@@ -114,7 +117,8 @@ export async function prepareLaunch(
   if (!source) return undefined;
   const file = 'config' in source ? source.config : undefined;
   const config = file ? await checker.checkBeforeRun(file) : resolveConfig(source).config;
-  if (!config || (file && !(await ensureModels(context, modelsIn(file, withVariants))))) return undefined;
+  if (!config || (file && !(await ensureModels(context, modelsIn(file, withVariants)))))
+    return undefined;
   const folder = reserveRunFolder(
     runsFolderFor(context, file),
     defaultRunName(config, file?.fsPath),

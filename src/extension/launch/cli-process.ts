@@ -21,7 +21,10 @@ export function spawnCli(
 export function runCli(
   context: vscode.ExtensionContext,
   args: readonly string[],
-  { stream, onLine }: { readonly stream: 'stdout' | 'stderr'; readonly onLine: (line: string) => void },
+  {
+    stream,
+    onLine,
+  }: { readonly stream: 'stdout' | 'stderr'; readonly onLine: (line: string) => void },
   cancellation: vscode.CancellationToken,
 ): Promise<string | undefined> {
   const ownGroup = process.platform !== 'win32';

@@ -6,8 +6,19 @@ import { runCli } from './cli-process';
 
 async function download(context: vscode.ExtensionContext, model: string): Promise<boolean> {
   const detail = `It comes from ${hubEndpoint()}, and is kept in ${hubCache()}. A model takes from hundreds of MB to many GB.`;
-  if (!(await vscode.window.showInformationMessage(`Download ${model}?`, { modal: true, detail }, 'Download'))) return false;
-  const options = { location: vscode.ProgressLocation.Notification, title: inert(`Downloading ${model}`), cancellable: true };
+  if (
+    !(await vscode.window.showInformationMessage(
+      `Download ${model}?`,
+      { modal: true, detail },
+      'Download',
+    ))
+  )
+    return false;
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: inert(`Downloading ${model}`),
+    cancellable: true,
+  };
   return vscode.window.withProgress(options, async (progress, cancellation) => {
     let shown = 0;
     const onLine = (line: string): void => {
@@ -16,7 +27,12 @@ async function download(context: vscode.ExtensionContext, model: string): Promis
       progress.report({ message: line, increment: percent - shown });
       shown = percent;
     };
-    const failure = await runCli(context, ['download', model], { stream: 'stderr', onLine }, cancellation);
+    const failure = await runCli(
+      context,
+      ['download', model],
+      { stream: 'stderr', onLine },
+      cancellation,
+    );
     if (cancellation.isCancellationRequested) return false;
     if (failure !== undefined) throw new Error(failure);
     return true;
@@ -24,7 +40,10 @@ async function download(context: vscode.ExtensionContext, model: string): Promis
 }
 
 /** Takes the `model` of anchored configs, and asks before fetching any. Resolves with whether all are there. */
-export async function ensureModels(context: vscode.ExtensionContext, models: readonly unknown[]): Promise<boolean> {
+export async function ensureModels(
+  context: vscode.ExtensionContext,
+  models: readonly unknown[],
+): Promise<boolean> {
   for (const model of new Set(models)) {
     const id = typeof model === 'string' && isModelId(model) ? parseModelId(model) : undefined;
     if (id && !cachedModel(id) && !(await download(context, String(model)))) return false;

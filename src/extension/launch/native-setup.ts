@@ -16,7 +16,9 @@ export async function setUpNativeEngine(
       log.appendLine(line);
       progress.report({ message: inert(line) });
     };
-    const folder = vscode.workspace.getConfiguration('rollscope').get<string>('libtensorflowFolder', '');
+    const folder = vscode.workspace
+      .getConfiguration('rollscope')
+      .get<string>('libtensorflowFolder', '');
     const args = ['setup-native', ...(folder ? ['--libtensorflow', folder] : [])];
     const failure = await runCli(context, args, { stream: 'stdout', onLine }, cancellation);
     if (cancellation.isCancellationRequested) return;

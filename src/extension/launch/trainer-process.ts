@@ -35,7 +35,10 @@ export async function startTrainer(
   const output = atPath(consolePath, () => openSync(consolePath, 'a'));
   const printedBefore = fstatSync(output).size;
   const child = spawnCli(context, [...args, '--out', folder], {
-    env: { [DOWNLOADS_VARIABLE]: 'off', ...(python !== undefined && { [PYTHON_VARIABLE]: python }) },
+    env: {
+      [DOWNLOADS_VARIABLE]: 'off',
+      ...(python !== undefined && { [PYTHON_VARIABLE]: python }),
+    },
     cwd: vscode.workspace.workspaceFolders?.at(0)?.uri.fsPath,
     detached: true,
     stdio: ['ignore', output, output],

@@ -37,7 +37,12 @@ export function missingColumn({ place, fields }: DataRow, name: string, advice =
   );
 }
 
-function givenIds({ tokenizer, architecture: { vocabulary } }: Model, place: string, name: string, value: unknown): Encoded | undefined {
+function givenIds(
+  { tokenizer, architecture: { vocabulary } }: Model,
+  place: string,
+  name: string,
+  value: unknown,
+): Encoded | undefined {
   const items = Array.isArray(value) ? (value as unknown[]) : undefined;
   if (!items?.every((item) => typeof item === 'number')) return undefined;
   const stray = items.find((id) => !Number.isInteger(id) || id < 0 || id >= vocabulary);
@@ -52,7 +57,12 @@ function givenIds({ tokenizer, architecture: { vocabulary } }: Model, place: str
 }
 
 /** Messages are also given as their contents, a line apart, which is how a model with no chat template reads them. */
-function givenText({ tokenizer }: Model, place: string, name: string, value: unknown): { text: string; turns: Message[] | undefined } {
+function givenText(
+  { tokenizer }: Model,
+  place: string,
+  name: string,
+  value: unknown,
+): { text: string; turns: Message[] | undefined } {
   const items = Array.isArray(value) ? (value as unknown[]) : undefined;
   const turns = items?.map(messageOf).filter((turn) => turn !== undefined);
   if (typeof value !== 'string' && (!turns || turns.length !== items?.length)) {
@@ -73,11 +83,19 @@ function givenText({ tokenizer }: Model, place: string, name: string, value: unk
   return { text, turns };
 }
 
-function templated({ tokenizer }: Model, place: string, turns: readonly Message[], inviting: boolean): string {
+function templated(
+  { tokenizer }: Model,
+  place: string,
+  turns: readonly Message[],
+  inviting: boolean,
+): string {
   try {
     return tokenizer.chat(turns, inviting);
   } catch (error) {
-    throw fileError(place, `the model's chat template failed on these messages: ${describeError(error)}`);
+    throw fileError(
+      place,
+      `the model's chat template failed on these messages: ${describeError(error)}`,
+    );
   }
 }
 
@@ -88,27 +106,53 @@ export function encodePrompt(model: Model, place: string, name: string, value: u
   const { text, turns } = givenText(model, place, name, value);
   if (text === '') throw fileError(place, `"${name}" is empty`);
   if (turns && tokenizer.hasChatTemplate)
-    return { text, turns, ids: tokenizer.encode(templated(model, place, turns, true)), isPlain: false };
-  return { text, ids: tokenizer.encode(text, true), turns: turns && turns.length > 1 ? turns : undefined, isPlain: true };
+    return {
+      text,
+      turns,
+      ids: tokenizer.encode(templated(model, place, turns, true)),
+      isPlain: false,
+    };
+  return {
+    text,
+    ids: tokenizer.encode(text, true),
+    turns: turns && turns.length > 1 ? turns : undefined,
+    isPlain: true,
+  };
 }
 
 /** Token ids are taken as they are. Text gets the end token, as in TRL, and messages what their template adds to the prompt's. */
-export function encodeResponse(model: Model, place: string, name: string, value: unknown, prompt: Encoded): Encoded {
+export function encodeResponse(
+  model: Model,
+  place: string,
+  name: string,
+  value: unknown,
+  prompt: Encoded,
+): Encoded {
   const given = givenIds(model, place, name, value);
   if (given) return given;
   const { tokenizer, endIds } = model;
   const { text, turns } = givenText(model, place, name, value);
   let ids = tokenizer.encode(text);
   if (turns && prompt.turns && tokenizer.hasChatTemplate) {
-    const [start, whole] = [templated(model, place, prompt.turns, true), templated(model, place, [...prompt.turns, ...turns], false)];
+    const [start, whole] = [
+      templated(model, place, prompt.turns, true),
+      templated(model, place, [...prompt.turns, ...turns], false),
+    ];
     if (!whole.startsWith(start))
-      throw fileError(place, `in the model's chat template, "${name}" does not follow on from the prompt. It must begin with the assistant's turn`);
+      throw fileError(
+        place,
+        `in the model's chat template, "${name}" does not follow on from the prompt. It must begin with the assistant's turn`,
+      );
     ids = tokenizer.encode(whole.slice(start.length));
     // What the template puts after the last end token is never sampled.
     const last = ids.findLastIndex((id) => endIds.includes(id));
     if (last >= 0) ids = ids.slice(0, last + 1);
   }
-  return { text, ids: endIds.includes(ids.at(-1) ?? -1) ? ids : [...ids, endIds[0]], isPlain: false };
+  return {
+    text,
+    ids: endIds.includes(ids.at(-1) ?? -1) ? ids : [...ids, endIds[0]],
+    isPlain: false,
+  };
 }
 
 /** Those that leave room for `responseTokens`. Any other is an error, unless the config says to skip it. */

@@ -27,7 +27,11 @@ async function startWasm({ wasmFolder }: Installation): Promise<void> {
 }
 
 /** Makes TensorFlow.js ready to use. Under Node, WebAssembly has one thread. */
-export async function startEngine(backend: Backend, installation: Installation, threads = 1): Promise<Engine> {
+export async function startEngine(
+  backend: Backend,
+  installation: Installation,
+  threads = 1,
+): Promise<Engine> {
   tf.env().set('PROD', true);
   let note: string | undefined;
   if (backend !== 'wasm') {

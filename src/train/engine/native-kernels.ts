@@ -11,9 +11,21 @@ const LARGE_MATRIX = 2 ** 18;
 
 export function nativeKernels(backend: NodeJSKernelBackend): Kernels {
   const { binding } = backend;
-  const type = (name: string, value: number): TFEOpAttr => ({ name, type: binding.TF_ATTR_TYPE, value });
-  const flag = (name: string, value: boolean): TFEOpAttr => ({ name, type: binding.TF_ATTR_BOOL, value });
-  const count = (name: string, value: number): TFEOpAttr => ({ name, type: binding.TF_ATTR_INT, value });
+  const type = (name: string, value: number): TFEOpAttr => ({
+    name,
+    type: binding.TF_ATTR_TYPE,
+    value,
+  });
+  const flag = (name: string, value: boolean): TFEOpAttr => ({
+    name,
+    type: binding.TF_ATTR_BOOL,
+    value,
+  });
+  const count = (name: string, value: number): TFEOpAttr => ({
+    name,
+    type: binding.TF_ATTR_INT,
+    value,
+  });
   const float = type('T', binding.TF_FLOAT);
   const int = (name: string): TFEOpAttr => type(name, binding.TF_INT32);
 
@@ -59,9 +71,14 @@ export function nativeKernels(backend: NodeJSKernelBackend): Kernels {
     softmax: op('Softmax', float),
     logSoftmax: op('LogSoftmax', float),
     reshape: (x, shape) => reshape(x, list(shape)),
-    concat: (parts, axis) => op('ConcatV2', float, int('Tidx'), count('N', parts.length))(...parts, one(axis)),
+    concat: (parts, axis) =>
+      op('ConcatV2', float, int('Tidx'), count('N', parts.length))(...parts, one(axis)),
     slice: (x, axis, from, size) =>
-      slice(x, list(x.shape.map((_, i) => (i === axis ? from : 0))), list(x.shape.map((all, i) => (i === axis ? size : all)))),
+      slice(
+        x,
+        list(x.shape.map((_, i) => (i === axis ? from : 0))),
+        list(x.shape.map((all, i) => (i === axis ? size : all))),
+      ),
     gather,
     scatter: (x, indexes, rows) => scatter(x, indexes, one(rows)),
   };

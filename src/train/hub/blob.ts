@@ -31,7 +31,11 @@ function claimPart(blobs: string, etag: string): string {
   return mine;
 }
 
-async function fetchRest(file: RemoteFile, part: string, onBytes: (held: number) => void): Promise<void> {
+async function fetchRest(
+  file: RemoteFile,
+  part: string,
+  onBytes: (held: number) => void,
+): Promise<void> {
   let held = statSync(part, { throwIfNoEntry: false })?.size ?? 0;
   if (existsSync(part) && held >= file.size) return;
   const silence = new AbortController();
@@ -65,7 +69,12 @@ async function isIntact({ size, etag }: RemoteFile, part: string): Promise<boole
 }
 
 /** Returns the blob's path. `repository` names it in an error. */
-export async function fetchBlob(repository: string, file: RemoteFile, blobs: string, onBytes: (held: number) => void): Promise<string> {
+export async function fetchBlob(
+  repository: string,
+  file: RemoteFile,
+  blobs: string,
+  onBytes: (held: number) => void,
+): Promise<string> {
   const blob = join(blobs, file.etag);
   if (existsSync(blob)) return blob;
   atPath(blobs, () => mkdirSync(blobs, { recursive: true }));
@@ -79,7 +88,9 @@ export async function fetchBlob(repository: string, file: RemoteFile, blobs: str
   });
   if (!(await isIntact(file, part))) {
     rmSync(part);
-    throw new InputError(`${repository}: ${file.name} arrived damaged, and was discarded. Start again.`);
+    throw new InputError(
+      `${repository}: ${file.name} arrived damaged, and was discarded. Start again.`,
+    );
   }
   atPath(blob, () => {
     renameSync(part, blob);

@@ -25,11 +25,14 @@ export function pathVariable(...names: string[]): string | undefined {
 }
 
 export const hubHome = (): string =>
-  pathVariable('HF_HOME') ?? join(pathVariable('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'huggingface');
+  pathVariable('HF_HOME') ??
+  join(pathVariable('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'huggingface');
 
-export const hubCache = (): string => pathVariable('HF_HUB_CACHE', 'HUGGINGFACE_HUB_CACHE') ?? join(hubHome(), 'hub');
+export const hubCache = (): string =>
+  pathVariable('HF_HUB_CACHE', 'HUGGINGFACE_HUB_CACHE') ?? join(hubHome(), 'hub');
 
-export const hubEndpoint = (): string => (pathVariable('HF_ENDPOINT') ?? 'https://huggingface.co').replace(/\/+$/, '');
+export const hubEndpoint = (): string =>
+  (pathVariable('HF_ENDPOINT') ?? 'https://huggingface.co').replace(/\/+$/, '');
 
 export const repositoryFolder = ({ repository }: ModelId): string =>
   join(hubCache(), `models--${repository.replace('/', '--')}`);
@@ -40,7 +43,11 @@ export function cachedModel(id: ModelId): { folder: string; commit: string } | u
   const commit = existsSync(reference) ? readFileSync(reference, 'utf8').trim() : id.revision;
   const folder = join(repositoryFolder(id), 'snapshots', commit);
   const weights = isCommit(commit) ? weightPaths(folder) : undefined;
-  const needed = weights && [...weights, join(folder, 'config.json'), join(folder, 'tokenizer.json')];
+  const needed = weights && [
+    ...weights,
+    join(folder, 'config.json'),
+    join(folder, 'tokenizer.json'),
+  ];
   return needed?.every((path) => existsSync(path)) ? { folder, commit } : undefined;
 }
 

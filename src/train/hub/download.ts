@@ -9,7 +9,14 @@ import { architectureOf, type Architecture } from '../model/architecture';
 import { NO_TOKENIZER, OPTIONAL_TOKENIZER_FILES, TOKENIZER_FILE } from '../model/tokenizer-files';
 import { ONLY_PICKLES, shardsIn, WEIGHTS_FILE, WEIGHTS_INDEX } from '../model/weight-files';
 import { fetchBlob } from './blob';
-import { cachedModel, DOWNLOADS_VARIABLE, hubEndpoint, isCommit, repositoryFolder, type ModelId } from './cache';
+import {
+  cachedModel,
+  DOWNLOADS_VARIABLE,
+  hubEndpoint,
+  isCommit,
+  repositoryFolder,
+  type ModelId,
+} from './cache';
 import { describeFile, type RemoteFile } from './requests';
 
 export interface Downloading {
@@ -34,21 +41,32 @@ function checkAllowed({ repository }: ModelId): void {
   if (/^(1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? ''))
     throw fileError(repository, 'it is not in the cache, and HF_HUB_OFFLINE is set');
   if (process.env[DOWNLOADS_VARIABLE] === 'off')
-    throw fileError(repository, 'it is not in the cache. Start Run on a config that names it offers to download it');
+    throw fileError(
+      repository,
+      'it is not in the cache. Start Run on a config that names it offers to download it',
+    );
 }
 
 /** Returns the commit. It uses the network only if the cache lacks something. */
-export async function downloadModel(wanted: ModelId, { check, onProgress }: Downloading): Promise<string> {
+export async function downloadModel(
+  wanted: ModelId,
+  { check, onProgress }: Downloading,
+): Promise<string> {
   const cached = cachedModel(wanted);
   if (cached) return cached.commit;
   checkAllowed(wanted);
   const { repository } = wanted;
   const config = await describeFile(wanted, 'config.json');
   if (!config)
-    throw new InputError(`${repository}: there is no such folder, and ${hubEndpoint()} has no such model with a config.json.`);
+    throw new InputError(
+      `${repository}: there is no such folder, and ${hubEndpoint()} has no such model with a config.json.`,
+    );
   const id = { repository, revision: config.commit };
   const root = repositoryFolder(id);
-  const fetchFile = async (file: RemoteFile, onBytes: (held: number) => void = () => undefined): Promise<string> => {
+  const fetchFile = async (
+    file: RemoteFile,
+    onBytes: (held: number) => void = () => undefined,
+  ): Promise<string> => {
     const path = join(root, 'snapshots', config.commit, file.name);
     if (existsSync(path)) return path;
     const blob = await fetchBlob(repository, file, join(root, 'blobs'), onBytes);
@@ -67,7 +85,9 @@ export async function downloadModel(wanted: ModelId, { check, onProgress }: Down
   const whole = await describeFile(id, WEIGHTS_FILE);
   const index = whole ? undefined : await describeFile(id, WEIGHTS_INDEX);
   if (!whole && !index) {
-    const pickles = await Promise.all(['', '.index.json'].map((end) => describeFile(id, `pytorch_model.bin${end}`)));
+    const pickles = await Promise.all(
+      ['', '.index.json'].map((end) => describeFile(id, `pytorch_model.bin${end}`)),
+    );
     throw fileError(repository, pickles.some(Boolean) ? ONLY_PICKLES : `it has no ${WEIGHTS_FILE}`);
   }
   const tokenizer = await needed(TOKENIZER_FILE, NO_TOKENIZER);

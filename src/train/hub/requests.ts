@@ -50,22 +50,36 @@ export async function describeFile(id: ModelId, name: string): Promise<RemoteFil
   let address = new URL(url);
   for (let redirects = 0; ; redirects++) {
     const signal = AbortSignal.timeout(patienceMs());
-    const response = await fetch(address, { method: 'HEAD', redirect: 'manual', headers: hubHeaders(), signal }).catch((error: unknown) => {
-      throw new InputError(`${id.repository}: it is not in the cache, and ${hubEndpoint()} cannot be reached (${networkCause(error)}).`);
+    const response = await fetch(address, {
+      method: 'HEAD',
+      redirect: 'manual',
+      headers: hubHeaders(),
+      signal,
+    }).catch((error: unknown) => {
+      throw new InputError(
+        `${id.repository}: it is not in the cache, and ${hubEndpoint()} cannot be reached (${networkCause(error)}).`,
+      );
     });
-    const header = (...names: string[]): string => names.map((key) => response.headers.get(key)).find(Boolean) ?? '';
+    const header = (...names: string[]): string =>
+      names.map((key) => response.headers.get(key)).find(Boolean) ?? '';
     const next = header('location') ? new URL(header('location'), address) : undefined;
     // Within the Hub, a redirect leads to the file's facts. One that leaves it has them already.
     if (next?.origin === address.origin && redirects < MAX_REDIRECTS) {
       address = next;
       continue;
     }
-    if (response.status === 404 && !/^(Repo|Revision)NotFound$/.test(header('x-error-code'))) return undefined;
+    if (response.status === 404 && !/^(Repo|Revision)NotFound$/.test(header('x-error-code')))
+      return undefined;
     if (response.status >= 400) throw refusal(id, response);
-    const [commit, etag] = [header('x-repo-commit'), header('x-linked-etag', 'etag').replace(/^W\/|"/g, '')];
+    const [commit, etag] = [
+      header('x-repo-commit'),
+      header('x-linked-etag', 'etag').replace(/^W\/|"/g, ''),
+    ];
     const size = Number(header('x-linked-size', 'content-length') || NaN);
     if (!isCommit(commit) || !/^[\w-]+$/.test(etag) || !Number.isSafeInteger(size))
-      throw new InputError(`${id.repository}: ${hubEndpoint()} does not answer as the Hugging Face Hub does. Check HF_ENDPOINT.`);
+      throw new InputError(
+        `${id.repository}: ${hubEndpoint()} does not answer as the Hugging Face Hub does. Check HF_ENDPOINT.`,
+      );
     return { name, url, commit, etag, size };
   }
 }

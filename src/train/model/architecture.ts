@@ -26,39 +26,43 @@ export interface Architecture {
   readonly frequencies?: readonly number[];
 }
 
-const size = z.int().min(1).max(2 ** 24);
-const only = <const T extends boolean | string>(value: T): z.ZodOptional<z.ZodNullable<z.ZodLiteral<T>>> =>
-  z.literal(value).nullish();
+const size = z
+  .int()
+  .min(1)
+  .max(2 ** 24);
+const only = <const T extends boolean | string>(
+  value: T,
+): z.ZodOptional<z.ZodNullable<z.ZodLiteral<T>>> => z.literal(value).nullish();
 
 /** The defaults are those of `transformers`. */
 const gpt2 = z
   .object({
     ...{ vocab_size: size, n_positions: size, n_embd: size, n_layer: size.max(1000), n_head: size },
     n_inner: size.nullish(),
-    activation_function: z.enum(['relu', 'gelu_new', 'gelu_pytorch_tanh', 'gelu_fast']).default('gelu_new'),
+    activation_function: z
+      .enum(['relu', 'gelu_new', 'gelu_pytorch_tanh', 'gelu_fast'])
+      .default('gelu_new'),
     layer_norm_epsilon: z.number().default(1e-5),
     tie_word_embeddings: z.boolean().default(true),
     scale_attn_weights: only(true),
     scale_attn_by_inverse_layer_idx: only(false),
     add_cross_attention: only(false),
   })
-  .transform(
-    (config): Architecture => ({
-      family: 'gpt2',
-      vocabulary: config.vocab_size,
-      positions: config.n_positions,
-      layers: config.n_layer,
-      width: config.n_embd,
-      innerWidth: config.n_inner ?? 4 * config.n_embd,
-      heads: config.n_head,
-      keyHeads: config.n_head,
-      headSize: config.n_embd / config.n_head,
-      epsilon: config.layer_norm_epsilon,
-      activation: config.activation_function === 'relu' ? 'relu' : 'gelu',
-      tied: config.tie_word_embeddings,
-      biased: ['c_attn', 'c_proj', 'c_fc'],
-    }),
-  );
+  .transform((config): Architecture => ({
+    family: 'gpt2',
+    vocabulary: config.vocab_size,
+    positions: config.n_positions,
+    layers: config.n_layer,
+    width: config.n_embd,
+    innerWidth: config.n_inner ?? 4 * config.n_embd,
+    heads: config.n_head,
+    keyHeads: config.n_head,
+    headSize: config.n_embd / config.n_head,
+    epsilon: config.layer_norm_epsilon,
+    activation: config.activation_function === 'relu' ? 'relu' : 'gelu',
+    tied: config.tie_word_embeddings,
+    biased: ['c_attn', 'c_proj', 'c_fc'],
+  }));
 
 const ropeType = z.enum(['default', 'linear', 'llama3']).optional();
 const rope = z.object({
@@ -73,7 +77,11 @@ const rope = z.object({
 });
 
 /** θ^(−2i/size). Llama 3 slows the long wavelengths by `factor`, keeps the short, and blends between. */
-function frequenciesOf(headSize: number, theta: number, scaling: z.output<typeof rope> | undefined): number[] {
+function frequenciesOf(
+  headSize: number,
+  theta: number,
+  scaling: z.output<typeof rope> | undefined,
+): number[] {
   return Array.from({ length: headSize / 2 }, (_, i) => {
     const plain = (scaling?.rope_theta ?? theta) ** ((-2 * i) / headSize);
     const kind = scaling?.rope_type ?? scaling?.type ?? 'default';
@@ -120,11 +128,17 @@ const llama = z
       activation: 'silu',
       tied: config.tie_word_embeddings,
       biased: [
-        ...(config.attention_bias || config.model_type === 'qwen2' ? ['q_proj', 'k_proj', 'v_proj'] : []),
+        ...(config.attention_bias || config.model_type === 'qwen2'
+          ? ['q_proj', 'k_proj', 'v_proj']
+          : []),
         ...(config.attention_bias && config.model_type !== 'qwen2' ? ['o_proj'] : []),
         ...(config.mlp_bias ? ['gate_proj', 'up_proj', 'down_proj'] : []),
       ],
-      frequencies: frequenciesOf(headSize, config.rope_theta, config.rope_parameters ?? config.rope_scaling ?? undefined),
+      frequencies: frequenciesOf(
+        headSize,
+        config.rope_theta,
+        config.rope_parameters ?? config.rope_scaling ?? undefined,
+      ),
     };
   });
 
@@ -140,10 +154,12 @@ export function architectureOf(config: JsonObject, path: string): Architecture {
   const type = asString(config.model_type);
   const known = MODEL_TYPES.get(type ?? '');
   if (!known) {
-    const found = type === undefined ? 'it has no model_type' : `the architecture "${type}" is not supported`;
+    const found =
+      type === undefined ? 'it has no model_type' : `the architecture "${type}" is not supported`;
     throw fileError(path, `${found}. Rollscope trains ${[...MODEL_TYPES.keys()].join(', ')}`);
   }
-  if (config.quantization_config) throw fileError(path, 'quantised models are not supported. Use the original');
+  if (config.quantization_config)
+    throw fileError(path, 'quantised models are not supported. Use the original');
   const parsed = known.schema.safeParse(config);
   if (!parsed.success) {
     const [{ path: key, message }] = parsed.error.issues;
@@ -155,4 +171,5 @@ export function architectureOf(config: JsonObject, path: string): Architecture {
   return parsed.data;
 }
 
-export const readArchitecture = (path: string): Architecture => architectureOf(readJsonObject(path), path);
+export const readArchitecture = (path: string): Architecture =>
+  architectureOf(readJsonObject(path), path);

@@ -21,13 +21,17 @@ const headsInAll = ({ heads, keyHeads }: Architecture): number => heads + 2 * ke
 function intoHeads(pass: Pass, positions: Int32Array): Layer {
   const { headSize, heads, keyHeads, frequencies } = pass.architecture;
   const all = headsInAll(pass.architecture);
-  const cut: Layer = (x) => ({ value: k.reshape(x, [-1, headSize]), back: (dy) => k.reshape(dy, x.shape) });
+  const cut: Layer = (x) => ({
+    value: k.reshape(x, [-1, headSize]),
+    back: (dy) => k.reshape(dy, x.shape),
+  });
   if (!frequencies) return cut;
 
   // x·cos + (x·R)·sin, where R takes the halves (a, b) to (−b, a). Values turn by 0.
   const half = headSize / 2;
   const swap = new Float32Array(headSize * headSize);
-  for (let i = 0; i < half; i++) [swap[(half + i) * headSize + i], swap[i * headSize + half + i]] = [-1, 1];
+  for (let i = 0; i < half; i++)
+    [swap[(half + i) * headSize + i], swap[i * headSize + half + i]] = [-1, 1];
   const last = positions.reduce((a, b) => Math.max(a, b));
   const first = positions.reduce((a, b) => Math.min(a, b));
   const angles = Float32Array.from({ length: (last - first + 2) * headSize }, (_, i) =>
@@ -47,14 +51,23 @@ function intoHeads(pass: Pass, positions: Int32Array): Layer {
 }
 
 /** Indexes into the heads, for the queries, the keys and the values of `rows`. Padding takes token 0. */
-function placesIn(architecture: Architecture, rows: readonly ArrayLike<number>[], length: number): Tensor[] {
+function placesIn(
+  architecture: Architecture,
+  rows: readonly ArrayLike<number>[],
+  length: number,
+): Tensor[] {
   const { heads, keyHeads } = architecture;
   const all = headsInAll(architecture);
-  return [[0, heads], [heads, keyHeads], [heads + keyHeads, keyHeads]].map(([first, count]) => {
+  return [
+    [0, heads],
+    [heads, keyHeads],
+    [heads + keyHeads, keyHeads],
+  ].map(([first, count]) => {
     const places = new Int32Array(rows.length * count * length);
     rows.forEach((tokens, row) => {
       for (let head = 0; head < count; head++)
-        for (let t = 0; t < tokens.length; t++) places[(row * count + head) * length + t] = tokens[t] * all + first + head;
+        for (let t = 0; t < tokens.length; t++)
+          places[(row * count + head) * length + t] = tokens[t] * all + first + head;
     });
     return integers(places, [rows.length * keyHeads, (count / keyHeads) * length]);
   });
@@ -65,7 +78,11 @@ const weightsOf = (queries: Tensor, keys: Tensor, mask: Tensor): Tensor =>
   k.softmax(k.add(k.matMul(queries, keys, false, true), mask));
 
 /** For every layer of one pass over whole sequences. Each hands its keys and values to `onLayer`. */
-export function causalAttention(pass: Pass, packed: Packed, onLayer?: (kept: KeysAndValues) => void): Layer {
+export function causalAttention(
+  pass: Pass,
+  packed: Packed,
+  onLayer?: (kept: KeysAndValues) => void,
+): Layer {
   const { heads, keyHeads, headSize } = pass.architecture;
   const { rows, rowOf, positions } = packed;
   const length = rows.reduce((most, row) => Math.max(most, row.length), 0);
@@ -79,7 +96,8 @@ export function causalAttention(pass: Pass, packed: Packed, onLayer?: (kept: Key
   const queryCount = (heads / keyHeads) * length;
   // Rows are padded on the right, where this keeps the padding from every real token.
   const causal = new Float32Array(queryCount * length);
-  for (let q = 0; q < queryCount; q++) causal.fill(HIDDEN, q * length + (q % length) + 1, (q + 1) * length);
+  for (let q = 0; q < queryCount; q++)
+    causal.fill(HIDDEN, q * length + (q % length) + 1, (q + 1) * length);
   const [mask, scale] = [floats(causal, [queryCount, length]), scalar(headSize ** -0.5)];
 
   return chain(pass, intoHeads(pass, positions), (x) => {
@@ -96,8 +114,14 @@ export function causalAttention(pass: Pass, packed: Packed, onLayer?: (kept: Key
         const dMixed = k.reshape(k.scatter(byHead, resultPlaces, mixed.shape[0]), queries.shape);
         const weighted = k.mul(k.matMul(dMixed, values, false, true), weights);
         const dScores = k.sub(weighted, k.mul(weights, k.sumEach(weighted)));
-        const parts = [k.mul(k.matMul(dScores, keys), scale), k.matMul(dScores, queries, true), k.matMul(weights, dMixed, true)];
-        return parts.map((part, i) => k.scatter(part, places[i], x.shape[0])).reduce((a, b) => k.add(a, b));
+        const parts = [
+          k.mul(k.matMul(dScores, keys), scale),
+          k.matMul(dScores, queries, true),
+          k.matMul(weights, dMixed, true),
+        ];
+        return parts
+          .map((part, i) => k.scatter(part, places[i], x.shape[0]))
+          .reduce((a, b) => k.add(a, b));
       },
     };
   });
@@ -114,24 +138,38 @@ export interface CachedRow {
  * For every layer of a pass with one new token in each row, after `drawn` earlier ones. Each takes
  * its part of `cache` from the front, frees it, and puts the new one at the back. It has no way back.
  */
-export function cachedAttention(pass: Pass, rows: readonly CachedRow[], drawn: number, cache: KeysAndValues[]): Layer {
+export function cachedAttention(
+  pass: Pass,
+  rows: readonly CachedRow[],
+  drawn: number,
+  cache: KeysAndValues[],
+): Layer {
   const { heads, keyHeads, headSize } = pass.architecture;
   const [held, length = 0] = cache[0][0].shape;
-  const places = placesIn(pass.architecture, rows.map((_, row) => [row]), 1);
+  const places = placesIn(
+    pass.architecture,
+    rows.map((_, row) => [row]),
+    1,
+  );
   const hidden = new Float32Array(rows.length * keyHeads * (length + 1));
   const sources = Int32Array.from({ length: rows.length * keyHeads }, (_, i) => {
     const { promptLength, source } = rows[Math.floor(i / keyHeads)];
     hidden.fill(HIDDEN, i * (length + 1) + promptLength, i * (length + 1) + length - drawn);
     return source * keyHeads + (i % keyHeads);
   });
-  const moves = held === sources.length && sources.every((source, i) => source === i) ? undefined : integers(sources);
+  const moves =
+    held === sources.length && sources.every((source, i) => source === i)
+      ? undefined
+      : integers(sources);
   const [mask, scale] = [floats(hidden, [sources.length, 1, length + 1]), scalar(headSize ** -0.5)];
   const positions = Int32Array.from(rows, ({ promptLength }) => promptLength + drawn);
 
   return chain(pass, intoHeads(pass, positions), (x) => {
     const [queries, ...fresh] = places.map((indexes) => k.gather(x, indexes));
     const earlier = cache.splice(0, 1).flat();
-    const [keys, values] = earlier.map((old, i) => tf.keep(k.concat([moves ? k.gather(old, moves) : old, fresh[i]], 1)));
+    const [keys, values] = earlier.map((old, i) =>
+      tf.keep(k.concat([moves ? k.gather(old, moves) : old, fresh[i]], 1)),
+    );
     tf.dispose(earlier);
     cache.push([keys, values]);
     const mixed = k.matMul(weightsOf(k.mul(queries, scale), keys, mask), values);

@@ -20,10 +20,13 @@ export function logitsLayer(pass: Pass, temperature: number): Layer {
 }
 
 /** [states, 1] H = −Σ p·ln p, in nats, with its sign turned. */
-const negativeEntropy = (probs: Tensor, logProbs: Tensor): Tensor => k.sumEach(k.mul(probs, logProbs));
+const negativeEntropy = (probs: Tensor, logProbs: Tensor): Tensor =>
+  k.sumEach(k.mul(probs, logProbs));
 
 export const entropiesOf = (probs: Tensor, logProbs: Tensor): Float32Array =>
-  negativeEntropy(probs, logProbs).dataSync<'float32'>().map((value) => 0 - value);
+  negativeEntropy(probs, logProbs)
+    .dataSync<'float32'>()
+    .map((value) => 0 - value);
 
 /** Tokens that follow hidden states. One state can have several. */
 export interface Targets {
@@ -43,7 +46,11 @@ export interface TargetDerivatives {
  *
  *   ∂ln p_token/∂z_k = [k = token] − p_k        ∂H/∂z_k = −p_k·(ln p_k + H)
  */
-export function logitDerivatives(logProbs: Tensor, { states, ids }: Targets, { logProb, entropy }: TargetDerivatives): Tensor {
+export function logitDerivatives(
+  logProbs: Tensor,
+  { states, ids }: Targets,
+  { logProb, entropy }: TargetDerivatives,
+): Tensor {
   const [count, size = 0] = logProbs.shape;
   const byState = (values: ArrayLike<number> | undefined): Float32Array => {
     const sums = new Float32Array(count);
@@ -84,10 +91,18 @@ export function languageHead(
 
   const backs = Array.from({ length: chunkCount }, (_, chunk) => {
     const [from, to] = [chunk, chunk + 1].map((edge) => Math.floor((edge * count) / chunkCount));
-    const mine = Int32Array.from(targets.ids.keys()).filter((t) => targets.states[t] >= from && targets.states[t] < to);
-    const own = { states: mine.map((t) => targets.states[t] - from), ids: mine.map((t) => targets.ids[t]) };
+    const mine = Int32Array.from(targets.ids.keys()).filter(
+      (t) => targets.states[t] >= from && targets.states[t] < to,
+    );
+    const own = {
+      states: mine.map((t) => targets.states[t] - from),
+      ids: mine.map((t) => targets.ids[t]),
+    };
     const compute = (): ReturnType<Layer> => {
-      const { value, back } = logitsLayer(pass, temperature)(chunkCount === 1 ? hidden : k.slice(hidden, 0, from, to - from));
+      const { value, back } = logitsLayer(
+        pass,
+        temperature,
+      )(chunkCount === 1 ? hidden : k.slice(hidden, 0, from, to - from));
       return { value: k.logSoftmax(value), back };
     };
 
@@ -108,7 +123,9 @@ export function languageHead(
     return (derivatives: TargetDerivatives): Tensor =>
       tf.tidy(() => {
         const { value, back } = kept ?? compute();
-        const [a, b] = [derivatives.logProb, derivatives.entropy].map((all) => all && Array.from(mine, (t) => all[t]));
+        const [a, b] = [derivatives.logProb, derivatives.entropy].map(
+          (all) => all && Array.from(mine, (t) => all[t]),
+        );
         const dz = logitDerivatives(value, own, { logProb: a, entropy: b });
         value.dispose();
         return back(dz);

@@ -70,10 +70,15 @@ export const beside =
     if (outputs.length === 1) return outputs[0];
     const widths = outputs.map(({ value }) => value.shape[1] ?? 0);
     return {
-      value: k.concat(outputs.map(({ value }) => value), 1),
+      value: k.concat(
+        outputs.map(({ value }) => value),
+        1,
+      ),
       back(dy) {
         let end = 0;
-        const parts = outputs.map(({ back }, i) => back(k.slice(dy, 1, (end += widths[i]) - widths[i], widths[i])));
+        const parts = outputs.map(({ back }, i) =>
+          back(k.slice(dy, 1, (end += widths[i]) - widths[i], widths[i])),
+        );
         return parts.reduce((a, b) => k.add(a, b));
       },
     };
@@ -129,7 +134,10 @@ export function linear(pass: Pass, { name, hasBias }: Linear): Layer {
   const adapter = chain(pass, product(pass, a), scaled(pass.loraScale), product(pass, b));
   return (x) => {
     const [plain, change] = [base(x), adapter(x)];
-    return { value: k.add(plain.value, change.value), back: (dy) => k.add(plain.back(dy), change.back(dy)) };
+    return {
+      value: k.add(plain.value, change.value),
+      back: (dy) => k.add(plain.back(dy), change.back(dy)),
+    };
   };
 }
 

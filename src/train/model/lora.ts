@@ -29,7 +29,8 @@ export const loraNames = (linear: string): [a: string, b: string] => [
 export const allLinears = (architecture: Architecture): Linear[] =>
   tensorNames(architecture).blocks.flatMap(linearsOf);
 
-export const isTarget = ({ name }: Linear, target: string): boolean => `.${name}`.endsWith(`.${target}`);
+export const isTarget = ({ name }: Linear, target: string): boolean =>
+  `.${name}`.endsWith(`.${target}`);
 
 export function loraShapes(architecture: Architecture, { rank, targets }: Lora): Shapes {
   return new Map(
@@ -37,7 +38,10 @@ export function loraShapes(architecture: Architecture, { rank, targets }: Lora):
       .filter((linear) => targets.some((target) => isTarget(linear, target)))
       .flatMap(({ name, inputs, outputs }) => {
         const [a, b] = loraNames(name);
-        return [[a, [rank, inputs]], [b, [outputs, rank]]] as const;
+        return [
+          [a, [rank, inputs]],
+          [b, [outputs, rank]],
+        ] as const;
       }),
   );
 }
@@ -45,7 +49,8 @@ export function loraShapes(architecture: Architecture, { rank, targets }: Lora):
 /** As in PEFT: A is uniform within 1/√in, and B is 0, so that training starts from the base model. */
 export function initialiseLora({ parts }: Parameters, random: Random): void {
   for (const { name, shape, data } of parts)
-    if (name.endsWith('.lora_A.weight')) data.set(data.map(() => (2 * random() - 1) / Math.sqrt(shape[1])));
+    if (name.endsWith('.lora_A.weight'))
+      data.set(data.map(() => (2 * random() - 1) / Math.sqrt(shape[1])));
 }
 
 /** The model that an adapter goes on: a folder, or a Hugging Face id. */
@@ -54,7 +59,12 @@ export interface Base {
   readonly revision?: string | undefined;
 }
 
-export function adapterConfig({ family }: Architecture, lora: Lora, base: Base, scores: boolean): JsonObject {
+export function adapterConfig(
+  { family }: Architecture,
+  lora: Lora,
+  base: Base,
+  scores: boolean,
+): JsonObject {
   return {
     peft_type: 'LORA',
     task_type: scores ? 'SEQ_CLS' : 'CAUSAL_LM',
@@ -86,8 +96,14 @@ export function readAdapterConfig(path: string): { lora: Lora; base: Base } {
   const parsed = adapterSchema.safeParse(readJsonObject(path));
   if (!parsed.success) {
     const key = parsed.error.issues[0].path.join('.');
-    throw fileError(path, `${key} is missing or not supported. Only plain LoRA can be trained on. Merge it into its base first`);
+    throw fileError(
+      path,
+      `${key} is missing or not supported. Only plain LoRA can be trained on. Merge it into its base first`,
+    );
   }
   const { r: rank, lora_alpha: alpha, target_modules: targets, ...rest } = parsed.data;
-  return { lora: { rank, alpha, targets }, base: { name: rest.base_model_name_or_path, revision: rest.revision ?? undefined } };
+  return {
+    lora: { rank, alpha, targets },
+    base: { name: rest.base_model_name_or_path, revision: rest.revision ?? undefined },
+  };
 }

@@ -32,7 +32,10 @@ export function passTokensFor({ layers, width, innerWidth }: Architecture): numb
 }
 
 /** How many responses can be sampled at once. */
-export function cachedRowsFor({ layers, keyHeads, headSize }: Architecture, length: number): number {
+export function cachedRowsFor(
+  { layers, keyHeads, headSize }: Architecture,
+  length: number,
+): number {
   const row = FLOAT * 2 * layers * keyHeads * headSize * length;
   return Math.min(Math.max(Math.floor(CACHE_BYTES / row), 1), MAX_CACHED_ROWS);
 }
@@ -48,20 +51,33 @@ export interface Room {
 export function checkFits(
   name: string,
   architecture: Architecture,
-  { withLora, engine, machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity) }: Room,
+  {
+    withLora,
+    engine,
+    machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity),
+  }: Room,
 ): void {
   const count = parameterCount(architecture);
   const gigabytes = (bytes: number): string => `${(bytes / GB).toFixed(1)} GB`;
   const refuse = (cause: string, advice: string): never => {
-    const size = count < 1e9 ? `${Math.round(count / 1e6)} million` : `${(count / 1e9).toFixed(1)} billion`;
+    const size =
+      count < 1e9 ? `${Math.round(count / 1e6)} million` : `${(count / 1e9).toFixed(1)} billion`;
     const lora = withLora ? '' : 'Set lora.rank above 0, or ';
-    throw new InputError(`${name} has ${size} parameters, ${cause}. ${lora}${lora ? advice.toLowerCase() : advice}.`);
+    throw new InputError(
+      `${name} has ${size} parameters, ${cause}. ${lora}${lora ? advice.toLowerCase() : advice}.`,
+    );
   };
   const needed = FLOAT * count * (withLora ? 1 : COPIES_IN_FULL) + WORKING_BYTES;
   if (isLarge(architecture) && needed > machineBytes)
-    refuse(`and training it in float32 needs about ${gigabytes(needed)}. This machine has ${gigabytes(machineBytes)}`, 'Choose a smaller model');
+    refuse(
+      `and training it in float32 needs about ${gigabytes(needed)}. This machine has ${gigabytes(machineBytes)}`,
+      'Choose a smaller model',
+    );
   if (!withLora && count > MAX_FULL_PARAMETERS)
     refuse('and at most 500 million can be trained in full', 'Choose a smaller model');
   if (engine === 'wasm' && FLOAT * count * (withLora ? 1 : 2) > WASM_WEIGHT_BYTES)
-    refuse(`and the WebAssembly engine has room for ${gigabytes(WASM_WEIGHT_BYTES)} of float32 weights`, 'Set up the native engine');
+    refuse(
+      `and the WebAssembly engine has room for ${gigabytes(WASM_WEIGHT_BYTES)} of float32 weights`,
+      'Set up the native engine',
+    );
 }

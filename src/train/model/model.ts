@@ -45,29 +45,59 @@ export interface Model extends ModelFacts {
 const scalarHeads = (heads: readonly Head[]): Head[] => heads.filter((head) => head !== 'language');
 const NEW_HEADS = [HEADS.value, HEADS.score];
 
-function adapterParameters({ architecture }: ModelFacts, lora: Lora, heads: readonly Head[]): Parameters {
-  return new Parameters(new Map([...loraShapes(architecture, lora), ...headShapes(architecture, scalarHeads(heads))]));
+function adapterParameters(
+  { architecture }: ModelFacts,
+  lora: Lora,
+  heads: readonly Head[],
+): Parameters {
+  return new Parameters(
+    new Map([...loraShapes(architecture, lora), ...headShapes(architecture, scalarHeads(heads))]),
+  );
 }
 
 /** One that is never trained, with just `head`. */
-export function frozenModel(stored: StoredModel, head: Head, passTokens = passTokensFor(stored.architecture)): Model {
+export function frozenModel(
+  stored: StoredModel,
+  head: Head,
+  passTokens = passTokensFor(stored.architecture),
+): Model {
   const { architecture, weights, adapter, lora } = stored;
   const shapes = modelShapes(architecture, adapter && head !== 'language' ? [] : [head]);
   const frozen = new Map(
-    Array.from(shapes, ([name, shape]) => [name, tf.keep(floats(weights.read(name, shape), [...shape]))]),
+    Array.from(shapes, ([name, shape]) => [
+      name,
+      tf.keep(floats(weights.read(name, shape), [...shape])),
+    ]),
   );
-  const parameters = adapter && lora ? adapterParameters(stored, lora, [head]).read(adapter) : new Parameters(new Map());
+  const parameters =
+    adapter && lora
+      ? adapterParameters(stored, lora, [head]).read(adapter)
+      : new Parameters(new Map());
   return { ...stored, heads: [head], frozen, parameters, passTokens };
 }
 
 /** One whose every weight is trained. A value or score head starts at 0. */
 export function fullModel(stored: StoredModel, heads: readonly Head[]): Model {
-  const parameters = new Parameters(modelShapes(stored.architecture, heads)).read(stored.weights, NEW_HEADS);
-  return { ...stored, heads, frozen: new Map(), parameters, passTokens: passTokensFor(stored.architecture) };
+  const parameters = new Parameters(modelShapes(stored.architecture, heads)).read(
+    stored.weights,
+    NEW_HEADS,
+  );
+  return {
+    ...stored,
+    heads,
+    frozen: new Map(),
+    parameters,
+    passTokens: passTokensFor(stored.architecture),
+  };
 }
 
 /** One that shares the weights of `reference`, and trains a copy of its adapter, or a new one. */
-export function loraModel(reference: Model, heads: readonly Head[], lora: Lora, random: Random): Model {
+export function loraModel(
+  reference: Model,
+  heads: readonly Head[],
+  lora: Lora,
+  random: Random,
+): Model {
   const parameters = adapterParameters(reference, lora, heads);
   if (reference.lora) parameters.flat.set(reference.parameters.flat);
   else initialiseLora(parameters, random);

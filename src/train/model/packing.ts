@@ -13,7 +13,12 @@ export interface Packed {
 }
 
 export function pack(sequences: readonly (readonly number[])[], vocabulary: number): Packed {
-  const [ids, positions, rowOf, rows]: [number[], number[], number[], Int32Array[]] = [[], [], [], []];
+  const [ids, positions, rowOf, rows]: [number[], number[], number[], Int32Array[]] = [
+    [],
+    [],
+    [],
+    [],
+  ];
   const children = new Map<number, number>();
   const paths = sequences.map((sequence) => {
     const [path, before] = [new Int32Array(sequence.length), ids.length];
@@ -30,12 +35,21 @@ export function pack(sequences: readonly (readonly number[])[], vocabulary: numb
     if (ids.length > before) rows.push(path);
     return path;
   });
-  return { ids: Int32Array.from(ids), positions: Int32Array.from(positions), paths, rows, rowOf: Int32Array.from(rowOf) };
+  return {
+    ids: Int32Array.from(ids),
+    positions: Int32Array.from(positions),
+    paths,
+    rows,
+    rowOf: Int32Array.from(rowOf),
+  };
 }
 
 /** The different values in order of first appearance, and where each of `values` stands among them. */
 export function distinct(values: Iterable<number>): { values: Int32Array; places: Int32Array } {
   const seen = new Map<number, number>();
-  const places = Int32Array.from(values, (value) => seen.get(value) ?? seen.set(value, seen.size).size - 1);
+  const places = Int32Array.from(
+    values,
+    (value) => seen.get(value) ?? seen.set(value, seen.size).size - 1,
+  );
   return { values: Int32Array.from(seen.keys()), places };
 }

@@ -37,12 +37,18 @@ export interface PassSettings {
 }
 
 /** Cuts a list into micro-batches, in order. Each has at least one item, and otherwise fits the model's budget. */
-export function inPasses<T>({ passTokens }: Model, items: readonly T[], sequencesOf: (item: T) => readonly Sequence[]): T[][] {
+export function inPasses<T>(
+  { passTokens }: Model,
+  items: readonly T[],
+  sequencesOf: (item: T) => readonly Sequence[],
+): T[][] {
   const passes: T[][] = [];
   let [count, longest] = [Infinity, 0];
   for (const item of items) {
     const sequences = sequencesOf(item);
-    const length = Math.max(...sequences.map(({ prompt, response }) => prompt.length + response.length));
+    const length = Math.max(
+      ...sequences.map(({ prompt, response }) => prompt.length + response.length),
+    );
     [count, longest] = [count + sequences.length, Math.max(longest, length)];
     // Attention pads each to the longest.
     if (count > PASS_SEQUENCES || count * longest > passTokens) {
@@ -59,20 +65,35 @@ function forward(
   pass: Pass,
   sequences: readonly Sequence[],
   settings: PassSettings,
-): { outputs: TokenOutputs<Float32Array>; back: (derivatives: ReturnType<LossDerivative>) => void } {
+): {
+  outputs: TokenOutputs<Float32Array>;
+  back: (derivatives: ReturnType<LossDerivative>) => void;
+} {
   // A score follows its token. A response's last token is otherwise predicted, and never read.
   const lag = heads.includes('score') ? 0 : 1;
   const packed = pack(
-    sequences.map(({ prompt, response }) => [...prompt, ...Array.from(response).slice(0, response.length - lag)]),
+    sequences.map(({ prompt, response }) => [
+      ...prompt,
+      ...Array.from(response).slice(0, response.length - lag),
+    ]),
     architecture.vocabulary,
   );
-  const read = distinct(sequences.flatMap(({ prompt }, i) => [...packed.paths[i].subarray(prompt.length - lag)]));
-  const { hidden, back } = transformer(pass, { ...packed, outputs: read.values }, causalAttention(pass, packed));
+  const read = distinct(
+    sequences.flatMap(({ prompt }, i) => [...packed.paths[i].subarray(prompt.length - lag)]),
+  );
+  const { hidden, back } = transformer(
+    pass,
+    { ...packed, outputs: read.values },
+    causalAttention(pass, packed),
+  );
 
   const ids = Int32Array.from(sequences.flatMap(({ response }) => Array.from(response)));
-  const language = heads.includes('language') ? languageHead(pass, hidden, { states: read.places, ids }, settings) : undefined;
+  const language = heads.includes('language')
+    ? languageHead(pass, hidden, { states: read.places, ids }, settings)
+    : undefined;
   const scalarHead = heads.find((head) => head !== 'language');
-  const scalars = scalarHead && chain(pass, product(pass, HEADS[scalarHead]), takeRows(read.places))(hidden);
+  const scalars =
+    scalarHead && chain(pass, product(pass, HEADS[scalarHead]), takeRows(read.places))(hidden);
   const none = new Float32Array();
   return {
     outputs: {
@@ -82,7 +103,10 @@ function forward(
     },
     back(derivatives) {
       const inScalars = Float32Array.from(ids, (_, t) => derivatives.scalar?.[t] ?? 0);
-      const parts = [language?.back(derivatives), scalars?.back(floats(inScalars, [ids.length, 1]))];
+      const parts = [
+        language?.back(derivatives),
+        scalars?.back(floats(inScalars, [ids.length, 1])),
+      ];
       back(parts.filter((part) => part !== undefined).reduce((a, b) => k.add(a, b)));
     },
   };
@@ -107,7 +131,9 @@ export function evaluateSequences(
   settings: PassSettings = { temperature: 1, withEntropy: false },
 ): TokenOutputs<Float32Array>[] {
   return inPasses(model, sequences, (sequence) => [sequence]).flatMap((part) =>
-    withPass(model, undefined, (pass) => bySequence(forward(model, pass, part, settings).outputs, part)),
+    withPass(model, undefined, (pass) =>
+      bySequence(forward(model, pass, part, settings).outputs, part),
+    ),
   );
 }
 

@@ -84,8 +84,15 @@ function sampleChunk(
     const packed = pack(prompts, vocabulary);
     const ends = packed.paths.map((path) => path[path.length - 1]);
     const read = distinct(ends);
-    const keep = ([keys, values]: KeysAndValues): number => cache.push([tf.keep(keys), tf.keep(values)]);
-    let distributions = distributionsOf(pass, temperature, () => transformer(pass, { ...packed, outputs: read.values }, causalAttention(pass, packed, keep)).hidden);
+    const keep = ([keys, values]: KeysAndValues): number =>
+      cache.push([tf.keep(keys), tf.keep(values)]);
+    let distributions = distributionsOf(
+      pass,
+      temperature,
+      () =>
+        transformer(pass, { ...packed, outputs: read.values }, causalAttention(pass, packed, keep))
+          .hidden,
+    );
 
     let rows = prompts.map((prompt, i): Row => ({
       sample: { ids: [], logProbs: [], samplerLogProbs: [], entropies: [] },
@@ -105,7 +112,21 @@ function sampleChunk(
         ids: Int32Array.from(leaders, ({ id }) => id),
         positions: Int32Array.from(leaders, ({ row }) => row.promptLength + drawn),
       };
-      distributions = distributionsOf(pass, temperature, () => transformer(pass, tokens, cachedAttention(pass, leaders.map(({ row }) => row), drawn, cache)).hidden);
+      distributions = distributionsOf(
+        pass,
+        temperature,
+        () =>
+          transformer(
+            pass,
+            tokens,
+            cachedAttention(
+              pass,
+              leaders.map(({ row }) => row),
+              drawn,
+              cache,
+            ),
+          ).hidden,
+      );
       rows = going.map(({ row }, i) => ({ ...row, source: places[i], state: places[i] }));
     }
   } finally {
@@ -127,6 +148,8 @@ export function sampleResponses(
   const most = cachedRowsFor(model.architecture, longest + settings.maxLength);
   const rows = prompts.flatMap((prompt) => new Array<readonly number[]>(settings.n).fill(prompt));
   return withPass(model, undefined, (pass) =>
-    chunks(rows, most < settings.n ? most : most - (most % settings.n)).flatMap((part) => sampleChunk(model, pass, part, settings, random)),
+    chunks(rows, most < settings.n ? most : most - (most % settings.n)).flatMap((part) =>
+      sampleChunk(model, pass, part, settings, random),
+    ),
   );
 }

@@ -92,7 +92,10 @@ export const linearsOf = (block: Block): Linear[] => [
 ];
 
 /** Those of the heads that are not the embeddings too. */
-export function headShapes({ vocabulary, width, tied }: Architecture, heads: readonly Head[]): Shapes {
+export function headShapes(
+  { vocabulary, width, tied }: Architecture,
+  heads: readonly Head[],
+): Shapes {
   return new Map(
     heads
       .filter((head) => !(tied && head === 'language'))

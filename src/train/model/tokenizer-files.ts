@@ -17,7 +17,8 @@ export const NO_TOKENIZER = `it has no ${TOKENIZER_FILE}. Load its tokenizer in 
 export function readTokenizer(folder: string): Tokenizer {
   const [path, template] = [join(folder, TOKENIZER_FILE), join(folder, TEMPLATE_FILE)];
   if (!existsSync(path)) throw fileError(folder, NO_TOKENIZER);
-  const optional = (name: string): JsonObject => (existsSync(join(folder, name)) ? readJsonObject(join(folder, name)) : {});
+  const optional = (name: string): JsonObject =>
+    existsSync(join(folder, name)) ? readJsonObject(join(folder, name)) : {};
   const settings = {
     ...optional(SPECIAL_TOKENS_FILE),
     ...optional(SETTINGS_FILE),
@@ -27,7 +28,11 @@ export function readTokenizer(folder: string): Tokenizer {
 }
 
 /** `padding` is a token's id. */
-export function writeTokenizer(folder: string, tokenizer: Tokenizer, padding: number | undefined): void {
+export function writeTokenizer(
+  folder: string,
+  tokenizer: Tokenizer,
+  padding: number | undefined,
+): void {
   writeAtomically(join(folder, TOKENIZER_FILE), `${JSON.stringify(tokenizer.definition)}\n`);
   writeJson(join(folder, SETTINGS_FILE), {
     // An adapter's folder has no config.json to tell the class by.

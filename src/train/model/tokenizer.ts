@@ -93,7 +93,9 @@ export class Tokenizer {
       if (isByteLevel && !added.has(id)) return Uint8Array.from(token, (c) => byteOf.get(c) ?? 0);
       // SentencePiece's way with a byte and a space.
       const byte = /^<0x([0-9A-F]{2})>$/.exec(token)?.[1];
-      return byte ? Buffer.from(byte, 'hex') : Buffer.from(added.has(id) ? token : token.replaceAll('▁', ' '));
+      return byte
+        ? Buffer.from(byte, 'hex')
+        : Buffer.from(added.has(id) ? token : token.replaceAll('▁', ' '));
     });
     return { bytes, specialIds: [...added].filter(([, t]) => t.special).map(([id]) => id) };
   }
@@ -105,7 +107,9 @@ export class Tokenizer {
 
   private templateText(): string | undefined {
     const { chat_template: given } = this.settings;
-    const named = Array.isArray(given) ? given.filter(isObject).find(({ name }) => name === 'default') : undefined;
+    const named = Array.isArray(given)
+      ? given.filter(isObject).find(({ name }) => name === 'default')
+      : undefined;
     return asString(named?.template ?? given);
   }
 }

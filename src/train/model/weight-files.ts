@@ -16,7 +16,10 @@ export const ONLY_PICKLES =
 export function shardsIn(index: string): string[] {
   const { weight_map: map } = readJsonObject(index);
   const names = [...new Set(Object.values(isObject(map) ? map : {}))];
-  if (names.length > 0 && names.every((name) => typeof name === 'string' && /^[\w.-]+\.safetensors$/.test(name)))
+  if (
+    names.length > 0 &&
+    names.every((name) => typeof name === 'string' && /^[\w.-]+\.safetensors$/.test(name))
+  )
     return names as string[];
   throw fileError(index, '"weight_map" must name safetensors files in the same folder');
 }
@@ -34,7 +37,14 @@ let halves: Float32Array | undefined;
 const everyHalf = (): Float32Array =>
   (halves ??= Float32Array.from({ length: 2 ** 16 }, (_, bits) => {
     const [exponent, fraction] = [(bits >> 10) & 31, (bits & 1023) / 1024];
-    const size = exponent === 0 ? 2 ** -14 * fraction : exponent < 31 ? 2 ** (exponent - 15) * (1 + fraction) : fraction ? NaN : Infinity;
+    const size =
+      exponent === 0
+        ? 2 ** -14 * fraction
+        : exponent < 31
+          ? 2 ** (exponent - 15) * (1 + fraction)
+          : fraction
+            ? NaN
+            : Infinity;
     return bits >> 15 ? -size : size;
   }));
 
@@ -69,7 +79,9 @@ export class WeightFiles {
   static inFolder(folder: string, root: string): WeightFiles {
     const paths = weightPaths(folder);
     if (paths) return new WeightFiles(paths, (name) => [name, name.replace(root, '')]);
-    const hasPickles = listFolder(folder).some((name) => /^pytorch_model.*\.bin$|\.pth?$/.test(name));
+    const hasPickles = listFolder(folder).some((name) =>
+      /^pytorch_model.*\.bin$|\.pth?$/.test(name),
+    );
     throw fileError(folder, hasPickles ? ONLY_PICKLES : `this model has no ${WEIGHTS_FILE}`);
   }
 
@@ -82,15 +94,23 @@ export class WeightFiles {
   }
 
   read(name: string, shape: readonly number[]): Float32Array {
-    const { file, stored } = this.find(name) ?? { file: this.files[0], stored: this.spellings(name)[0] };
+    const { file, stored } = this.find(name) ?? {
+      file: this.files[0],
+      stored: this.spellings(name)[0],
+    };
     if (file.shape(stored).join() !== shape.join())
-      throw fileError(file.path, `"${stored}" has shape [${file.shape(stored).join()}], and must have [${shape.join()}]`);
+      throw fileError(
+        file.path,
+        `"${stored}" has shape [${file.shape(stored).join()}], and must have [${shape.join()}]`,
+      );
     return floatsOf(file, stored);
   }
 
   private find(name: string): { file: SafetensorsFile; stored: string } | undefined {
     return this.spellings(name)
-      .flatMap((stored) => this.files.filter((file) => file.has(stored)).map((file) => ({ file, stored })))
+      .flatMap((stored) =>
+        this.files.filter((file) => file.has(stored)).map((file) => ({ file, stored })),
+      )
       .at(0);
   }
 }

@@ -4,7 +4,13 @@ import type { RolloutRecord } from '../../runs/folder/step-encoder';
 import { fileError } from '../../runs/io/errors';
 import { isObject } from '../../runs/io/json';
 import type { Message, RolloutTokens } from '../../runs/step';
-import { encodePrompt, encodeResponse, fitting, missingColumn, type Encoded } from '../data/encoding';
+import {
+  encodePrompt,
+  encodeResponse,
+  fitting,
+  missingColumn,
+  type Encoded,
+} from '../data/encoding';
 import type { Placed } from '../data/problem';
 
 import type { Setting } from '../method';

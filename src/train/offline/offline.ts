@@ -170,7 +170,10 @@ export async function offline(
 
   async function evaluate(step: number): Promise<StepResult> {
     const assessments = passesOf(heldOut).flatMap((part) =>
-      objective.assess(part, chunks(evaluateSequences(state.model, sequencesOf(part), PASS), width)),
+      objective.assess(
+        part,
+        chunks(evaluateSequences(state.model, sequencesOf(part), PASS), width),
+      ),
     );
     const own = resultOf(heldOut, assessments, `eval-${objective.examples}`, 'eval_');
     const sampled = prompts && (await sampleHeldOut(setting, prompts, step));

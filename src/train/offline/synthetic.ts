@@ -31,8 +31,7 @@ export async function makePairs(setting: Setting): Promise<JsonObject[]> {
   const { task, num_synthetic_samples: wanted } = config.data;
   // A pair is stored as text, which must give back the tokens that were sampled.
   const isWhole = ({ response = '', tokens }: ScoredSample): boolean =>
-    [...reference.tokenizer.encode(response), reference.endIds[0]].join() ===
-    tokens.ids.join();
+    [...reference.tokenizer.encode(response), reference.endIds[0]].join() === tokens.ids.join();
   const pairs: JsonObject[] = [];
   for (let round = 0; pairs.length < wanted; round++) {
     if (round > 2 && round * PROMPTS_A_ROUND > MOST_PROMPTS_A_PAIR * pairs.length) {

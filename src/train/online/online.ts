@@ -48,7 +48,10 @@ function withReference<R extends Recorded<never>>(
   rollouts: readonly R[],
 ): R[] {
   const lacking = rollouts.filter(({ tokens }) => !tokens.signals.ref_log_prob);
-  const outputs = evaluateSequences(reference, lacking.map(sequenceOf), { temperature: config.rollout.temperature, withEntropy: false });
+  const outputs = evaluateSequences(reference, lacking.map(sequenceOf), {
+    temperature: config.rollout.temperature,
+    withEntropy: false,
+  });
   const found = new Map(
     lacking.map((rollout, i) => [
       rollout,

@@ -161,14 +161,19 @@ function runUpdate(
   const gradient = new Parameters(state.model.parameters.shapes);
   const tokens = sum(draws.map(({ rollout }) => rollouts[rollout].tokens.ids.length));
   const aggregation = { mode: actor.loss_agg_mode, denominator };
-  const settings = { temperature: config.rollout.temperature, withEntropy: actor.entropy_coeff !== 0 };
+  const settings = {
+    temperature: config.rollout.temperature,
+    withEntropy: actor.entropy_coeff !== 0,
+  };
   const metrics: StepMetrics = {};
   const add = (more: StepMetrics): void => {
     for (const [name, value] of Object.entries(more))
       metrics[name] = (name in metrics ? metrics[name] : 0) + value;
   };
 
-  for (const drawn of inPasses(state.model, draws, ({ rollout }) => [sequenceOf(rollouts[rollout])])) {
+  for (const drawn of inPasses(state.model, draws, ({ rollout }) => [
+    sequenceOf(rollouts[rollout]),
+  ])) {
     const rows = drawn.map(({ rollout }) => rollouts[rollout]);
     const layout = {
       offsets: offsetsOf(rows.map((row) => row.tokens.ids)),
@@ -205,13 +210,7 @@ function runUpdate(
         scalar: scalar.length > 0 ? valueTerm(updating, part, scalar) : undefined,
       };
     };
-    accumulateGradient(
-      state.model,
-      rows.map(sequenceOf),
-      settings,
-      lossDerivative,
-      gradient,
-    );
+    accumulateGradient(state.model, rows.map(sequenceOf), settings, lossDerivative, gradient);
     log.microBatches.push({
       ...{ epoch, update, logged_step: step, denominator, scale: 1 },
       ...updating.bounds,

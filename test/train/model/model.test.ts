@@ -32,7 +32,13 @@ function evaluate(model, sequences, a = [], b = []) {
       entropy: given.entropy.map((_, t) => b[t] ?? 0),
     };
   };
-  accumulateGradient(model, sequences, { temperature: TEMPERATURE, withEntropy: true }, derivative, gradient);
+  accumulateGradient(
+    model,
+    sequences,
+    { temperature: TEMPERATURE, withEntropy: true },
+    derivative,
+    gradient,
+  );
   const loss = [...outputs.logProb].reduce(
     (total, p, t) => total + a[t] * p + b[t] * outputs.entropy[t],
     0,
@@ -40,7 +46,14 @@ function evaluate(model, sequences, a = [], b = []) {
   return { ...outputs, loss, gradient };
 }
 
-const GPT2 = { model_type: 'gpt2', vocab_size: 210, n_positions: 9, n_embd: 16, n_layer: 2, n_head: 2 };
+const GPT2 = {
+  model_type: 'gpt2',
+  vocab_size: 210,
+  n_positions: 9,
+  n_embd: 16,
+  n_layer: 2,
+  n_head: 2,
+};
 const QWEN = {
   ...{ model_type: 'qwen2', vocab_size: 210, hidden_size: 16, intermediate_size: 24 },
   ...{ num_hidden_layers: 2, num_attention_heads: 4, num_key_value_heads: 2 },
@@ -56,7 +69,12 @@ function drawn(config, random) {
 
 const whole = (config) => (random) => fullModel(drawn(config, random), ['language']);
 const adapted = (config, targets) => (random) =>
-  loraModel(frozenModel(drawn(config, random), 'language'), ['language'], { rank: 2, alpha: 6, targets }, random);
+  loraModel(
+    frozenModel(drawn(config, random), 'language'),
+    ['language'],
+    { rank: 2, alpha: 6, targets },
+    random,
+  );
 
 const MODELS = {
   'the built-in model': (random) => untrainedModel(TASKS.sums, random),
@@ -72,77 +90,98 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
     expect((await startEngine(backend, installation)).name).toBe(backend);
   });
 
-  check.each(Object.keys(MODELS))("%s: every tensor's gradient matches finite differences", (kind) => {
-    const random = randomStream('gradient');
-    const model = MODELS[kind](random);
-    const { flat, parts } = model.parameters;
-    // Away from the initial zeros and ones, which would hide a term that is left out.
-    flat.set(flat.map((weight) => weight + 0.1 * randomNormal(random)));
-    // Each ReLU is firmly on or off: a difference taken across its kink is not a derivative.
-    for (const { name, data } of model.architecture.activation === 'relu' ? parts : [])
-      if (name.endsWith('c_fc.bias')) data.set(data.map((_, k) => (k % 8 ? -6 : 6)));
-    const sequences = [
-      { prompt: [5, 9, 5], response: [7, 7, 200, 31] },
-      // It shares its first five tokens with the one before.
-      { prompt: [5, 9, 5], response: [7, 7, 3] },
-      { prompt: [44], response: [5, 2] },
-      { prompt: [1, 2, 3, 4, 5], response: [9] },
-    ];
-    const [a, b] = [0, 1].map(() => Array.from({ length: 10 }, () => randomNormal(random)));
-    const { gradient } = evaluate(model, sequences, a, b);
-
-    parts.forEach(({ name, data }, i) => {
-      const slopes = gradient.parts[i].data;
-      const size = Math.hypot(...slopes);
-      expect(size, name).toBeGreaterThan(0.01);
-      const original = data.slice();
-      // Along the gradient, a wrong size shows. Across it, so does a part that is missing.
-      const directions = [
-        slopes,
-        slopes.map(() => randomNormal(random)),
-        slopes.map(() => randomNormal(random)),
+  check.each(Object.keys(MODELS))(
+    "%s: every tensor's gradient matches finite differences",
+    (kind) => {
+      const random = randomStream('gradient');
+      const model = MODELS[kind](random);
+      const { flat, parts } = model.parameters;
+      // Away from the initial zeros and ones, which would hide a term that is left out.
+      flat.set(flat.map((weight) => weight + 0.1 * randomNormal(random)));
+      // Each ReLU is firmly on or off: a difference taken across its kink is not a derivative.
+      for (const { name, data } of model.architecture.activation === 'relu' ? parts : [])
+        if (name.endsWith('c_fc.bias')) data.set(data.map((_, k) => (k % 8 ? -6 : 6)));
+      const sequences = [
+        { prompt: [5, 9, 5], response: [7, 7, 200, 31] },
+        // It shares its first five tokens with the one before.
+        { prompt: [5, 9, 5], response: [7, 7, 3] },
+        { prompt: [44], response: [5, 2] },
+        { prompt: [1, 2, 3, 4, 5], response: [9] },
       ];
-      for (const direction of directions) {
-        const length = Math.hypot(...direction);
-        // A steep tensor curves within a long step, and a flat one is lost in rounding over a short.
-        const step = size > 5 ? 2e-3 : 4e-3;
-        const [ahead, behind] = [step, -step].map((by) => {
-          data.set(original.map((weight, k) => weight + (by * direction[k]) / length));
-          return evaluate(model, sequences, a, b).loss;
-        });
-        const claimed = slopes.reduce(
-          (total, slope, k) => total + (slope * direction[k]) / length,
-          0,
-        );
-        const error = Math.abs((ahead - behind) / (2 * step) - claimed);
-        expect(error, name).toBeLessThan(0.002 + 0.002 * size);
-      }
-      data.set(original);
-    });
-  });
+      const [a, b] = [0, 1].map(() => Array.from({ length: 10 }, () => randomNormal(random)));
+      const { gradient } = evaluate(model, sequences, a, b);
+
+      parts.forEach(({ name, data }, i) => {
+        const slopes = gradient.parts[i].data;
+        const size = Math.hypot(...slopes);
+        expect(size, name).toBeGreaterThan(0.01);
+        const original = data.slice();
+        // Along the gradient, a wrong size shows. Across it, so does a part that is missing.
+        const directions = [
+          slopes,
+          slopes.map(() => randomNormal(random)),
+          slopes.map(() => randomNormal(random)),
+        ];
+        for (const direction of directions) {
+          const length = Math.hypot(...direction);
+          // A steep tensor curves within a long step, and a flat one is lost in rounding over a short.
+          const step = size > 5 ? 2e-3 : 4e-3;
+          const [ahead, behind] = [step, -step].map((by) => {
+            data.set(original.map((weight, k) => weight + (by * direction[k]) / length));
+            return evaluate(model, sequences, a, b).loss;
+          });
+          const claimed = slopes.reduce(
+            (total, slope, k) => total + (slope * direction[k]) / length,
+            0,
+          );
+          const error = Math.abs((ahead - behind) / (2 * step) - claimed);
+          expect(error, name).toBeLessThan(0.002 + 0.002 * size);
+        }
+        data.set(original);
+      });
+    },
+  );
 
   check("the derivatives in the logits are the reference's, for tokens that share a state", () => {
     const logits = [0.3, -1.2, 2, 0.1];
     const targets = { states: Int32Array.of(0, 0), ids: Int32Array.of(2, 1) };
     const ours = tf.tidy(() =>
-      logitDerivatives(tf.logSoftmax(tf.tensor2d([logits])), targets, { logProb: [0.7, -2], entropy: [0.4, 0.1] }).dataSync(),
+      logitDerivatives(tf.logSoftmax(tf.tensor2d([logits])), targets, {
+        logProb: [0.7, -2],
+        entropy: [0.4, 0.1],
+      }).dataSync(),
     );
-    const [first, second] = [logitGradient(softmax(logits), 2, 0.7, 0.4), logitGradient(softmax(logits), 1, -2, 0.1)];
+    const [first, second] = [
+      logitGradient(softmax(logits), 2, 0.7, 0.4),
+      logitGradient(softmax(logits), 1, -2, 0.1),
+    ];
     expect([...ours]).toEqual(logits.map((_, k) => expect.closeTo(first[k] + second[k], 5)));
   });
 
   check('logits in many chunks give what each sequence gives alone', () => {
     const random = randomStream('chunks');
     // A chunk then holds 16 states, and the fifth is not kept for the way back.
-    const model = adapted({ ...GPT2, vocab_size: 2 ** 20, n_embd: 2, n_head: 1, n_layer: 1 }, ['c_fc'])(random);
-    const sequences = Array.from({ length: 9 }, (_, i) => ({ prompt: [i], response: [1, 2, 3, 4, 5, 6, 7, 8].map((id) => id * (i + 1)) }));
+    const model = adapted({ ...GPT2, vocab_size: 2 ** 20, n_embd: 2, n_head: 1, n_layer: 1 }, [
+      'c_fc',
+    ])(random);
+    const sequences = Array.from({ length: 9 }, (_, i) => ({
+      prompt: [i],
+      response: [1, 2, 3, 4, 5, 6, 7, 8].map((id) => id * (i + 1)),
+    }));
     const ones = new Array(72).fill(1);
     const together = evaluate(model, sequences, ones);
     const alone = sequences.map((sequence) => evaluate(model, [sequence], ones));
-    expect([...together.logProb]).toEqual(alone.flatMap(({ logProb }) => Array.from(logProb, (p) => expect.closeTo(p, 3))));
+    expect([...together.logProb]).toEqual(
+      alone.flatMap(({ logProb }) => Array.from(logProb, (p) => expect.closeTo(p, 3))),
+    );
     expect(Math.hypot(...together.gradient.flat)).toBeGreaterThan(0.01);
     expect([...together.gradient.flat]).toEqual(
-      Array.from(together.gradient.flat, (_, k) => expect.closeTo(alone.reduce((total, { gradient }) => total + gradient.flat[k], 0), 3)),
+      Array.from(together.gradient.flat, (_, k) =>
+        expect.closeTo(
+          alone.reduce((total, { gradient }) => total + gradient.flat[k], 0),
+          3,
+        ),
+      ),
     );
   });
 
@@ -176,7 +215,9 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
 
 test('the longest prompt and the longest allowed response fill the positions exactly', () => {
   const { architecture, tokenizer } = openModel(installation.warmStart('sums'));
-  expect(tokenizer.encode('9 + 9 + 9 + 9 =').length + MAX_BUILT_IN_RESPONSE).toBe(architecture.positions);
+  expect(tokenizer.encode('9 + 9 + 9 + 9 =').length + MAX_BUILT_IN_RESPONSE).toBe(
+    architecture.positions,
+  );
 });
 
 test('any text survives the tokenizer', () => {
