@@ -4,7 +4,8 @@ import { findBrowser } from './scripts/browser';
 export default defineConfig({
   testDir: 'test/e2e',
   outputDir: 'test-results/e2e',
-  workers: 1,
+  workers: 2,
+  fullyParallel: true,
   forbidOnly: true,
   // The limits only catch a hang.
   timeout: 300_000,

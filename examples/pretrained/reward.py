@@ -9,6 +9,7 @@ CHEERFUL = {
 
 
 def cheerful(completions: list[str], **_: object) -> list[float]:
-    """Half a point for each different cheerful word, up to two. Repeating one earns nothing."""
-    words = [set(re.findall(r"[a-z]+", text.lower())) for text in completions]
-    return [min(len(found & CHEERFUL), 2) / 2 for found in words]
+    """A point for one cheerful word. Each further one costs half, or the model would list them."""
+    words = [re.findall(r"[a-z]+", text.lower()) for text in completions]
+    counts = [sum(word in CHEERFUL for word in found) for found in words]
+    return [max(1.5 - count / 2, 0.0) if count > 0 else 0.0 for count in counts]

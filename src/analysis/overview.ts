@@ -1,6 +1,7 @@
 import { mean } from '../rl/statistics';
 import { CONCEPTS, DERIVED, type Concept } from '../runs/concept-table';
 import { cautionFor, meaningsIn, seriesFor, type ConceptId } from '../runs/concepts';
+import { asString } from '../runs/io/json';
 import type { Run, RunInfo } from '../runs/run';
 import { bandsOf, type Bands } from './bands';
 import { findingsOf } from './findings';
@@ -16,6 +17,8 @@ export interface RunSummary extends Omit<RunInfo, 'config'> {
   readonly revision: number;
   /** It ended early, and has the settings to go on with. */
   readonly resumable: boolean;
+  /** What one of our runs started from, unless that is a built-in model. */
+  readonly model: string | undefined;
   /** A trainer that the user started by hand is theirs to stop. */
   readonly stoppable: boolean;
   /** What its trainer calls each bound. */
@@ -49,6 +52,7 @@ export function summarise(run: Run, rules?: RuleSettings): RunSummary {
     revision: run.revision,
     resumable:
       !imported && config !== undefined && !['queued', 'running', 'finished'].includes(info.status),
+    model: imported ? undefined : asString(config?.model),
     stoppable:
       info.command === undefined
         ? !imported && info.status === 'running'

@@ -4,7 +4,6 @@ import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { defaultRunName } from '../config/naming';
 import { PRESETS, type Method as MethodName } from '../config/presets';
-import type { RunConfig } from '../config/schema';
 import { idleSettings, settingsInUse } from '../config/scope';
 import { AttemptWriter, reserveRunFolder } from '../runs/folder/writer';
 import { describeError, fileError } from '../runs/io/errors';

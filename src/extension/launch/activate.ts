@@ -11,6 +11,7 @@ import type { RunCatalog } from '../runs/catalog';
 import { chooseRun } from '../runs/pick';
 import type { RunPanels } from '../webviews/run-panels';
 import { prepareLaunch } from './choose-source';
+import { ensureModels } from './downloads';
 import { setUpNativeEngine } from './native-setup';
 import { workspacePython } from './python';
 import { activateRecordingCode } from './recording-code';
@@ -79,7 +80,8 @@ export function activateLaunching(
         none: 'No run here is stopped, interrupted or failed.',
       },
     });
-    if (folder) await launch(folder, ['--resume'], await workspacePython(vscode.Uri.file(folder)));
+    if (folder && (await ensureModels(context, [catalog.get(folder)?.summary?.model])))
+      await launch(folder, ['--resume'], await workspacePython(vscode.Uri.file(folder)));
   });
 
   activateStopping(context, catalog);

@@ -8,6 +8,7 @@ import type { ConfigChecker } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
 import type { RunPanels } from '../webviews/run-panels';
 import { prepareLaunch } from './choose-source';
+import { ensureModels } from './downloads';
 import { workspacePython } from './python';
 import { startOrReport } from './report';
 
@@ -94,7 +95,11 @@ export function activateSweeps(
       (sweep) => !sweepIsGoing(sweep),
       'No sweep here has runs left.',
     );
-    if (folder !== undefined) await launch(folder, ['--resume'], vscode.Uri.file(folder));
+    const models = catalog
+      .summaries()
+      .flatMap((run) => (run.sweep?.folder === folder ? run.model : []));
+    if (folder !== undefined && (await ensureModels(context, models)))
+      await launch(folder, ['--resume'], vscode.Uri.file(folder));
   });
 
   registerCommand(context, 'stopSweep', async (argument) => {

@@ -22,9 +22,10 @@ export async function startNativeBackend(addon: string, threads: number): Promis
 
   await import('@tensorflow/tfjs-node/dist/register_all_kernels');
   const { NodeJSKernelBackend } = await import('@tensorflow/tfjs-node/dist/nodejs_kernel_backend');
-  tf.registerBackend('tensorflow', () => new NodeJSKernelBackend(binding, '@tensorflow/tfjs-node'));
+  const backend = new NodeJSKernelBackend(binding, '@tensorflow/tfjs-node');
+  tf.registerBackend('tensorflow', () => backend);
   if (!(await tf.setBackend('tensorflow'))) throw new Error('its backend did not start');
-  return nativeKernels(tf.backend() as InstanceType<typeof NodeJSKernelBackend>);
+  return nativeKernels(backend);
 }
 
 /** Throws unless the addon loads and multiplies. A bad library may end the process instead. */

@@ -6,31 +6,25 @@ import type { NodeJSKernelBackend } from '@tensorflow/tfjs-node/dist/nodejs_kern
 import type { TFEOpAttr } from '@tensorflow/tfjs-node/dist/tfjs_binding';
 import { integers, type Kernels } from './kernels';
 
+/** It is declared as a class, and the addon takes plain objects. */
+type Attribute = Pick<TFEOpAttr, keyof TFEOpAttr>;
+
 /** TensorFlow is slow to read a large right-hand matrix transposed, so a·bᵀ is then taken as (b·aᵀ)ᵀ. */
 const LARGE_MATRIX = 2 ** 18;
 
 export function nativeKernels(backend: NodeJSKernelBackend): Kernels {
   const { binding } = backend;
-  const type = (name: string, value: number): TFEOpAttr => ({
-    name,
-    type: binding.TF_ATTR_TYPE,
-    value,
-  });
-  const flag = (name: string, value: boolean): TFEOpAttr => ({
-    name,
-    type: binding.TF_ATTR_BOOL,
-    value,
-  });
-  const count = (name: string, value: number): TFEOpAttr => ({
-    name,
-    type: binding.TF_ATTR_INT,
-    value,
-  });
+  const attribute =
+    (type: number) =>
+    (name: string, value: number | boolean): Attribute => ({ name, type, value });
+  const [type, flag, count] = [binding.TF_ATTR_TYPE, binding.TF_ATTR_BOOL, binding.TF_ATTR_INT].map(
+    attribute,
+  );
   const float = type('T', binding.TF_FLOAT);
-  const int = (name: string): TFEOpAttr => type(name, binding.TF_INT32);
+  const int = (name: string): Attribute => type(name, binding.TF_INT32);
 
   const op =
-    (name: string, ...attributes: TFEOpAttr[]) =>
+    (name: string, ...attributes: Attribute[]) =>
     (...inputs: Tensor[]): Tensor =>
       backend.executeSingleOutput(name, attributes, inputs);
   const one = (value: number): Tensor => integers(Int32Array.of(value), []);
