@@ -52,28 +52,39 @@ export interface ServerOptions {
   readonly env: NodeJS.ProcessEnv;
 }
 
-/** Installs the packaged VSIX and serves on a free loopback port. */
-export function serve(
-  [program, ...first]: Command,
-  { home, settings, args, env }: ServerOptions,
-): Promise<{ url: string; server: ChildProcess }> {
-  const settingsFile = join(home, 'data', 'User', 'settings.json');
-  mkdirSync(join(settingsFile, '..'), { recursive: true });
-  if (!existsSync(settingsFile)) writeFileSync(settingsFile, JSON.stringify(settings, null, 2));
+function foldersIn(home: string): string[] {
+  mkdirSync(join(home, 'data', 'User'), { recursive: true });
   writeFileSync(join(home, 'config.yaml'), 'cert: false\n');
-
-  const shared = [
-    ...first,
+  return [
     ...['--config', join(home, 'config.yaml')],
     ...['--user-data-dir', join(home, 'data')],
     ...['--extensions-dir', join(home, 'extensions')],
   ];
-  // In a terminal of VS Code, this variable would make it talk to that window instead.
-  const environment = { ...env, VSCODE_IPC_HOOK_CLI: undefined, EXTENSIONS_GALLERY: '{}' };
-  run(program, [...shared, '--install-extension', VSIX, '--force'], {
-    env: environment,
+}
+
+/** In a terminal of VS Code, the first variable would make it talk to that window instead. */
+const onItsOwn = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
+  ...env,
+  VSCODE_IPC_HOOK_CLI: undefined,
+  EXTENSIONS_GALLERY: '{}',
+});
+
+/** Installs the packaged VSIX. */
+export function install([program, ...first]: Command, home: string, env: NodeJS.ProcessEnv): void {
+  run(program, [...first, ...foldersIn(home), '--install-extension', VSIX, '--force'], {
+    env: onItsOwn(env),
     stdio: ['ignore', 'ignore', 'inherit'],
   });
+}
+
+/** Serves on a free loopback port. */
+export function serve(
+  [program, ...first]: Command,
+  { home, settings, args, env }: ServerOptions,
+): Promise<{ url: string; server: ChildProcess }> {
+  const shared = [...first, ...foldersIn(home)];
+  const settingsFile = join(home, 'data', 'User', 'settings.json');
+  if (!existsSync(settingsFile)) writeFileSync(settingsFile, JSON.stringify(settings, null, 2));
 
   const quiet = [
     '--disable-telemetry',
@@ -82,7 +93,7 @@ export function serve(
     '--disable-proxy',
   ];
   const server = spawn(program, [...shared, '--bind-addr', '127.0.0.1:0', ...quiet, ...args], {
-    env: environment,
+    env: onItsOwn(env),
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   return new Promise((resolve, reject) => {

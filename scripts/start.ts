@@ -5,7 +5,13 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { cacheFolder } from '../src/train/engine/native-cache';
 import { findProgram } from '../src/runs/io/programs';
-import { codeServerFromCondaForge, codeServerOnPath, serve, type Command } from './code-server';
+import {
+  codeServerFromCondaForge,
+  codeServerOnPath,
+  install,
+  serve,
+  type Command,
+} from './code-server';
 import { CLI, ROOT, run, runScript, succeeds, VSIX } from './script';
 
 const EXAMPLES = join(ROOT, 'examples');
@@ -30,8 +36,10 @@ function openDesktopEditor(): boolean {
 
 async function serveInBrowser(codeServer: Command): Promise<void> {
   const password = randomBytes(12).toString('hex');
+  const home = join(cacheFolder(), 'editor');
+  install(codeServer, home, process.env);
   const { url, server } = await serve(codeServer, {
-    home: join(cacheFolder(), 'editor'),
+    home,
     settings: {
       'workbench.startupEditor': 'none',
       'workbench.secondarySideBar.defaultVisibility': 'hidden',

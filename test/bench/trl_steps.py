@@ -6,12 +6,13 @@ import sys
 import tempfile
 import time
 
-import rewards
 import torch
 from datasets import Dataset
 from peft import LoraConfig
 from transformers import AutoModelForCausalLM, AutoTokenizer, PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
+
+import rewards
 
 case = json.loads(sys.argv[1])
 torch.set_num_threads(case["threads"])

@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { cachedCodeServer, codeServerOnPath, serve } from '../../scripts/code-server';
+import { cachedCodeServer, codeServerOnPath, install, serve } from '../../scripts/code-server';
 import { attemptNumbers } from '../../src/runs/folder/attempt';
 import { localTrainerPid } from '../../src/runs/folder/heartbeat';
 import { stopRun } from '../../src/runs/folder/stop';
@@ -21,6 +21,8 @@ const SETTINGS = {
   'workbench.tips.enabled': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  // A webview that loads late takes the focus.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'chat.disableAIFeatures': true,
   'window.autoDetectColorScheme': true,
   'window.title': '${rootName}',
@@ -183,8 +185,20 @@ export const test = base.extend({
     hub.close();
   },
 
-  async editor({ page, trustPrompt, hub }, use) {
+  installed: [
+    // eslint-disable-next-line no-empty-pattern -- as above
+    async ({}, use) => {
+      const home = temporaryFolder();
+      install(cachedCodeServer() ?? codeServerOnPath(), home, process.env);
+      await use(join(home, 'extensions'));
+      rmSync(home, { recursive: true });
+    },
+    { scope: 'worker' },
+  ],
+
+  async editor({ page, trustPrompt, hub, installed }, use) {
     const home = temporaryFolder();
+    symlinkSync(installed, join(home, 'extensions'));
     for (const name of ['bin', 'workspace']) mkdirSync(join(home, name));
     const own = cachedCodeServer();
     const { url, server } = await serve(own ?? codeServerOnPath(), {

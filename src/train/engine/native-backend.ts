@@ -22,9 +22,9 @@ export async function startNativeBackend(addon: string, threads: number): Promis
 
   await import('@tensorflow/tfjs-node/dist/register_all_kernels');
   const { NodeJSKernelBackend } = await import('@tensorflow/tfjs-node/dist/nodejs_kernel_backend');
-  const backend = new NodeJSKernelBackend(binding, '@tensorflow/tfjs-node');
-  tf.registerBackend('tensorflow', () => backend);
-  if (!(await tf.setBackend('tensorflow'))) throw new Error('its backend did not start');
+  tf.registerBackend('tensorflow', () => new NodeJSKernelBackend(binding, '@tensorflow/tfjs-node'));
+  const backend = (await tf.setBackend('tensorflow')) && tf.backend();
+  if (!(backend instanceof NodeJSKernelBackend)) throw new Error('its backend did not start');
   return nativeKernels(backend);
 }
 
