@@ -1,7 +1,8 @@
 import { InputError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
+import { bestEngine } from '../train/engine/native-cache';
 import { cachedModel, hubCache, parseModelId } from '../train/hub/cache';
-import { downloadModel } from '../train/hub/download';
+import { completeModel, downloadModel } from '../train/hub/download';
 import { checkFits } from '../train/model/memory';
 import { printable, say, write, type OutputOptions } from './output';
 
@@ -28,10 +29,11 @@ export async function downloadCommand(name: string, { json }: OutputOptions): Pr
     );
   const commit = await downloadModel(id, {
     check(architecture) {
-      checkFits(id.repository, architecture, { withLora: true });
+      checkFits(id.repository, architecture, { withLora: true, engine: bestEngine() });
     },
     onProgress: downloadProgress(),
   });
+  await completeModel({ ...id, revision: commit });
   const folder = cachedModel({ ...id, revision: commit })?.folder ?? '';
   await write(
     `${json ? stringifyJson({ model: id.repository, commit, folder }) : printable(folder)}\n`,

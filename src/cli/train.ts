@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import type { RunConfig } from '../config/schema';
 import { DEFAULT_RUNS_FOLDER, RUN_FILE } from '../runs/folder/layout';
 import { fileError, InputError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
 import { openRun } from '../runs/open';
 import type { Run, RunInfo } from '../runs/run';
 import { formatEngine } from '../shared/format';
+import { isCommit, parseModelId } from '../train/hub/cache';
 import { pinInputs } from '../train/inputs';
 import type { Installation } from '../train/installation';
 import { train } from '../train/trainer';
@@ -41,6 +43,13 @@ async function runToResume(
     throw fileError(out, 'there are no settings here to resume with. Name a config or a --preset');
   }
   return info;
+}
+
+/** A model's branch may have moved on since the run began. */
+function withEarlierCommit(config: RunConfig, earlier: RunInfo | undefined): RunConfig {
+  const [pinned, id] = [String(earlier?.config?.model), parseModelId(config.model ?? '')];
+  const isSame = id && !isCommit(id.revision) && pinned.startsWith(`${id.repository}@`);
+  return isSame ? { ...config, model: pinned } : config;
 }
 
 async function report(run: Run, json: boolean): Promise<void> {
@@ -86,7 +95,7 @@ export async function trainCommand(
   let progress: Progress | undefined;
   const folder = await train({
     config: await pinInputs(
-      resolveLayers(layers),
+      withEarlierCommit(resolveLayers(layers), earlier),
       out === undefined ? [parent] : [dirname(out), parent],
       downloadProgress(),
     ),

@@ -60,7 +60,7 @@ export function missingInputs(settings: Settings): SettingProblem[] {
     .filter(({ path }) => !existsSync(path))
     .map(({ key, path }) => ({
       keys: [key.split('.')],
-      message: `${key} names ${path}, and there is no such file or folder.${key === 'model' ? ' A Hugging Face id is written owner/name.' : ''}`,
+      message: `${key} names ${path}, and there is no such file or folder.${key === 'model' ? ' A Hugging Face id is written owner/name, and is taken for a path if there is a folder named for its owner.' : ''}`,
       inSchema: false,
     }));
 }

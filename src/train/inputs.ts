@@ -7,6 +7,7 @@ import { checkpointFolder, lastCheckpointStep } from '../runs/folder/checkpoints
 import { isRunFolder } from '../runs/folder/reader';
 import { fileError } from '../runs/io/errors';
 import { openRun, runsIn } from '../runs/open';
+import { bestEngine } from './engine/native-cache';
 import { parseModelId } from './hub/cache';
 import { downloadModel, type Downloading } from './hub/download';
 import { checkFits } from './model/memory';
@@ -48,7 +49,7 @@ export async function pinInputs(
   if (id) {
     const room = {
       withLora: config.lora.rank !== 0,
-      engine: config.trainer.backend === 'wasm' ? ('wasm' as const) : undefined,
+      engine: config.trainer.backend === 'wasm' ? ('wasm' as const) : bestEngine(),
     };
     const commit = await downloadModel(id, {
       check: (architecture) => {

@@ -6,7 +6,7 @@ import type { VocabularyData } from '../runs/folder/vocabulary';
 import { fileError, InputError } from '../runs/io/errors';
 import type { Installation } from './installation';
 import { allLinears, isTarget, type Lora } from './model/lora';
-import { isLarge } from './model/memory';
+import { checkFits, isLarge } from './model/memory';
 import {
   frozenModel,
   fullModel,
@@ -66,6 +66,15 @@ export function loraFor(
       `lora.target_modules has "${unknown}", and this model's layers are ${names.join(', ')}.`,
     );
   return existing ?? (rank > 0 ? { rank, alpha, targets } : undefined);
+}
+
+/** Throws if a sequence of this many tokens would not fit in memory. */
+export function checkLengthFits(
+  { architecture }: ModelFacts,
+  { model, lora }: RunConfig,
+  tokens: number,
+): void {
+  checkFits(model ?? 'The model', architecture, { withLora: lora.rank !== 0, tokens });
 }
 
 /** The reference, and a policy that equals it. Under LoRA they share their frozen weights. */

@@ -93,6 +93,12 @@ async function trainIn(
   const state = { model: policy, adam: freshAdam(policy.parameters.shapes) };
   const saved = checkpoint === undefined ? undefined : loadCheckpoint(folder, checkpoint, state);
   idleSettings(config).forEach(log.warn);
+  if (
+    !policy.lora &&
+    config.lora.rank === null &&
+    (config.lora.alpha ?? config.lora.target_modules) !== null
+  )
+    log.warn('This model is small, so all its weights are trained. Set lora.rank to use LoRA.');
   await judge.load(reference);
   const method = await METHODS[PRESETS[config.preset].method]({
     ...{ config, installation, folder, reference, state, saved, judge },

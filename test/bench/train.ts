@@ -159,7 +159,7 @@ async function compare(name, bench) {
     who,
     paceOf(runs).toPrecision(3),
     (paceOf(runs) / paceOf(peer)).toFixed(2),
-    runs.map(({ pace }, i) => (pace / peer[i].pace).toFixed(2)).join(' '),
+    runs.map(({ pace }, i) => (pace / peer.at(i - runs.length).pace).toFixed(2)).join(' '),
     mean(runs.map(({ length }) => length)).toFixed(1),
     `${Math.round(Math.max(...runs.map(({ peak }) => peak)) / 2 ** 20)} MB`,
   ]);

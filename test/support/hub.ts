@@ -16,6 +16,8 @@ export async function startHub() {
     fetched: [],
     cutAt: undefined,
     damages: false,
+    commit: COMMIT,
+    redirectsTo: undefined,
   };
   const server = createServer((request, response) => {
     const name = /^\/test\/sums\/resolve\/\w+\/(.+)$/.exec(request.url)?.[1];
@@ -24,9 +26,21 @@ export async function startHub() {
       response.writeHead(404, { 'x-error-code': name ? 'EntryNotFound' : 'RepoNotFound' }).end();
       return;
     }
+    if (hub.redirectsTo && name === 'model.safetensors') {
+      const location = hub.redirectsTo + request.url;
+      response
+        .writeHead(302, {
+          location,
+          'x-repo-commit': hub.commit,
+          etag: 'moved',
+          'content-length': 0,
+        })
+        .end();
+      return;
+    }
     const from = Number(/\d+/.exec(request.headers.range ?? '0')[0]);
     response.writeHead(from > 0 ? 206 : 200, {
-      'x-repo-commit': COMMIT,
+      'x-repo-commit': hub.commit,
       etag: `"${createHash('sha256').update(bytes).digest('hex')}"`,
       'content-length': bytes.length - from,
     });

@@ -1,11 +1,11 @@
 // Models named by a Hugging Face id, and those that cannot be trained.
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { architectureOf } from '../../src/train/model/architecture';
 import { checkFits } from '../../src/train/model/memory';
 import { cli, cliJson, refusal, scratch, trainArgs } from '../support/cli';
-import { readJson } from '../support/files';
+import { put, readJson } from '../support/files';
 import { COMMIT, startHub } from '../support/hub';
 
 const llama = (width, layers) => ({
@@ -98,4 +98,33 @@ test('a model that fits only under LoRA is told so', () => {
     checkFits('mine', architecture, { withLora, engine: 'native', machineBytes: 8 * 2 ** 30 });
   expect(fits(true)).not.toThrow();
   expect(fits(false)).toThrow('Set lora.rank above 0');
+});
+
+test('a sequence too long for the machine is refused', () => {
+  const fits = (tokens) => () =>
+    checkFits('mine', architectureOf(llama(512, 12), 'config.json'), {
+      withLora: true,
+      tokens,
+      machineBytes: 8 * 2 ** 30,
+    });
+  expect(fits(1000)).not.toThrow();
+  expect(fits(4000)).toThrow('Lower data.max_response_length');
+});
+
+test("a resume keeps its commit when the model's branch has moved", async () => {
+  const { hub, args, options } = await setUp();
+  await cliJson(args, options);
+  put(join(options.env.HF_HOME, 'hub/models--test--sums/refs/main'), (hub.commit = 'd'.repeat(40)));
+  expect((await cliJson([...args, '--resume', '--steps', '2'], options)).steps).toBe(2);
+});
+
+test("weights come through a mirror's redirect, and `download` completes a partial cache", async () => {
+  const [{ hub, options }, store] = [await setUp(), await startHub()];
+  onTestFinished(store.close);
+  hub.redirectsTo = store.endpoint;
+  const { folder } = await cliJson(['download', 'test/sums'], options);
+  expect(weightsFetched(store)).toHaveLength(1);
+  rmSync(join(folder, 'tokenizer_config.json'));
+  await cliJson(['download', 'test/sums'], options);
+  expect(existsSync(join(folder, 'tokenizer_config.json'))).toBe(true);
 });

@@ -7,6 +7,7 @@ import { isObject, stringifyJson } from '../../runs/io/json';
 import type { Message } from '../../runs/step';
 import type { Setting } from '../method';
 import type { Model } from '../model/model';
+import { checkLengthFits } from '../models';
 import { TASKS } from '../tasks';
 import { CARELESS } from '../tasks/task';
 import type { Placed } from './problem';
@@ -15,6 +16,8 @@ export interface Encoded {
   readonly text: string;
   readonly ids: number[];
   readonly turns?: readonly Message[] | undefined;
+  /** For the chat template: the turns with all their fields, such as `tool_calls`. */
+  readonly messages?: readonly Message[] | undefined;
   /** Whether encoding `text` gives `ids`. */
   readonly isPlain: boolean;
 }
@@ -23,9 +26,11 @@ function messageOf(item: unknown): Message | undefined {
   if (!isObject(item) || typeof item.role !== 'string') return undefined;
   const parts = Array.isArray(item.content)
     ? item.content.map((part: unknown) => (isObject(part) ? part.text : part))
-    : [item.content];
+    : [item.content ?? (item.tool_calls ? '' : undefined)];
+  // Parquet gives every message every field, as null.
+  const fields = Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null));
   return parts.every((part) => typeof part === 'string')
-    ? { role: item.role, content: parts.join('') }
+    ? { ...fields, role: item.role, content: parts.join('') }
     : undefined;
 }
 
@@ -105,17 +110,19 @@ export function encodePrompt(model: Model, place: string, name: string, value: u
   const { tokenizer } = model;
   const { text, turns } = givenText(model, place, name, value);
   if (text === '') throw fileError(place, `"${name}" is empty`);
+  const plainTurns = turns?.map(({ role, content }) => ({ role, content }));
   if (turns && tokenizer.hasChatTemplate)
     return {
       text,
-      turns,
+      turns: plainTurns,
+      messages: turns,
       ids: tokenizer.encode(templated(model, place, turns, true)),
       isPlain: false,
     };
   return {
     text,
     ids: tokenizer.encode(text, true),
-    turns: turns && turns.length > 1 ? turns : undefined,
+    turns: turns && turns.length > 1 ? plainTurns : undefined,
     isPlain: true,
   };
 }
@@ -132,18 +139,23 @@ export function encodeResponse(
   if (given) return given;
   const { tokenizer, endIds } = model;
   const { text, turns } = givenText(model, place, name, value);
-  let ids = tokenizer.encode(text);
-  if (turns && prompt.turns && tokenizer.hasChatTemplate) {
+  // SentencePiece would begin a text of its own with a space.
+  const following = (whole: number[], alone: string): number[] =>
+    prompt.ids.every((id, i) => whole[i] === id)
+      ? whole.slice(prompt.ids.length)
+      : tokenizer.encode(alone);
+  let ids = following(tokenizer.encode(prompt.text + text, true), text);
+  if (turns && prompt.messages) {
     const [start, whole] = [
-      templated(model, place, prompt.turns, true),
-      templated(model, place, [...prompt.turns, ...turns], false),
+      templated(model, place, prompt.messages, true),
+      templated(model, place, [...prompt.messages, ...turns], false),
     ];
     if (!whole.startsWith(start))
       throw fileError(
         place,
         `in the model's chat template, "${name}" does not follow on from the prompt. It must begin with the assistant's turn`,
       );
-    ids = tokenizer.encode(whole.slice(start.length));
+    ids = following(tokenizer.encode(whole), whole.slice(start.length));
     // What the template puts after the last end token is never sampled.
     const last = ids.findLastIndex((id) => endIds.includes(id));
     if (last >= 0) ids = ids.slice(0, last + 1);
@@ -164,6 +176,11 @@ export function fitting<T extends Placed>(
   const positions = reference.architecture.positions;
   const fits = (item: T): boolean => item.promptIds.length + responseTokens(item) <= positions;
   const [kept, first] = [items.filter(fits), items.find((item) => !fits(item))];
+  const longest = kept.reduce(
+    (most, item) => Math.max(most, item.promptIds.length + responseTokens(item)),
+    0,
+  );
+  checkLengthFits(reference, config, longest);
   if (!first) return kept;
   const why = `a prompt of ${first.promptIds.length} tokens and a response of up to ${responseTokens(first)} do not fit the model's ${positions} positions`;
   if (kept.length === 0) throw fileError(first.place, `${why}, and no other row fits either`);
@@ -176,6 +193,26 @@ export function fitting<T extends Placed>(
     `Skipped ${items.length - kept.length} of ${items.length} rows as too long. The first is ${first.place}: ${why}.`,
   );
   return kept;
+}
+
+const TEMPLATE_COLUMNS = ['tools', 'chat_template_kwargs'];
+
+/** Of what the model will not read as the data means it. */
+export function warnOfLostChat(
+  { config, reference, warn }: Setting,
+  rows: readonly DataRow[],
+): void {
+  const chat = rows.find(({ fields }) =>
+    Object.values(fields).some((value) => Array.isArray(value) && messageOf(value[0])),
+  );
+  if (!chat || config.model === null) return;
+  if (!reference.tokenizer.hasChatTemplate)
+    warn(
+      `${chat.place} holds messages, and the model has no chat template, so it reads only their contents. If it should have one, \`rollscope download\` fetches what its cache lacks.`,
+    );
+  for (const name of TEMPLATE_COLUMNS)
+    if (rows.some(({ fields }) => fields[name]))
+      warn(`The data's "${name}" is not given to the chat template.`);
 }
 
 const TASK_SAMPLES = 200;

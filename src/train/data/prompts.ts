@@ -5,6 +5,7 @@ import { OWN_DATA } from '../../runs/folder/layout';
 import { InputError } from '../../runs/io/errors';
 import { asString, isCount, isObject, type JsonObject } from '../../runs/io/json';
 import type { Setting } from '../method';
+import { checkLengthFits } from '../models';
 import { TASKS } from '../tasks';
 import { drawProblems, type TaskProblem } from '../tasks/task';
 import { encodePrompt, fitting, missingColumn } from './encoding';
@@ -59,6 +60,7 @@ export function taskProblems(setting: Setting, drawn: readonly TaskProblem[]): P
       `data.max_response_length can be at most ${room} for the ${data.task} task and this model.`,
     );
   }
+  checkLengthFits(setting.reference, setting.config, longest + data.max_response_length);
   return problems;
 }
 

@@ -6,7 +6,7 @@ import { fileError } from '../../runs/io/errors';
 import { namesValidation } from '../../runs/run';
 import type { Setting } from '../method';
 import { sideOf } from '../tasks/task';
-import { warnOfUnfamiliarText } from './encoding';
+import { warnOfLostChat, warnOfUnfamiliarText } from './encoding';
 import type { Placed } from './problem';
 
 export interface Sides<T> {
@@ -61,7 +61,9 @@ export async function readSides<T extends Placed>(
     [train_files].flat(),
     val_files === null ? undefined : [val_files].flat(),
   );
-  const items = parse(await readDataset(files.training));
+  const rows = await readDataset(files.training);
+  const items = parse(rows);
+  warnOfLostChat(setting, rows);
   const sides =
     files.heldOut.length === 0
       ? divide(items)

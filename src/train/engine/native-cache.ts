@@ -28,3 +28,6 @@ export function installedAddon(): string | undefined {
 export function recordAddon(addon: string, source: string): void {
   writeJson(recordPath(), { addon, source });
 }
+
+export const bestEngine = (): 'native' | 'wasm' =>
+  installedAddon() === undefined ? 'wasm' : 'native';

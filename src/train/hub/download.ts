@@ -37,9 +37,41 @@ function link(blob: string, path: string): void {
   }
 }
 
+/** `id` names a commit. Returns the file's path in its snapshot. */
+async function fetchInto(
+  id: ModelId,
+  file: RemoteFile,
+  onBytes: (held: number) => void = () => undefined,
+): Promise<string> {
+  const root = repositoryFolder(id);
+  const path = join(root, 'snapshots', id.revision, file.name);
+  if (existsSync(path)) return path;
+  const blob = await fetchBlob(id.repository, file, join(root, 'blobs'), onBytes);
+  atPath(path, () => link(blob, path));
+  return path;
+}
+
+const isOffline = (): boolean => /^(1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? '');
+
+/** The files that a model need not have, which another program's download may have left out. `id` names a commit. */
+export async function completeModel(id: ModelId): Promise<void> {
+  for (const name of isOffline() ? [] : [...OPTIONAL_TOKENIZER_FILES, 'generation_config.json']) {
+    const [path, absence] = ['snapshots', '.no_exist'].map((kind) =>
+      join(repositoryFolder(id), kind, id.revision, name),
+    );
+    if (existsSync(path) || existsSync(absence)) continue;
+    const file = await describeFile(id, name);
+    if (file) {
+      await fetchInto(id, file);
+    } else {
+      atPath(absence, () => mkdirSync(dirname(absence), { recursive: true }));
+      writeAtomically(absence, '');
+    }
+  }
+}
+
 function checkAllowed({ repository }: ModelId): void {
-  if (/^(1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? ''))
-    throw fileError(repository, 'it is not in the cache, and HF_HUB_OFFLINE is set');
+  if (isOffline()) throw fileError(repository, 'it is not in the cache, and HF_HUB_OFFLINE is set');
   if (process.env[DOWNLOADS_VARIABLE] === 'off')
     throw fileError(
       repository,
@@ -63,25 +95,13 @@ export async function downloadModel(
     );
   const id = { repository, revision: config.commit };
   const root = repositoryFolder(id);
-  const fetchFile = async (
-    file: RemoteFile,
-    onBytes: (held: number) => void = () => undefined,
-  ): Promise<string> => {
-    const path = join(root, 'snapshots', config.commit, file.name);
-    if (existsSync(path)) return path;
-    const blob = await fetchBlob(repository, file, join(root, 'blobs'), onBytes);
-    atPath(path, () => {
-      link(blob, path);
-    });
-    return path;
-  };
   const needed = async (name: string, otherwise = `it has no ${name}`): Promise<RemoteFile> => {
     const file = await describeFile(id, name);
     if (!file) throw fileError(repository, otherwise);
     return file;
   };
 
-  check(architectureOf(readJsonObject(await fetchFile(config)), repository));
+  check(architectureOf(readJsonObject(await fetchInto(id, config)), repository));
   const whole = await describeFile(id, WEIGHTS_FILE);
   const index = whole ? undefined : await describeFile(id, WEIGHTS_INDEX);
   if (!whole && !index) {
@@ -91,18 +111,15 @@ export async function downloadModel(
     throw fileError(repository, pickles.some(Boolean) ? ONLY_PICKLES : `it has no ${WEIGHTS_FILE}`);
   }
   const tokenizer = await needed(TOKENIZER_FILE, NO_TOKENIZER);
-  for (const name of [...OPTIONAL_TOKENIZER_FILES, 'generation_config.json']) {
-    const file = await describeFile(id, name);
-    if (file) await fetchFile(file);
-  }
-  await fetchFile(tokenizer);
+  await completeModel(id);
+  await fetchInto(id, tokenizer);
 
-  const shards = index ? shardsIn(await fetchFile(index)) : [];
+  const shards = index ? shardsIn(await fetchInto(id, index)) : [];
   const weights = whole ? [whole] : await Promise.all(shards.map((name) => needed(name)));
   const total = weights.reduce((sum, { size }) => sum + size, 0);
   let done = 0;
   for (const file of weights) {
-    await fetchFile(file, (held) => {
+    await fetchInto(id, file, (held) => {
       onProgress(done + held, total);
     });
     done += file.size;

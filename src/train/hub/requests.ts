@@ -44,6 +44,17 @@ function refusal({ repository, revision }: ModelId, response: Response): InputEr
   return new InputError(`${repository}: ${cause}.`);
 }
 
+/** Away from the Hub, and so without the token. */
+const sizeAt = (address: URL): Promise<string> =>
+  fetch(address, {
+    method: 'HEAD',
+    headers: { 'accept-encoding': 'identity' },
+    signal: AbortSignal.timeout(patienceMs()),
+  }).then(
+    ({ ok, headers }) => (ok ? (headers.get('content-length') ?? '') : ''),
+    () => '',
+  );
+
 /** Undefined if the model has no such file. */
 export async function describeFile(id: ModelId, name: string): Promise<RemoteFile | undefined> {
   const url = `${hubEndpoint()}/${id.repository}/resolve/${id.revision}/${name}`;
@@ -75,7 +86,10 @@ export async function describeFile(id: ModelId, name: string): Promise<RemoteFil
       header('x-repo-commit'),
       header('x-linked-etag', 'etag').replace(/^W\/|"/g, ''),
     ];
-    const size = Number(header('x-linked-size', 'content-length') || NaN);
+    // A redirect's own length is not the file's.
+    const size = Number(
+      header('x-linked-size') || (next ? await sizeAt(next) : header('content-length')) || NaN,
+    );
     if (!isCommit(commit) || !/^[\w-]+$/.test(etag) || !Number.isSafeInteger(size))
       throw new InputError(
         `${id.repository}: ${hubEndpoint()} does not answer as the Hugging Face Hub does. Check HF_ENDPOINT.`,

@@ -26,9 +26,17 @@ export const parameterCount = (architecture: Architecture): number =>
 /** Above this, a model is trained with LoRA unless told otherwise, and on every core. */
 export const isLarge = (architecture: Architecture): boolean => parameterCount(architecture) > 1e7;
 
+const tokenBytes = ({ layers, width, innerWidth }: Architecture): number =>
+  FLOAT * layers * (14 * width + 6 * innerWidth);
+
+/** What a pass saves of one sequence, which cannot be split. Attention's weights grow with its square. */
+const sequenceBytes = (architecture: Architecture, tokens: number): number =>
+  tokens * tokenBytes(architecture) +
+  FLOAT * architecture.layers * architecture.heads * tokens ** 2;
+
 /** The tokens of one pass, when the config does not say. */
-export function passTokensFor({ layers, width, innerWidth }: Architecture): number {
-  return Math.max(Math.floor(PASS_BYTES / (FLOAT * layers * (14 * width + 6 * innerWidth))), 1);
+export function passTokensFor(architecture: Architecture): number {
+  return Math.max(Math.floor(PASS_BYTES / tokenBytes(architecture)), 1);
 }
 
 /** How many responses can be sampled at once. */
@@ -44,6 +52,8 @@ export interface Room {
   readonly withLora: boolean;
   /** Undefined if it is not known yet. */
   readonly engine?: 'native' | 'wasm' | undefined;
+  /** Of the longest prompt with its response, if that is known yet. */
+  readonly tokens?: number;
   readonly machineBytes?: number;
 }
 
@@ -54,6 +64,7 @@ export function checkFits(
   {
     withLora,
     engine,
+    tokens = 0,
     machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity),
   }: Room,
 ): void {
@@ -72,6 +83,11 @@ export function checkFits(
     refuse(
       `and training it in float32 needs about ${gigabytes(needed)}. This machine has ${gigabytes(machineBytes)}`,
       'Choose a smaller model',
+    );
+  const withSequence = needed + sequenceBytes(architecture, tokens) - PASS_BYTES;
+  if (withSequence > Math.max(needed, machineBytes))
+    throw new InputError(
+      `${name} needs about ${gigabytes(withSequence)} to train on a prompt and response of ${tokens} tokens. This machine has ${gigabytes(machineBytes)}. Lower data.max_response_length, or shorten the longest rows.`,
     );
   if (!withLora && count > MAX_FULL_PARAMETERS)
     refuse('and at most 500 million can be trained in full', 'Choose a smaller model');

@@ -133,7 +133,7 @@ export function writeModel(folder: string, model: Model): void {
         .flatMap((text) => tokenizer.encode(text).slice(-1))
         .find((id) => !model.endIds.includes(id))
     : undefined;
-  writeTokenizer(folder, tokenizer, padding);
+  writeTokenizer(folder, tokenizer, model.endIds[0], padding);
   if (lora) {
     writeJson(join(folder, ADAPTER_CONFIG), adapterConfig(architecture, lora, base, scores));
     writeAtomically(join(folder, ADAPTER_WEIGHTS), parameters.encode(ADAPTER_PREFIX));

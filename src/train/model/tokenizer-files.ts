@@ -27,16 +27,19 @@ export function readTokenizer(folder: string): Tokenizer {
   return atPath(path, () => new Tokenizer(readJsonObject(path), settings));
 }
 
-/** `padding` is a token's id. */
+/** `end` and `padding` are tokens' ids. */
 export function writeTokenizer(
   folder: string,
   tokenizer: Tokenizer,
+  end: number,
   padding: number | undefined,
 ): void {
   writeAtomically(join(folder, TOKENIZER_FILE), `${JSON.stringify(tokenizer.definition)}\n`);
   writeJson(join(folder, SETTINGS_FILE), {
     // An adapter's folder has no config.json to tell the class by.
     tokenizer_class: 'PreTrainedTokenizerFast',
+    // GPT-2's comes from its own class.
+    eos_token: tokenizer.nameOf(end),
     ...tokenizer.settings,
     ...(padding !== undefined && { pad_token: tokenizer.nameOf(padding) }),
   });

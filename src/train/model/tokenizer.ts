@@ -63,7 +63,7 @@ export class Tokenizer {
           clean_up_tokenization_spaces: false,
         });
         // SentencePiece may add or drop a first space.
-        return back.normalize().replace(/^ /, '') === part.normalize().replace(/^ /, '');
+        return back.normalize().replace(/^ +/, '') === part.normalize().replace(/^ +/, '');
       } catch {
         return false;
       }

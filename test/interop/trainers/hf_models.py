@@ -52,6 +52,8 @@ def scored(name, rows):
     model = kind.from_pretrained(name, dtype=torch.float32).eval()
     tokenizer = AutoTokenizer.from_pretrained(name)
 
+    assert tokenizer.eos_token is not None, name
+
     def ids_of(prompt):
         if isinstance(prompt, str):
             return tokenizer.encode(prompt)
