@@ -1,9 +1,9 @@
-// The layers of docs/development.md. Each may import itself and what is listed.
+// The layers of docs/architecture.md. Each may import itself and what is listed.
 const LAYERS = {
   rl: [],
   runs: [],
   shared: ['protocol.ts'],
-  config: ['rl'],
+  config: ['rl', 'runs/io/files.ts'],
   analysis: ['rl', 'config', 'runs', 'rewards', 'shared/format.ts'],
   rewards: ['runs/io'],
   train: ['rl', 'config', 'runs', 'rewards'],

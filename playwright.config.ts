@@ -14,6 +14,9 @@ export default defineConfig({
   use: {
     viewport: { width: 1500, height: 900 },
     colorScheme: 'dark',
+    contextOptions: { reducedMotion: 'reduce' },
+    // code-server would spend seconds packing its scripts for each test.
+    extraHTTPHeaders: { 'accept-encoding': 'identity' },
     actionTimeout: 60_000,
     screenshot: 'only-on-failure',
     launchOptions: {
@@ -32,6 +35,7 @@ export default defineConfig({
   projects: [
     { name: 'e2e', testMatch: '*.spec.ts' },
     { name: 'interop', testDir: 'test/interop', testMatch: '*.spec.ts' },
+    { name: 'bench', testDir: 'test/bench/inspect', testMatch: '*.spec.ts', timeout: 1_800_000 },
     { name: 'screenshots', testMatch: 'screenshots*.ts', timeout: 900_000 },
   ],
 });

@@ -27,6 +27,7 @@ const NODE: BuildOptions = {
     'service-thread': 'src/service/thread.ts',
     'heartbeat-thread': 'src/runs/folder/heartbeat-thread.ts',
     'reward-host': 'src/rewards/node-host.ts',
+    'parquet-host': 'src/runs/io/parquet-host.ts',
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
   },

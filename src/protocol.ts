@@ -16,6 +16,7 @@ import type { RolloutView } from './analysis/rollout-view';
 import type { SearchRequest, SearchSlice } from './analysis/search';
 import type { Selection, TokenPlace } from './analysis/selection';
 import type { SettingRow } from './analysis/setting-rows';
+import type { TokenDetail } from './analysis/token-detail';
 import type { Changes } from './analysis/what-if/changes';
 import type { WhatIf } from './analysis/what-if/what-if';
 
@@ -35,11 +36,12 @@ export type { ComparedSeries, ComparedSetting } from './analysis/comparison';
 export type { Distribution, Distributions } from './analysis/distributions';
 export type { Curve, CurveOptions, Reading } from './analysis/curves';
 export type { Overview, RunSummary, SeriesInfo } from './analysis/overview';
-export type { Pass, PassChoice } from './analysis/passes';
+export type { PassChoice } from './analysis/passes';
 export type { RolloutView, TokenView } from './analysis/rollout-view';
 export type { GroupOrder, TokenPlace } from './analysis/selection';
 export type { SettingRow } from './analysis/setting-rows';
 export type { SignalInfo } from './analysis/signals';
+export type { TokenDetail, TokenPass } from './analysis/token-detail';
 export type { Unit } from './runs/concept-table';
 export type { ConceptId } from './runs/concepts';
 export type { Framework } from './runs/frameworks';
@@ -74,9 +76,15 @@ export interface RunQueries {
     readonly step: number;
   }) => [name: string, reading: Reading][];
   batch: (params: StepAddress & BatchRequest) => BatchView | null;
+  clippedRollouts: (params: StepAddress & { readonly pass: PassChoice }) => number | null;
   rollout: (
-    params: StepAddress & { readonly index: number; readonly pass: PassChoice },
+    params: StepAddress & {
+      readonly index: number;
+      readonly pass: PassChoice;
+      readonly signal: string | undefined;
+    },
   ) => RolloutView | null;
+  token: (params: StepAddress & TokenPlace & { readonly pass: PassChoice }) => TokenDetail | null;
   nextClipped: (
     params: StepAddress & Selection & { readonly from: TokenPlace | undefined },
   ) => TokenPlace | null;
@@ -130,6 +138,7 @@ export interface HostRequests {
   applyChanges: (params: {
     readonly changes: Changes;
     readonly to: 'config' | 'verl' | 'trl';
+    readonly loss: string | undefined;
   }) => null;
   /** Acts on the re-scoring of this run. `step` is undefined for all steps. */
   rescoring: (

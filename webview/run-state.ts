@@ -1,6 +1,7 @@
 // The run that this webview shows, and its step cursor. The extension owns both.
 
 import { computed, signal } from '@preact/signals';
+import { bisectRight } from 'd3-array';
 import type { Cursor, RunEntry } from '../src/protocol';
 import { onHostEvent, request } from './host';
 
@@ -27,7 +28,7 @@ export function connect(restored?: Cursor): void {
 
 /** The index of the last of the rising `steps` that is not after `step`, or −1. */
 export function indexAtOrBefore(steps: Float64Array, step: number): number {
-  return steps.findLastIndex((candidate) => candidate <= step);
+  return bisectRight(steps, step) - 1;
 }
 
 /** The step of the run that a cursor points at. */

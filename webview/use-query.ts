@@ -1,12 +1,17 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Params, Result, RunQueries } from '../src/protocol';
 import { request } from './host';
 import { entries, runPath } from './run-state';
+
+/** A question whose last answer took this long waits a moment, so that quick ones go first. */
+const [SLOW_MS, YIELD_MS] = [600, 200];
 
 export interface Answer<T> {
   /** Undefined until the first answer. The last answer stays while the next is on its way. */
   readonly data?: T | undefined;
   readonly error?: string | undefined;
+  /** It is the answer to an earlier question. */
+  readonly outdated?: boolean;
 }
 
 /**
@@ -20,8 +25,12 @@ export function useQuery<M extends keyof RunQueries>(
   version?: string,
 ): Answer<Result<M>> {
   const path = runPath.value;
-  const [answer, setAnswer] = useState<Answer<Result<M>> & { path?: string | undefined }>({});
-  const line = useRef<{ busy: boolean; next?: (() => void) | undefined }>({ busy: false }).current;
+  const [answer, setAnswer] = useState<
+    Answer<Result<M>> & { path?: string | undefined; key?: string | undefined }
+  >({});
+  const line = useRef<{ busy: boolean; slow?: boolean; next?: (() => void) | undefined }>({
+    busy: false,
+  }).current;
   const key =
     params &&
     JSON.stringify([
@@ -30,28 +39,32 @@ export function useQuery<M extends keyof RunQueries>(
       version ?? entries.value.map(({ summary }) => summary?.revision),
     ]);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!params) return undefined;
     const ask = (): void => {
       line.busy = true;
       line.next = undefined;
+      const start = performance.now();
       void request(method, params)
         .then(
           (data) => ({ data }),
           (error: unknown) => ({ error: (error as Error).message }),
         )
         .then((outcome) => {
-          setAnswer({ ...outcome, path });
+          setAnswer({ ...outcome, path, key });
           line.busy = false;
+          line.slow = performance.now() - start > SLOW_MS;
           line.next?.();
         });
     };
+    const timer = !line.busy && line.slow ? setTimeout(ask, YIELD_MS) : undefined;
     if (line.busy) line.next = ask;
-    else ask();
+    else if (!line.slow) ask();
     return () => {
+      clearTimeout(timer);
       line.next = undefined;
     };
   }, [key]);
 
-  return params && answer.path === path ? answer : {};
+  return params && answer.path === path ? { ...answer, outdated: answer.key !== key } : {};
 }

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -56,12 +57,21 @@ def temporary_beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
 
 
+def _replace(temporary: Path, path: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has either file open."""
+    for _ in range(40 if os.name == "nt" else 0):
+        with contextlib.suppress(PermissionError):
+            return os.replace(temporary, path)
+        time.sleep(0.05)
+    os.replace(temporary, path)
+
+
 def write_atomically(path: Path, pieces: Iterable[bytes | memoryview]) -> None:
     temporary = temporary_beside(path)
     try:
         with open(temporary, "wb") as file:
             file.writelines(pieces)
-        os.replace(temporary, path)
+        _replace(temporary, path)
     except BaseException:
         with contextlib.suppress(OSError):
             temporary.unlink()

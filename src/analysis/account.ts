@@ -1,7 +1,8 @@
 // What became of the tokens that a step generated.
-import { CLIP } from '../rl/losses/policy-loss';
+import { countedTokens } from '../rl/ragged';
 import type { Rollout, Step } from '../runs/step';
-import { clipStates, tokenData } from './passes';
+import { clipCounts } from './clip-counts';
+import { inTurns } from './long-work';
 
 /** A token counts under the first that applies. */
 export const FATES = [
@@ -46,7 +47,7 @@ function groupFate(group: readonly Rollout[], best: number): Fate | undefined {
 }
 
 /** Undefined for a step that generated nothing, or logged no lengths or rewards. */
-export function accountFor(step: Step): Account | undefined {
+export async function accountFor(step: Step): Promise<Account | undefined> {
   const fresh = step.rollouts.filter(
     ({ replayed_from, side, reward }) =>
       replayed_from === undefined && !side && reward !== undefined,
@@ -62,20 +63,18 @@ export function accountFor(step: Step): Account | undefined {
   const best = fresh.reduce((most, { reward = -Infinity }) => Math.max(most, reward), -Infinity);
 
   const amounts = Object.fromEntries(FATES.map((fate) => [fate, 0])) as Record<Fate, number>;
-  for (const group of groups.values()) {
+  const clippedIn = clipCounts(step, 'all');
+  await inTurns(groups.values(), (group) => {
     const shared = groupFate(group, best);
     for (const { index, length, characters = 0, truncated, unused } of group) {
-      const data = tokenData(step, index, 'all');
-      const masked = data?.tokens.mask?.filter((kept) => kept === 0).length ?? 0;
+      const mask = step.tokens(index, [])?.mask;
+      const masked = mask ? mask.length - countedTokens({ offsets: [0, mask.length], mask }) : 0;
       const fate = shared ?? (truncated ? 'truncated' : unused ? 'unused' : 'useful');
-      const clipped =
-        fate === 'useful' && data
-          ? clipStates(data).filter((state) => state !== CLIP.none).length
-          : 0;
+      const clipped = fate === 'useful' ? clippedIn(index) : 0;
       amounts.masked += masked;
       amounts.clipped += clipped;
       amounts[fate] += (length ?? characters) - masked - clipped;
     }
-  }
+  });
   return { unit: fresh[0].length === undefined ? 'characters' : 'tokens', amounts };
 }

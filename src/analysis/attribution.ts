@@ -1,8 +1,11 @@
 // The tokens and rollouts behind one of a step's figures.
 import { k3 } from '../rl/kl';
 import { CLIP } from '../rl/losses/policy-loss';
+import { sum } from '../rl/statistics';
 import type { Step } from '../runs/step';
-import { hasPasses, tokenData, type TokenData } from './passes';
+import { slotOf, spellAlone, TOKEN_SLOTS } from './by-token';
+import { inTurns } from './long-work';
+import { glanceAtTokens, hasPasses, type TokenData } from './passes';
 import type { TokenPlace } from './selection';
 
 const TOP = 8;
@@ -12,45 +15,61 @@ interface Measure {
   readonly label: string;
   /** Stored signals. `passes` stands for the step's uses. */
   readonly needs: readonly string[];
-  /** What a token adds. It is never negative, so that shares of the whole mean something. */
-  readonly of: (data: TokenData, token: number) => number;
+  /** Adds each token's part to `parts`. It is never negative, so that shares of the whole mean something. */
+  readonly add: (data: TokenData, parts: Float64Array) => void;
 }
 
-const gap =
-  (other: string) =>
-  ({ tokens: { signals } }: TokenData, t: number): number =>
-    (signals.old_log_prob?.[t] ?? NaN) - (signals[other]?.[t] ?? NaN);
+type Values = Float32Array | undefined;
+
+function addKl(parts: Float64Array, old: Values, other: Values): void {
+  if (!old || !other) parts.fill(NaN);
+  else for (let t = 0; t < parts.length; t++) parts[t] += k3(old[t] - other[t])[0];
+}
 
 const MEASURES = {
   kl: {
     label: 'KL to reference',
     needs: ['old_log_prob', 'ref_log_prob'],
-    of: (data, t) => k3(gap('ref_log_prob')(data, t))[0],
+    add: ({ tokens: { signals } }, parts) =>
+      addKl(parts, signals.old_log_prob, signals.ref_log_prob),
   },
   'kl-old': {
     label: 'KL to old policy',
     needs: ['passes'],
-    of: ({ passes, tokens }, t) =>
-      passes.reduce(
-        (total, { logProb }) =>
-          total + k3((tokens.signals.old_log_prob?.[t] ?? NaN) - logProb[t])[0],
-        0,
-      ),
+    add({ passes, tokens }, parts) {
+      for (const { logProb } of passes) addKl(parts, tokens.signals.old_log_prob, logProb);
+    },
   },
   clipping: {
     label: 'Clipping',
     needs: ['passes'],
-    of: ({ passes }, t) => passes.filter(({ clip }) => clip[t] !== CLIP.none).length,
+    add({ passes }, parts) {
+      for (const { clip } of passes)
+        for (let t = 0; t < clip.length; t++) if (clip[t] !== CLIP.none) parts[t]++;
+    },
   },
   entropy: {
     label: 'Entropy',
     needs: ['entropy'],
-    of: ({ tokens }, t) => tokens.signals.entropy?.[t] ?? NaN,
+    add({ tokens: { signals } }, parts) {
+      if (signals.entropy) parts.set(signals.entropy);
+      else parts.fill(NaN);
+    },
   },
   mismatch: {
     label: 'Rollout mismatch',
     needs: ['old_log_prob', 'rollout_log_prob'],
-    of: (data, t) => Math.abs(gap('rollout_log_prob')(data, t)),
+    add(
+      {
+        tokens: {
+          signals: { old_log_prob: old, rollout_log_prob: sampler },
+        },
+      },
+      parts,
+    ) {
+      for (let t = 0; t < parts.length; t++)
+        parts[t] = old && sampler ? Math.abs(old[t] - sampler[t]) : NaN;
+    },
   },
 } satisfies Record<string, Measure>;
 
@@ -75,79 +94,99 @@ export interface Attribution {
   readonly rollouts: readonly Culprit[];
 }
 
-class Tally {
-  total = 0;
-  count = 0;
-  most = -1;
-  place: TokenPlace = { rollout: 0, token: 0 };
+/** A tally's numbers. The last three are of its largest token. */
+const [TOTAL, COUNT, MOST, ROLLOUT, TOKEN, WIDTH] = [0, 1, 2, 3, 4, 5];
 
-  constructor(readonly spelled: () => { text: string; special: boolean }) {}
-
-  add(value: number, place: TokenPlace): void {
-    this.total += value;
-    this.count++;
-    if (value > this.most) [this.most, this.place] = [value, place];
+/** Returns whether that is the slot's first value. */
+function tally(
+  tallies: Float64Array,
+  slot: number,
+  value: number,
+  rollout: number,
+  token: number,
+): boolean {
+  const at = slot * WIDTH;
+  const isFirst = tallies[at + COUNT]++ === 0;
+  tallies[at + TOTAL] += value;
+  if (isFirst || value > tallies[at + MOST]) {
+    tallies[at + MOST] = value;
+    tallies[at + ROLLOUT] = rollout;
+    tallies[at + TOKEN] = token;
   }
+  return isFirst;
+}
+
+function textAround(
+  step: Step,
+  { rollout, token }: TokenPlace,
+): { text: string; special: boolean } {
+  const from = Math.max(token - EXCERPT_TOKENS / 2, 0);
+  const ids = step.tokens(rollout, [])?.ids.subarray(from, from + EXCERPT_TOKENS) ?? [];
+  return { text: (from > 0 ? '…' : '') + step.spell(ids).text.join(''), special: false };
 }
 
 /** Undefined for a step that has no tokens to rank. A measure that it lacks gives way to the first that it has. */
-export function attribute(step: Step, wanted: MeasureId | undefined): Attribution | undefined {
+export async function attribute(
+  step: Step,
+  wanted: MeasureId | undefined,
+): Promise<Attribution | undefined> {
   const held = [...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])];
   const ids = (Object.keys(MEASURES) as MeasureId[]).filter((id) =>
     MEASURES[id].needs.every((name) => held.includes(name)),
   );
   const measure = ids.find((id) => id === wanted) ?? ids.at(0);
   if (!measure) return undefined;
-  const { needs, of }: Measure = MEASURES[measure];
+  const { needs, add }: Measure = MEASURES[measure];
 
-  const [byToken, byRollout] = [new Map<number | string, Tally>(), [] as Tally[]];
-  for (const { index: rollout, useCount, replayed_from } of step.rollouts) {
+  const [byToken, byRollout] = [TOKEN_SLOTS, step.rollouts.length].map(
+    (slots) => new Float64Array(slots * WIDTH),
+  );
+  const seen: number[] = [];
+  await inTurns(step.rollouts, ({ index: rollout, useCount, replayed_from }) => {
     // As in the step's curves: updates cover what was trained on, and the rest what was sampled.
     const counts = needs.includes('passes') ? useCount > 0 : replayed_from === undefined;
-    const data = counts ? tokenData(step, rollout, 'all') : undefined;
-    if (!data) continue;
+    const data = counts ? glanceAtTokens(step, rollout, 'all', needs) : undefined;
+    if (!data) return;
     const { ids: tokenIds, mask } = data.tokens;
-    const whole: Tally = new Tally(() => {
-      const from = Math.max(whole.place.token - EXCERPT_TOKENS / 2, 0);
-      return {
-        text:
-          (from > 0 ? '…' : '') +
-          step.spell(tokenIds.subarray(from, from + EXCERPT_TOKENS)).text.join(''),
-        special: false,
-      };
-    });
-    byRollout.push(whole);
-    tokenIds.forEach((id, token) => {
-      const value = mask?.[token] === 0 ? NaN : of(data, token);
-      if (!Number.isFinite(value)) return;
-      const spelled = (): { text: string; special: boolean } => {
-        const { text, special } = step.spell([id]);
-        return { text: text[0], special: special.length > 0 };
-      };
-      const entry = byToken.get(id) ?? new Tally(spelled);
-      byToken.set(id, entry);
-      for (const tally of [entry, whole]) tally.add(value, { rollout, token });
-    });
-  }
+    const parts = new Float64Array(tokenIds.length);
+    add(data, parts);
+    for (let token = 0; token < parts.length; token++) {
+      if (mask?.[token] === 0 || !Number.isFinite(parts[token])) continue;
+      if (tally(byToken, slotOf(tokenIds[token]), parts[token], rollout, token))
+        seen.push(tokenIds[token]);
+      tally(byRollout, rollout, parts[token], rollout, token);
+    }
+  });
 
-  const [total, count] = (['total', 'count'] as const).map((field) =>
-    byRollout.reduce((sum, tally) => sum + tally[field], 0),
+  const rollouts = step.rollouts.map(({ index }) => index);
+  const [total, count] = [TOTAL, COUNT].map((field) =>
+    sum(rollouts.map((index) => byRollout[index * WIDTH + field])),
   );
-  const top = (tallies: readonly Tally[]): Culprit[] =>
-    tallies
-      .filter((tally) => tally.total > 0)
-      .sort((a, b) => b.total - a.total)
+  const top = (
+    tallies: Float64Array,
+    keys: number[],
+    spell: (key: number, place: TokenPlace) => Pick<Culprit, 'text' | 'special'>,
+  ): Culprit[] => {
+    const field = (key: number, name: number): number =>
+      tallies[(tallies === byToken ? slotOf(key) : key) * WIDTH + name];
+    return keys
+      .filter((key) => field(key, TOTAL) > 0)
+      .sort((a, b) => field(b, TOTAL) - field(a, TOTAL))
       .slice(0, TOP)
-      .map((tally) => ({
-        ...tally.spelled(),
-        share: tally.total / total,
-        tokenShare: tally.count / count,
-        place: tally.place,
-      }));
+      .map((key) => {
+        const place = { rollout: field(key, ROLLOUT), token: field(key, TOKEN) };
+        return {
+          ...spell(key, place),
+          share: field(key, TOTAL) / total,
+          tokenShare: field(key, COUNT) / count,
+          place,
+        };
+      });
+  };
   return {
     measures: ids.map((id) => ({ id, label: MEASURES[id].label })),
     measure,
-    tokens: top([...byToken.values()]),
-    rollouts: top(byRollout),
+    tokens: top(byToken, seen, (id) => spellAlone(step, id)),
+    rollouts: top(byRollout, rollouts, (_, place) => textAround(step, place)),
   };
 }

@@ -1,5 +1,5 @@
 import type { Rollout, Step } from '../runs/step';
-import { clipStates, tokenData, type PassChoice } from './passes';
+import { clipStates, glanceAtTokens, type PassChoice } from './passes';
 import type { Signal } from './signals';
 
 const MAX_COLUMNS = 256;
@@ -34,22 +34,30 @@ export function batchMap(
   const picks = new Uint16Array(values.length);
 
   rollouts.forEach(({ index }, row) => {
-    const data = tokenData(step, index, pass);
+    const data = glanceAtTokens(step, index, pass, signal.needs);
     if (!data) return;
-    const signalValues = signal.values(data);
-    clipStates(data).forEach((state, t) => {
-      if (data.tokens.mask?.[t] === 0) return;
-      const cell = row * columns + Math.floor(t / tokensPerColumn);
-      const value = signalValues?.[t] ?? NaN;
-      const stronger =
-        Number.isNaN(values[cell]) ||
-        Math.abs(value - signal.neutral) > Math.abs(values[cell] - signal.neutral);
-      if (stronger) values[cell] = value;
-      if (!clip[cell] && (stronger || state)) {
-        clip[cell] = state;
-        picks[cell] = t % tokensPerColumn;
+    const [signalValues, states, { mask }] = [signal.values(data), clipStates(data), data.tokens];
+    for (
+      let start = 0, cell = row * columns;
+      start < states.length;
+      start += tokensPerColumn, cell++
+    ) {
+      let farthest = NaN;
+      for (let t = start, end = Math.min(start + tokensPerColumn, states.length); t < end; t++) {
+        if (mask?.[t] === 0) continue;
+        const value = signalValues ? signalValues[t] : NaN;
+        const distance = Math.abs(value - signal.neutral);
+        const stronger = Number.isNaN(farthest) || distance > farthest;
+        if (stronger) {
+          farthest = distance;
+          values[cell] = value;
+        }
+        if ((stronger || states[t]) && !clip[cell]) {
+          clip[cell] = states[t];
+          picks[cell] = t - start;
+        }
       }
-    });
+    }
   });
 
   const rows = rollouts.map(({ index, group, length, overlong, unused }) => ({

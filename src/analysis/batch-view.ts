@@ -10,16 +10,27 @@ import {
   type UnusedReason,
 } from '../runs/step';
 import { batchMap, type BatchMap } from './batch-map';
+import { clipCounts } from './clip-counts';
 import { distributionsOf, type Distributions } from './distributions';
-import { clippedTokens, passCount, type PassChoice } from './passes';
+import { passCount, type PassChoice } from './passes';
 import { promptKey } from './query';
 import { rolloutView, type RolloutView } from './rollout-view';
 import { selectGroups, type Group, type Selection } from './selection';
-import { scaleReach, signalInfo, signalsOf, type SignalInfo, type StepSignals } from './signals';
+import {
+  scaleReach,
+  signalInfo,
+  signalsOf,
+  type Signal,
+  type SignalInfo,
+  type StepSignals,
+} from './signals';
 
 /** A page ends with the group that takes it to this many rollouts, and the map with the page that does. */
 const PAGE_ROLLOUTS = 64;
 const MAP_ROLLOUTS = 1024;
+/** Long responses fill a page and the map sooner. */
+const PAGE_TOKENS = 2800;
+const MAP_TOKENS = 100_000;
 /** The rest of a long response is fetched when the user opens it. */
 const PREVIEW_TOKENS = 200;
 const PROMPT_CHARACTERS = 4000;
@@ -79,6 +90,8 @@ export interface BatchView {
         >
       >
   >;
+  /** The step is too large for `counts.clipped`, which `clippedRollouts` then gives. */
+  readonly clipsUncounted: boolean;
   readonly page: number;
   readonly pages: number;
   /** Among the groups that passed the filter, from 0. */
@@ -87,22 +100,31 @@ export interface BatchView {
   readonly groups: readonly GroupView[];
 }
 
-/** Cuts a list into runs of whole items, each ending once its weight reaches `limit`. */
-function runsOf<T>(items: readonly T[], weight: (item: T) => number, limit: number): T[][] {
+/** Cuts a list into runs of whole items, each ending once their `share`s make 1. */
+function runsOf<T>(items: readonly T[], share: (item: T) => number): T[][] {
   const runs: T[][] = [];
   let filled = Infinity;
   for (const item of items) {
-    if (filled >= limit) {
+    if (filled >= 1) {
       runs.push([]);
       filled = 0;
     }
     runs[runs.length - 1].push(item);
-    filled += weight(item);
+    filled += share(item);
   }
   return runs;
 }
 
 const shownIn = (groups: readonly Group[]): Rollout[] => groups.flatMap((group) => group.shown);
+
+const tokensIn = (rollouts: readonly Rollout[], most = Infinity): number =>
+  rollouts.reduce((total, { length = 0 }) => total + Math.min(length, most), 0);
+
+const shareOfPage = ({ shown }: Group): number =>
+  Math.max(shown.length / PAGE_ROLLOUTS, tokensIn(shown, PREVIEW_TOKENS) / PAGE_TOKENS);
+
+const shareOfMap = (page: readonly Group[]): number =>
+  Math.max(shownIn(page).length / MAP_ROLLOUTS, tokensIn(shownIn(page)) / MAP_TOKENS);
 
 /** The question is as often at the end of a prompt as at its start. */
 function shortened(text: string): string {
@@ -110,7 +132,12 @@ function shortened(text: string): string {
   return text.length > PROMPT_CHARACTERS ? `${text.slice(0, half)}\n⋯\n${text.slice(-half)}` : text;
 }
 
-function groupView(step: Step, { members, shown }: Group, pass: PassChoice): GroupView {
+function groupView(
+  step: Step,
+  { members, shown }: Group,
+  pass: PassChoice,
+  signal: Signal | undefined,
+): GroupView {
   const [first] = members;
   const rewards = members.flatMap((r) => r.reward ?? []);
   const { prompt, prompt_turns, data_source, ground_truth: truth } = step.text(first.index);
@@ -128,7 +155,7 @@ function groupView(step: Step, { members, shown }: Group, pass: PassChoice): Gro
     margin: chosen === undefined || rejected === undefined ? undefined : chosen - rejected,
     replayedFrom: first.replayed_from,
     unused: members.every((r) => r.unused) ? (first.unused ?? undefined) : undefined,
-    rollouts: shown.map(({ index }) => rolloutView(step, index, pass, PREVIEW_TOKENS)),
+    rollouts: shown.map(({ index }) => rolloutView(step, index, pass, PREVIEW_TOKENS, signal)),
   };
 }
 
@@ -139,17 +166,15 @@ export function usablePass(step: Step, pass: PassChoice): PassChoice {
 
 export function batchView(step: Step, request: BatchRequest): BatchView {
   const pass = usablePass(step, request.pass);
-  const clipped = clippedTokens(step, pass);
+  const clipped = clipCounts(step, pass);
   const groups = selectGroups(step, request, clipped);
 
   const { at } = request;
-  const pages = runsOf(groups, (group) => group.shown.length, PAGE_ROLLOUTS);
+  const pages = runsOf(groups, shareOfPage);
   const wanted =
     'page' in at ? at.page : pages.findIndex((p) => shownIn(p).some((r) => r.index === at.rollout));
   const page = clamp(wanted, 0, Math.max(pages.length - 1, 0));
-  const mapped = runsOf(pages, (p) => shownIn(p).length, MAP_ROLLOUTS).find((run) =>
-    run.includes(pages[page]),
-  );
+  const mapped = runsOf(pages, shareOfMap).find((run) => run.includes(pages[page]));
 
   const { available, missing } = signalsOf(step);
   const signal = available.find(({ id }) => id === request.signal) ?? available.at(0);
@@ -161,6 +186,7 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
 
   const having = (fact: keyof Rollout): number | undefined =>
     step.rollouts.filter((r) => r[fact] !== undefined).length || undefined;
+  const clipsUncounted = passCount(step) > 0 && tokensIn(step.rollouts) > MAP_TOKENS;
   return {
     step: step.step,
     lastStep: lastStepOf(step),
@@ -187,14 +213,15 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
       weighted: having('sampling_weight'),
       paired: having('side'),
       clipped:
-        passCount(step) > 0
-          ? step.rollouts.filter((r) => clipped(r.index).length > 0).length
+        passCount(step) > 0 && !clipsUncounted
+          ? step.rollouts.filter((r) => clipped(r.index) > 0).length
           : undefined,
     },
+    clipsUncounted,
     page,
     pages: pages.length,
     firstGroup: pages.slice(0, page).flat().length,
     groupCount: groups.length,
-    groups: (pages.at(page) ?? []).map((group) => groupView(step, group, pass)),
+    groups: (pages.at(page) ?? []).map((group) => groupView(step, group, pass, signal)),
   };
 }

@@ -1,8 +1,17 @@
 import { CLIP, CLIP_STATES, type ClipSettings, type ClipState } from '../rl/losses/policy-loss';
-import { clamp } from '../rl/statistics';
+import { sum } from '../rl/statistics';
 import { lastStepOf, type MicroBatch, type Step } from '../runs/step';
 import { usablePass } from './batch-view';
-import { hasPasses, passCount, tokenData, type Pass, type PassChoice } from './passes';
+import { slotOf, spellAlone, TOKEN_SLOTS } from './by-token';
+import { inTurns } from './long-work';
+import {
+  glanceAtTokens,
+  hasPasses,
+  passCount,
+  type Pass,
+  type PassChoice,
+  type TokenData,
+} from './passes';
 import type { TokenPlace } from './selection';
 
 const BINS = 80;
@@ -48,8 +57,8 @@ export interface ClippingView {
   readonly mostClipped: readonly ClippedToken[];
 }
 
-function byState<T>(make: () => T): ByState<T> {
-  return { none: make(), high: make(), low: make(), dual: make() };
+function byState<T>([none, high, low, dual]: readonly T[]): ByState<T> {
+  return { none, high, low, dual };
 }
 
 /** Keeps an evenly spaced sample of a stream of unknown length. */
@@ -58,27 +67,45 @@ class EvenSample<T> {
   private seen = 0;
   private stride = 1;
 
-  offer(make: () => T): void {
-    if (this.seen++ % this.stride !== 0) return;
-    if (this.items.push(make()) <= MAX_POINTS) return;
+  /** Call it for each item of the stream, and `add` those that it wants. */
+  wantsNext(): boolean {
+    return (this.seen++ & (this.stride - 1)) === 0;
+  }
+
+  add(item: T): void {
+    if (this.items.push(item) <= MAX_POINTS) return;
     this.items = this.items.filter((_, i) => i % 2 === 0);
     this.stride *= 2;
   }
 }
 
+type Visit = (pass: Pass, tokens: TokenData['tokens'], rollout: number) => void;
+
+const forEachPass = (step: Step, choice: PassChoice, visit: Visit): Promise<void> =>
+  inTurns(step.rollouts, ({ index, useCount }) => {
+    const data = useCount > 0 ? glanceAtTokens(step, index, choice) : undefined;
+    if (data) for (const pass of data.passes) visit(pass, data.tokens, index);
+  });
+
 /** Covers the bounds and every ratio up to `FARTHEST`, in bins of a round width. */
-function histogramRange(
+async function histogramRange(
+  step: Step,
+  choice: PassChoice,
   settings: ClipSettings,
-  passes: Iterable<Pass>,
-): { from: number; binWidth: number } {
+): Promise<{ from: number; binWidth: number }> {
   let [low, high] = [
     Math.max(1 - 1.5 * settings.clip_ratio_low, 0),
     1 + 1.5 * settings.clip_ratio_high,
   ];
-  for (const { ratio } of passes) {
-    for (const value of ratio)
-      if (!Number.isNaN(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
-  }
+  await forEachPass(step, choice, ({ ratio }) => {
+    let least = low;
+    let most = high;
+    for (let t = 0; t < ratio.length; t++) {
+      if (ratio[t] < least) least = ratio[t];
+      if (ratio[t] > most) most = ratio[t];
+    }
+    [low, high] = [least, most];
+  });
   const span = Math.max(Math.min(high, FARTHEST) - low, 1e-4);
   const magnitude = 10 ** Math.floor(Math.log10(span / BINS));
   const binWidth =
@@ -86,71 +113,64 @@ function histogramRange(
   return { from: 1 - Math.ceil((1 - low) / binWidth - 1e-9) * binWidth, binWidth };
 }
 
-function* passesIn(step: Step, choice: PassChoice): Generator<Pass> {
-  for (const { index, useCount } of step.rollouts)
-    if (useCount > 0) yield* tokenData(step, index, choice)?.passes ?? [];
-}
-
 /** Undefined for a step that has no updates to show. */
-export function clippingView(step: Step, choice: PassChoice): ClippingView | undefined {
+export async function clippingView(
+  step: Step,
+  choice: PassChoice,
+): Promise<ClippingView | undefined> {
   const settings = step.microBatches.at(-1);
   if (!settings || !hasPasses(step)) return undefined;
   const pass = usablePass(step, choice);
-  const { from, binWidth } = histogramRange(settings, passesIn(step, pass));
-  const bins = byState(() => new Array<number>(BINS).fill(0));
-  const counts = byState(() => 0);
+  const { from, binWidth } = await histogramRange(step, pass, settings);
+  const bins = CLIP_STATES.map(() => new Array<number>(BINS).fill(0));
   let beyond = 0;
   const [free, held] = [new EvenSample<RatioPoint>(), new EvenSample<RatioPoint>()];
-  const byToken = new Map<number, { counts: ByState<number>; first?: TokenPlace }>();
-  const spell = (id: number): { text: string; special: boolean } => {
-    const { text, special } = step.spell([id]);
-    return { text: text[0], special: special.length > 0 };
-  };
+  const byToken = new Uint32Array(TOKEN_SLOTS * CLIP_STATES.length);
+  const firstClipped = new Map<number, TokenPlace>();
 
-  for (const { index: rollout, useCount } of step.rollouts) {
-    const data = useCount > 0 ? tokenData(step, rollout, pass) : undefined;
-    if (!data) continue;
-    const { ids, mask, signals } = data.tokens;
-    for (const { ratio, clip } of data.passes) {
-      ids.forEach((id, token) => {
-        if (mask?.[token] === 0 || Number.isNaN(ratio[token])) return;
-        const state = CLIP_STATES[clip[token]];
-        counts[state]++;
-        if (ratio[token] >= from + BINS * binWidth) beyond++;
-        bins[state][clamp(Math.floor((ratio[token] - from) / binWidth), 0, BINS - 1)]++;
+  await forEachPass(step, pass, ({ ratio, clip }, { ids, mask, signals }, rollout) => {
+    for (let token = 0; token < ids.length; token++) {
+      if (mask?.[token] === 0 || Number.isNaN(ratio[token])) continue;
+      const state = clip[token];
+      const bin = Math.floor((ratio[token] - from) / binWidth);
+      if (bin >= BINS) beyond++;
+      bins[state][bin < 0 ? 0 : bin >= BINS ? BINS - 1 : bin]++;
 
-        const tally = byToken.get(id) ?? { counts: byState(() => 0) };
-        byToken.set(id, tally);
-        tally.counts[state]++;
-        if (clip[token] !== CLIP.none) tally.first ??= { rollout, token };
+      const isFirst = byToken[slotOf(ids[token]) * CLIP_STATES.length + state]++ === 0;
+      if (isFirst && state !== CLIP.none && !firstClipped.has(ids[token]))
+        firstClipped.set(ids[token], { rollout, token });
 
-        (clip[token] === CLIP.none ? free : held).offer(() => ({
-          rollout,
-          token,
-          text: spell(id).text,
-          probability: Math.exp(signals.old_log_prob?.[token] ?? NaN),
-          ratio: ratio[token],
-          clip: state,
-        }));
+      const sample = state === CLIP.none ? free : held;
+      if (!sample.wantsNext()) continue;
+      sample.add({
+        rollout,
+        token,
+        text: spellAlone(step, ids[token]).text,
+        probability: Math.exp(signals.old_log_prob?.[token] ?? NaN),
+        ratio: ratio[token],
+        clip: CLIP_STATES[state],
       });
     }
-  }
+  });
 
-  const clippedIn = ({ counts: n }: ClippedToken): number => n.high + n.low + n.dual;
-  const mostClipped = [...byToken]
-    .flatMap(([id, tally]) =>
-      tally.first ? [{ ...spell(id), counts: tally.counts, first: tally.first }] : [],
-    )
-    .sort((a, b) => clippedIn(b) - clippedIn(a))
-    .slice(0, TOP_TOKENS);
+  const mostClipped = [...firstClipped]
+    .map(([id, first]) => {
+      const counts = CLIP_STATES.map(
+        (_, state) => byToken[slotOf(id) * CLIP_STATES.length + state],
+      );
+      return { id, first, counts, clipped: sum(counts) - counts[CLIP.none] };
+    })
+    .sort((a, b) => b.clipped - a.clipped)
+    .slice(0, TOP_TOKENS)
+    .map(({ id, counts, first }) => ({ ...spellAlone(step, id), counts: byState(counts), first }));
   return {
     step: step.step,
     lastStep: lastStepOf(step),
     passCount: passCount(step),
     pass,
     settings,
-    counts,
-    histogram: { from, binWidth, bins, beyond },
+    counts: byState(bins.map(sum)),
+    histogram: { from, binWidth, bins: byState(bins), beyond },
     points: [...free.items, ...held.items],
     mostClipped,
   };

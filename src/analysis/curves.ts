@@ -22,36 +22,57 @@ export interface Curve {
   readonly superseded: readonly Curve[];
 }
 
-/** Bias-corrected, so that it starts at the first value. It passes over what is not finite. */
-function movingAverage(values: readonly number[], weight: number): Float64Array {
-  let average = 0;
-  let mass = 0;
-  return Float64Array.from(values, (value) => {
-    if (!Number.isFinite(value)) return NaN;
-    average = weight * average + (1 - weight) * value;
-    mass = weight * mass + (1 - weight);
-    return average / mass;
-  });
+/** At the rising indexes `kept`. Bias-corrected, so that it starts at the first value. It passes over what is not finite. */
+function movingAverage(
+  values: readonly number[],
+  weight: number,
+  kept: readonly number[],
+): Float64Array {
+  const averages = new Float64Array(kept.length);
+  for (let k = 0, i = 0, average = 0, mass = 0; k < kept.length; k++) {
+    for (; i <= kept[k]; i++) {
+      if (!Number.isFinite(values[i])) continue;
+      average = weight * average + (1 - weight) * values[i];
+      mass = weight * mass + (1 - weight);
+    }
+    averages[k] = Number.isFinite(values[kept[k]]) ? average / mass : NaN;
+  }
+  return averages;
 }
 
 /** Each bucket's lowest, highest and first non-finite point, so that no spike and no NaN is lost. */
 function thin(values: readonly number[], from: number, to: number, buckets: number): number[] {
   const size = Math.max(Math.floor((to - from) / buckets), 1);
-  const kept = new Set(to > from ? [from, to - 1] : []);
+  const kept = to > from ? [from, to - 1] : [];
   for (let start = from; start < to; start += size) {
-    let [lowest, highest, broken] = [-1, -1, -1];
-    for (let i = start; i < Math.min(start + size, to); i++) {
-      if (!Number.isFinite(values[i])) {
+    let low = Infinity,
+      high = -Infinity,
+      lowest = -1,
+      highest = -1,
+      broken = -1;
+    for (let i = start, end = Math.min(start + size, to); i < end; i++) {
+      const value = values[i];
+      if (value >= low && value <= high) continue;
+      if (!Number.isFinite(value)) {
         if (broken < 0) broken = i;
         continue;
       }
-      if (lowest < 0 || values[i] < values[lowest]) lowest = i;
-      if (highest < 0 || values[i] > values[highest]) highest = i;
+      if (value < low) {
+        low = value;
+        lowest = i;
+      }
+      if (value > high) {
+        high = value;
+        highest = i;
+      }
     }
-    for (const i of [lowest, highest, broken]) if (i >= 0) kept.add(i);
+    kept.push(lowest, highest, broken);
   }
-  return [...kept].sort((a, b) => a - b);
+  return kept;
 }
+
+const rising = (indexes: readonly number[]): number[] =>
+  [...Int32Array.from(indexes).sort()].filter((at, i, all) => at >= 0 && at !== all[i - 1]);
 
 export function curveOf(
   series: Series | PooledSeries,
@@ -62,13 +83,15 @@ export function curveOf(
   // One point beyond each end carries the line to the chart's edge.
   const from = range ? Math.max(lowerBound(series.step, range[0]) - 1, 0) : 0;
   const to = Math.min(range ? lowerBound(series.step, range[1]) + 1 : Infinity, series.step.length);
-  const kept = thin(series.value, from, to, buckets);
+  // One seed's spike barely moves a mean.
+  const drawn = 'low' in series ? [series.value, series.low, series.high] : [series.value];
+  const kept = rising(drawn.flatMap((values) => thin(values, from, to, buckets)));
   const pick = (values: ArrayLike<number>): Float64Array =>
-    Float64Array.from(kept, (i) => values[i]);
+    new Float64Array(kept.length).map((_, k) => values[kept[k]]);
   return {
     step: pick(series.step),
     value: pick(series.value),
-    smoothed: smoothing > 0 ? pick(movingAverage(series.value, smoothing)) : undefined,
+    smoothed: smoothing > 0 ? movingAverage(series.value, smoothing, kept) : undefined,
     spread: 'low' in series ? { low: pick(series.low), high: pick(series.high) } : undefined,
     superseded: superseded.map((stretch) => curveOf(stretch, { ...options, smoothing: 0 })),
   };

@@ -2,6 +2,7 @@ import { mean } from '../rl/statistics';
 import { CONCEPTS, DERIVED, type Concept } from '../runs/concept-table';
 import { cautionFor, meaningsIn, seriesFor, type ConceptId } from '../runs/concepts';
 import { asString } from '../runs/io/json';
+import { lowerBound } from '../runs/metrics';
 import type { Run, RunInfo } from '../runs/run';
 import { bandsOf, type Bands } from './bands';
 import { findingsOf } from './findings';
@@ -32,15 +33,21 @@ export interface RunSummary extends Omit<RunInfo, 'config'> {
 }
 
 function stepsOf(run: Run): Float64Array {
-  return Float64Array.from(
-    new Set([run.metrics.times.step, ...run.rolloutSteps().values()].flat()),
-  ).sort();
+  const { step: logged } = run.metrics.times;
+  const others = new Set(
+    [...run.rolloutSteps().values()]
+      .flat()
+      .filter((step) => logged[lowerBound(logged, step)] !== step),
+  );
+  return new Float64Array(logged.concat([...others])).sort();
 }
 
 export function summarise(run: Run, rules?: RuleSettings): RunSummary {
   const { config, ...info } = run.info;
   const imported = info.framework !== 'rollscope';
-  const lastStep = run.metrics.times.step.at(-1) ?? (imported ? stepsOf(run).at(-1) : undefined);
+  // Curves that are derived from rollouts may not have caught up with them.
+  const lastStep =
+    imported && run.metrics.records === 0 ? stepsOf(run).at(-1) : run.metrics.times.step.at(-1);
   const recent = seriesFor(run, 'step-time')?.value.slice(-PACE_STEPS);
   const stepSeconds = recent && mean(recent);
   const stepsLeft =

@@ -2,6 +2,7 @@
 import { TRAIN_SPLIT, type Run } from '../runs/run';
 import type { Step } from '../runs/step';
 import { advantagesOf } from './advantages';
+import { inTurns } from './long-work';
 
 export type StepRange = readonly [first: number, last: number];
 
@@ -30,18 +31,22 @@ const SURE = 4;
 /** Each character of a script without spaces is a word. */
 const WORD = /\s*(?:[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}_]+|\S)/gu;
 
-/** Each is text that the response holds, letter for letter, so that searching for it finds the same responses. */
-function phrasesIn(text: string): Set<string> {
-  const words = text.toLowerCase().match(WORD) ?? [];
-  const phrases = new Set<string>();
-  words.forEach((_, i) => {
-    for (let length = 1, phrase = ''; length <= LONGEST && i + length <= words.length; length++) {
-      phrase += words[i + length - 1];
-      if (/[\n"]/.test(phrase.trimStart())) break;
-      phrases.add(phrase.trimStart());
-    }
-  });
-  return phrases;
+const wordsIn = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
+
+/** It is text that the response holds, letter for letter, so that searching for it finds the same responses. */
+function phraseAt(words: readonly string[], start: number, length: number): string | undefined {
+  const phrase = words
+    .slice(start, start + length)
+    .join('')
+    .trimStart();
+  return start + length > words.length || /[\n"]/.test(phrase) ? undefined : phrase;
+}
+
+function phrasesIn(text: string): string[] {
+  const words = wordsIn(text);
+  return words.flatMap((_, start) =>
+    words.flatMap((__, last) => phraseAt(words, start, last + 1) ?? []),
+  );
 }
 
 interface Sampled {
@@ -76,28 +81,40 @@ async function responsesIn(run: Run, [first, last]: StepRange): Promise<Sampled[
       : all.toSorted((a, b) => Math.abs(a - first) - Math.abs(b - first)).slice(0, 1);
   const responses: Sampled[][] = [];
   for (const number of chosen) {
-    const step = await run.readStep(number, split);
+    const step = await run.readStep(number, split, {});
     if (step) responses.push(sampleOf(step, CHARACTERS_READ / chosen.length));
   }
   return responses.flat();
 }
 
-function counted(
+/** How many responses hold each phrase that is `wanted`. Only such a phrase is made longer, which spares most of the memory. */
+async function counted(
   responses: readonly Sampled[],
-  only?: ReadonlyMap<string, number>,
-): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const { text } of responses) {
-    for (const phrase of phrasesIn(text))
-      if (!only || only.has(phrase)) counts.set(phrase, (counts.get(phrase) ?? 0) + 1);
+  wanted: (phrase: string, count: number) => boolean,
+): Promise<Map<string, number>> {
+  const kept = new Map<string, number>();
+  const texts = responses
+    .map(({ text }) => wordsIn(text))
+    .map((words) => ({ words, starts: [...words.keys()] }));
+  for (let length = 1; length <= LONGEST; length++) {
+    const counts = new Map<string, number>();
+    await inTurns(texts, (text) => {
+      const { words } = text;
+      text.starts = text.starts.filter(
+        (start) => length === 1 || kept.has(phraseAt(words, start, length - 1) ?? ''),
+      );
+      for (const phrase of new Set(text.starts.map((start) => phraseAt(words, start, length))))
+        if (phrase !== undefined) counts.set(phrase, (counts.get(phrase) ?? 0) + 1);
+    });
+    for (const [phrase, count] of counts) if (wanted(phrase, count)) kept.set(phrase, count);
   }
-  return counts;
+  return kept;
 }
 
 export async function grownPhrases(run: Run, from: StepRange, to: StepRange): Promise<Growth> {
   const [early, late] = [await responsesIn(run, from), await responsesIn(run, to)];
-  const now = counted(late);
-  const then = counted(early, now);
+  const now = await counted(late, (_, count) => count > 1);
+  const then = await counted(early, (phrase) => now.has(phrase));
   const grown = [...now].flatMap(([phrase, count]) => {
     const [before, after] = [(then.get(phrase) ?? 0) / early.length, count / late.length];
     const pooled = (before * early.length + count) / (early.length + late.length);
@@ -115,7 +132,7 @@ export async function grownPhrases(run: Run, from: StepRange, to: StepRange): Pr
   for (const candidate of grown) {
     if (kept.length === MOST_PHRASES) break;
     const overlaps = ({ phrase }: { phrase: string }): boolean => {
-      const shared = [...phrasesIn(candidate.phrase)].filter((part) => phrase.includes(part));
+      const shared = phrasesIn(candidate.phrase).filter((part) => phrase.includes(part));
       return shared.some(
         (part) => part.length > Math.min(phrase.length, candidate.phrase.length) / 2,
       );

@@ -4,9 +4,9 @@
 //
 // Every term must hold. A leading minus turns a term round.
 
-import { createContext, Script } from 'node:vm';
 import { hashText } from '../rl/random';
 import { InputError } from '../runs/io/errors';
+import { withinTime } from '../runs/io/time-limit';
 import type { Rollout, RolloutText } from '../runs/step';
 
 export class QueryError extends InputError {}
@@ -21,7 +21,8 @@ export interface Candidate {
 export type Filter = (candidate: Candidate) => boolean;
 
 const MAX_QUERY_LENGTH = 2000;
-const PATTERN_LIMIT_MS = 2000;
+/** A pattern such as `/(.*)*z/` can take for ever. */
+const PATTERN_SECONDS = 2;
 
 const FLAGS = new Map<string, Filter>([
   ['overlong', ({ rollout }) => rollout.overlong === true],
@@ -107,25 +108,12 @@ function comparison(name: string, operator: string, text: string): Filter {
   };
 }
 
-const timer = { script: new Script('work()'), context: createContext() };
-
-/** A pattern such as `/(.*)*z/` can take for ever. */
-function withinTime(work: () => boolean, pattern: string): boolean {
-  try {
-    return timer.script.runInContext(Object.assign(timer.context, { work }), {
-      timeout: PATTERN_LIMIT_MS,
-    }) as boolean;
-  } catch {
-    throw new QueryError(
-      `/${pattern}/ took over ${PATTERN_LIMIT_MS / 1000} s on one text. Simplify it.`,
-    );
-  }
-}
-
 function matching(pattern: string, flags: string | undefined): Filter {
   try {
     const expression = new RegExp(pattern, flags);
-    return inText((text) => withinTime(() => expression.test(text), pattern));
+    const tooLong = (): Error =>
+      new QueryError(`/${pattern}/ took over ${PATTERN_SECONDS} s on one text. Simplify it.`);
+    return inText((text) => withinTime(() => expression.test(text), PATTERN_SECONDS, tooLong));
   } catch (error) {
     throw new QueryError(`${(error as SyntaxError).message}.`);
   }
@@ -151,4 +139,12 @@ export function parseQuery(query: string): Filter {
     return groups.minus ? (candidate) => !filter(candidate) : filter;
   });
   return (candidate) => filters.every((filter) => filter(candidate));
+}
+
+/** The longest text that every match must hold, if there is one. */
+export function requiredPhrase(query: string): string | undefined {
+  const required = ({ minus, phrase, word = '' }: Partial<Record<string, string>>): string =>
+    minus || FLAGS.has(word.toLowerCase()) ? '' : (phrase ?? word);
+  const phrases = Array.from(query.matchAll(TERM), ({ groups = {} }) => required(groups));
+  return phrases.sort((a, b) => b.length - a.length).find(Boolean);
 }

@@ -1,19 +1,19 @@
-import { CLIP } from '../rl/losses/policy-loss';
 import { isObject, stringifyJson } from '../runs/io/json';
 import type { Message, Rollout, Step, TokenTexts, Turn } from '../runs/step';
-import { clipStates, tokenData, type Pass, type PassChoice } from './passes';
-import { signalsOf } from './signals';
+import { clippedIn } from './clip-counts';
+import { clipStates, glanceAtTokens, type PassChoice } from './passes';
+import type { Signal } from './signals';
 
-/** A rollout's tokens, or the first of them. Each array is [tokens shown]. */
+/** What it takes to draw a rollout's tokens, or the first of them. Each array is [tokens shown]. */
 export interface TokenView extends TokenTexts {
-  readonly ids: Int32Array;
   readonly mask: Uint8Array | undefined;
   readonly turns: readonly Turn[];
-  /** By signal id. */
+  /** By signal id. It has only the one that was asked for. */
   readonly signals: Readonly<Partial<Record<string, Float32Array>>>;
   /** Over the chosen passes. */
   readonly clip: Uint8Array;
-  readonly passes: readonly Pass[];
+  /** That of the rollout's last token. */
+  readonly reward: number | undefined;
 }
 
 export interface RolloutView extends Rollout {
@@ -34,7 +34,7 @@ const CHARACTERS_A_TOKEN = 4;
 const EXTRA_CHARACTERS = 120;
 
 /** The first `characters` of a conversation. */
-export function firstOf(
+function firstOf(
   turns: readonly Message[],
   characters: number,
 ): { turns: Message[]; cut: boolean } {
@@ -60,9 +60,10 @@ export function rolloutView(
   index: number,
   pass: PassChoice,
   maxTokens: number,
+  signal: Signal | undefined,
 ): RolloutView {
   const rollout = step.rollouts[index];
-  const data = tokenData(step, index, pass);
+  const data = glanceAtTokens(step, index, pass, ['reward', ...(signal?.needs ?? [])]);
   const { response, response_turns, ref_response, extra_info, reward_info, columns } =
     step.text(index);
   const others = {
@@ -80,34 +81,21 @@ export function rolloutView(
     };
   }
 
-  const head = <T extends { slice(from: number, to: number): T }>(array: T): T =>
-    array.slice(0, maxTokens);
-  const { ids, mask, turns = [] } = data.tokens;
-  const clip = clipStates(data);
-  const signals = signalsOf(step).available.map(
-    (s) => [s.id, s.values(data)?.slice(0, maxTokens)] as const,
-  );
+  const { ids, mask, signals, turns = [] } = data.tokens;
   // Spelling a few tokens more keeps a character that the cut divides from reading as damaged.
   const spelled = step.spell(ids.subarray(0, maxTokens + 4));
   return {
     ...rollout,
     ...others,
-    clippedCount: clip.filter((state) => state !== CLIP.none).length,
+    clippedCount: clippedIn(data),
     tokens: {
-      text: head(spelled.text),
+      text: spelled.text.slice(0, maxTokens),
       special: spelled.special.filter((t) => t < maxTokens),
-      ids: head(ids),
-      mask: mask && head(mask),
+      mask: mask?.includes(0) ? mask.slice(0, maxTokens) : undefined,
       turns: turns.filter((turn) => turn.start < maxTokens),
-      signals: Object.fromEntries(signals),
-      clip: head(clip),
-      passes: data.passes.map((p) => ({
-        ...p,
-        logProb: head(p.logProb),
-        ratio: head(p.ratio),
-        clip: head(p.clip),
-        gradientWeight: head(p.gradientWeight),
-      })),
+      signals: signal ? { [signal.id]: signal.values(data)?.slice(0, maxTokens) } : {},
+      clip: clipStates(data).slice(0, maxTokens),
+      reward: signals.reward?.at(-1),
     },
   };
 }

@@ -3,8 +3,8 @@ import { mean } from '../rl/statistics';
 import { describeError, InputError } from '../runs/io/errors';
 import type { Run } from '../runs/run';
 import type { Rollout, Step } from '../runs/step';
-import { clippedTokens } from './passes';
-import { parseQuery, QueryError, type Filter } from './query';
+import { clipCounts } from './clip-counts';
+import { parseQuery, QueryError, requiredPhrase, type Filter } from './query';
 import { filterRollouts } from './selection';
 
 const SLICE_MS = 150;
@@ -57,7 +57,7 @@ function matchesIn(step: Step, filter: Filter, query: string): StepMatches {
   const counts = ({ replayed_from }: Rollout): boolean =>
     replayed_from === undefined || query.includes('replayed_from');
   const all = step.rollouts.filter(counts);
-  const found = new Set(filterRollouts(step, filter, clippedTokens(step, 'all')).filter(counts));
+  const found = new Set(filterRollouts(step, filter, clipCounts(step, 'all')).filter(counts));
   const sources = new Map<string, [string, number, number]>();
   for (const rollout of all) {
     const { data_source: name } = step.text(rollout.index);
@@ -86,13 +86,18 @@ export async function searchSlice(
   { query, split, from }: SearchRequest,
 ): Promise<SearchSlice> {
   const filter = parseQuery(query);
+  const phrase = requiredPhrase(query);
   const waiting = (run.rolloutSteps().get(split) ?? []).filter((step) => step >= from);
   const [steps, notices]: [StepMatches[], string[]] = [[], []];
   const deadline = performance.now() + SLICE_MS;
   let done = 0;
   for (; done < waiting.length && (done === 0 || performance.now() < deadline); done++) {
     try {
-      const step = await run.readStep(waiting[done], split);
+      const step = await run.readStep(
+        waiting[done],
+        split,
+        phrase === undefined ? undefined : { phrase },
+      );
       if (step) steps.push(matchesIn(step, filter, query));
     } catch (error) {
       if (!(error instanceof InputError) || error instanceof QueryError) throw error;

@@ -1,8 +1,7 @@
 // Runs that differ only in their seed, taken together.
 import { flattenSettings } from '../config/settings';
 import { hashText } from '../rl/random';
-import { mean } from '../rl/statistics';
-import type { Series } from '../runs/metrics';
+import { lowerBound, type Series } from '../runs/metrics';
 import type { RunInfo } from '../runs/run';
 
 export interface Replicate {
@@ -30,20 +29,40 @@ export interface PooledSeries extends Series {
 
 /** The mean and range at each step, over the series that have it. */
 export function pooled(all: readonly Series[]): PooledSeries {
-  const byStep = new Map<number, number[]>();
-  for (const { step, value } of all) {
-    step.forEach((at, i) => {
-      if (!byStep.get(at)?.push(value[i])) byStep.set(at, [value[i]]);
-    });
+  const result: PooledSeries = { step: [], value: [], low: [], high: [], count: [] };
+  const places = all.map(() => 0);
+  for (;;) {
+    let next = Infinity;
+    for (let k = 0; k < all.length; k++)
+      if (places[k] < all[k].step.length) next = Math.min(next, all[k].step[places[k]]);
+    if (next === Infinity) return result;
+    let total = 0,
+      low = Infinity,
+      high = -Infinity,
+      count = 0;
+    for (let k = 0; k < all.length; k++) {
+      if (all[k].step[places[k]] !== next) continue;
+      const value = all[k].value[places[k]++];
+      total += value;
+      low = Math.min(low, value);
+      high = Math.max(high, value);
+      count++;
+    }
+    result.step.push(next);
+    result.value.push(total / count);
+    result.low.push(low);
+    result.high.push(high);
+    result.count.push(count);
   }
-  const points = [...byStep].sort(([a], [b]) => a - b);
-  const each = (of: (values: number[]) => number): number[] =>
-    points.map(([, values]) => of(values));
-  return {
-    step: points.map(([step]) => step),
-    value: each(mean),
-    low: each((values) => Math.min(...values)),
-    high: each((values) => Math.max(...values)),
-    count: each((values) => values.length),
-  };
+}
+
+/** The same, at a step or the last one before it, and at no later one. */
+export function pooledUpTo(all: readonly Series[], last: number): PooledSeries {
+  return pooled(
+    all.map(({ step, value }) => {
+      const end = lowerBound(step, last + 1);
+      const start = Math.max(end - 1, 0);
+      return { step: step.slice(start, end), value: value.slice(start, end) };
+    }),
+  );
 }

@@ -1,6 +1,8 @@
+import { CLIP } from '../rl/losses/policy-loss';
 import { mean } from '../rl/statistics';
 import type { Rollout, Step } from '../runs/step';
-import { clippedTokens, type ClippedTokens, type PassChoice } from './passes';
+import { clipCounts, type ClipCounts } from './clip-counts';
+import { clipStates, glanceAtTokens, type PassChoice } from './passes';
 import { parseQuery, type Filter } from './query';
 
 export interface Group {
@@ -19,7 +21,7 @@ const ORDERS = {
   'reward-high': (group) => -rewardOf(group),
   longest: ({ shown }) =>
     -shown.reduce((most, rollout) => Math.max(most, rollout.length ?? rollout.characters ?? 0), 0),
-  clipped: ({ shown }, clipped) => -shown.reduce((total, r) => total + clipped(r.index).length, 0),
+  clipped: ({ shown }, clipped) => -shown.reduce((total, r) => total + clipped(r.index), 0),
   weight: ({ shown }) =>
     -shown.reduce((most, rollout) => Math.max(most, rollout.sampling_weight ?? 0), 0),
   margin: ({ members }) =>
@@ -27,7 +29,7 @@ const ORDERS = {
       (total, { side, reward = 0 }) => total + (side === 'chosen' ? reward : -reward),
       0,
     ),
-} satisfies Record<string, (group: Group, clipped: ClippedTokens) => number>;
+} satisfies Record<string, (group: Group, clipped: ClipCounts) => number>;
 
 export type GroupOrder = keyof typeof ORDERS;
 
@@ -43,23 +45,29 @@ export interface TokenPlace {
   readonly token: number;
 }
 
-export function filterRollouts(step: Step, filter: Filter, clipped: ClippedTokens): Rollout[] {
-  return step.rollouts.filter((rollout) =>
-    filter({
-      rollout,
-      text: () => step.text(rollout.index),
-      isClipped: () => clipped(rollout.index).length > 0,
-    }),
+export function filterRollouts(step: Step, filter: Filter, clipped: ClipCounts): Rollout[] {
+  return step.rollouts.filter(
+    (rollout) =>
+      !step.wasPassedOver?.(rollout.index) &&
+      filter({
+        rollout,
+        text: () => step.text(rollout.index),
+        isClipped: () => clipped(rollout.index) > 0,
+      }),
   );
 }
 
-export function selectGroups(step: Step, selection: Selection, clipped: ClippedTokens): Group[] {
+/** Whether choosing takes every rollout's clip states. */
+export const selectsByClipping = ({ order, query }: Selection): boolean =>
+  order === 'clipped' || /clipped/i.test(query);
+
+export function selectGroups(step: Step, selection: Selection, clipped: ClipCounts): Group[] {
   const passing = new Set(filterRollouts(step, parseQuery(selection.query), clipped));
   const byGroup = new Map<string, Rollout[]>();
   for (const rollout of step.rollouts) {
     if (!byGroup.get(rollout.group)?.push(rollout)) byGroup.set(rollout.group, [rollout]);
   }
-  const rank: (group: Group, clipped: ClippedTokens) => number = ORDERS[selection.order];
+  const rank: (group: Group, clipped: ClipCounts) => number = ORDERS[selection.order];
   return [...byGroup.values()]
     .map((members) => ({ members, shown: members.filter((rollout) => passing.has(rollout)) }))
     .filter((group) => group.shown.length > 0)
@@ -74,14 +82,17 @@ export function nextClippedToken(
   selection: Selection,
   from?: TokenPlace,
 ): TokenPlace | undefined {
-  const clipped = clippedTokens(step, selection.pass);
+  const clipped = clipCounts(step, selection.pass);
   const order = selectGroups(step, selection, clipped).flatMap((group) => group.shown);
   const start = order.findIndex((rollout) => rollout.index === from?.rollout);
   for (let i = 0; i <= order.length && order.length > 0; i++) {
     const rollout = order[(Math.max(start, 0) + i) % order.length].index;
     const after = i === 0 && from?.rollout === rollout ? from.token : -1;
-    const token = clipped(rollout).find((position) => position > after);
-    if (token !== undefined) return { rollout, token };
+    const data = clipped(rollout) > 0 && glanceAtTokens(step, rollout, selection.pass);
+    const token = data
+      ? clipStates(data).findIndex((state, t) => t > after && state !== CLIP.none)
+      : -1;
+    if (token >= 0) return { rollout, token };
   }
   return undefined;
 }

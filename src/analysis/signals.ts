@@ -53,7 +53,7 @@ function fromPasses(
     whenMissing: TRAINING_ONLY,
     values: (data) =>
       data.passes.length > 0
-        ? Float32Array.from(data.tokens.ids, (_, t) => at(data, t))
+        ? new Float32Array(data.tokens.ids.length).map((_, t) => at(data, t))
         : undefined,
   };
 }

@@ -1,7 +1,6 @@
 // `train`, on a config that names a command.
 import { randomBytes } from 'node:crypto';
-import { closeSync, existsSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { CommandConfig } from '../config/command';
 import { defaultRunName } from '../config/naming';
@@ -10,6 +9,7 @@ import { attemptNumbers } from '../runs/folder/attempt';
 import { CONSOLE_FILE, DEFAULT_RUNS_FOLDER } from '../runs/folder/layout';
 import { reserveRunFolder } from '../runs/folder/writer';
 import { describeError, fileError } from '../runs/io/errors';
+import { expandHome, readTail } from '../runs/io/files';
 import { stringifyJson } from '../runs/io/json';
 import { beginLaunch, endLaunch, type Launch, type LaunchEnd } from '../runs/launch/record';
 import { stopLaunch } from '../runs/launch/stop';
@@ -18,34 +18,14 @@ import { openRun } from '../runs/open';
 import { failureIn } from '../shared/failure';
 import type { Installation } from '../train/installation';
 import { printable, printError, say, write } from './output';
+import { STOP_SIGNALS } from './signals';
 import type { TrainOptions } from './train';
 
 /** A command that takes longer, and has no stop command, was not submitting a job. */
 const SUBMITTING_MS = 10_000;
-const TAIL_BYTES = 2 ** 16;
 const TO_RECORD =
   'Its script needs rollscope.attach(trainer). verl needs +rollscope.enable=true, with the package installed by pip.';
 const NOTHING_RECORDED = `The command ended, and recorded nothing. ${TO_RECORD}`;
-
-/** In a terminal, the user has seen the output already. */
-function lastError(run: string): string | undefined {
-  const path = join(run, CONSOLE_FILE);
-  if (!existsSync(path)) return undefined;
-  const file = openSync(path, 'r');
-  try {
-    const tail = Buffer.alloc(TAIL_BYTES);
-    const read = readSync(
-      file,
-      tail,
-      0,
-      TAIL_BYTES,
-      Math.max(fstatSync(file).size - TAIL_BYTES, 0),
-    );
-    return failureIn(tail.toString('utf8', 0, read));
-  } finally {
-    closeSync(file);
-  }
-}
 
 function endOf(
   run: string,
@@ -54,7 +34,8 @@ function endOf(
 ): LaunchEnd {
   if (outcome.stopped) return { status: 'stopped' };
   if (outcome.failure !== undefined) {
-    const cause = lastError(run);
+    // In a terminal there is no such file, and the user has seen the output already.
+    const cause = failureIn(readTail(join(run, CONSOLE_FILE)));
     return {
       status: 'failed',
       error: `The command failed (${outcome.failure})${cause ? `: ${cause}` : '.'}`,
@@ -94,10 +75,7 @@ export async function launchCommand(
       `--${flag} is for Rollscope's own trainer, and this config names a command`,
     );
   const config_path = resolve(configPath);
-  const cwd = resolve(
-    dirname(config_path),
-    config.cwd?.replace(/^~(?=$|[\\/])/, () => homedir()) ?? '',
-  );
+  const cwd = resolve(dirname(config_path), expandHome(config.cwd ?? ''));
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw fileError(configPath, `cwd names ${cwd}, and there is no such folder`);
 
@@ -115,7 +93,7 @@ export async function launchCommand(
   const where = { run, python: chosenPython(config_path), pythonPackage };
   beginLaunch(run, name, launch);
   let signals = 0;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  for (const signal of STOP_SIGNALS) {
     process.on(signal, () => {
       if (signals === 0) say('Stopping. Ctrl+C again does not wait.');
       stopLaunch(launch, where, signals++ > 0).catch((error: unknown) => say(describeError(error)));

@@ -1,12 +1,9 @@
+import { printable } from '../shared/printable';
+
+export { printable };
+
 export interface OutputOptions {
   readonly json?: boolean;
-}
-
-/** Shows control characters as escapes, so that a model's text cannot drive the terminal. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }
 
 /** Waits for a slow reader. Returns false once the reader has gone. */

@@ -1,9 +1,11 @@
 import { say } from './output';
 
-/** A signal ends the run after its current step, with a checkpoint. */
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** A signal ends the run after its current step, with a checkpoint. Until this is called, it ends a download at once. */
 export function watchForSignals(): () => boolean {
   let asked = false;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  for (const signal of STOP_SIGNALS) {
     process.once(signal, () => {
       if (!asked && signal === 'SIGINT')
         say('Stopping after this step. Ctrl+C again does not wait.');

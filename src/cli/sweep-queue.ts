@@ -1,6 +1,6 @@
 // Works through a sweep's runs, a trainer process for each.
 import { spawn } from 'node:child_process';
-import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { attemptNumbers } from '../runs/folder/attempt';
 import { BEAT_INTERVAL_MS, writeHeartbeat } from '../runs/folder/heartbeat';
@@ -8,6 +8,8 @@ import { CONSOLE_FILE } from '../runs/folder/layout';
 import { stopRun } from '../runs/folder/stop';
 import { recordFailedStart, releaseSweep, sweepStopRequested } from '../runs/folder/sweep';
 import { atPath, describeError } from '../runs/io/errors';
+import { readTail } from '../runs/io/files';
+import { OWN_GROUP } from '../runs/io/process-group';
 import { openRun } from '../runs/open';
 import { failureIn } from '../shared/failure';
 import type { Installation } from '../train/installation';
@@ -39,7 +41,7 @@ async function trainRun(
   // In a group of its own, so that Ctrl+C reaches it once, as a stop file, and never before it can save.
   const child = spawn(process.execPath, [installation.cli, 'train', '--resume', '--out', run], {
     stdio: ['ignore', output, output],
-    detached: process.platform !== 'win32',
+    detached: OWN_GROUP,
     windowsHide: true,
   });
   closeSync(output);
@@ -58,7 +60,7 @@ async function trainRun(
   const failure =
     typeof ending === 'string'
       ? ending
-      : (failureIn(readFileSync(path).subarray(printedBefore).toString()) ?? 'it printed nothing');
+      : (failureIn(readTail(path, printedBefore)) ?? 'it printed nothing');
   if (attemptNumbers(run).length === 0) recordFailedStart(run, failure);
   return failure;
 }

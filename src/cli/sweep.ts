@@ -73,11 +73,11 @@ export async function sweepCommand(
   options: SweepOptions,
   installation: Installation,
 ): Promise<void> {
-  const stopRequested = watchForSignals();
   if (options.jobs === 0) throw new InputError('--jobs must be at least 1.');
   const folder = options.resume
     ? sweepToResume(configPath, options)
     : await newSweep(configPath, options);
+  const stopRequested = watchForSignals();
   writeHeartbeat(folder, 0);
   const infos = await Promise.all(sweepRuns(folder).map(async (run) => (await openRun(run)).info));
   // The first seed of every variant comes first, so that the picture is whole early.

@@ -77,7 +77,6 @@ export async function trainCommand(
   installation: Installation,
   extras: TrainExtras = {},
 ): Promise<void> {
-  const stopRequested = watchForSignals();
   const earlier = await runToResume(options, (configPath ?? options.preset) !== undefined);
   const file = configPath === undefined ? undefined : new ConfigFile(configPath);
   if (file?.document.sweep !== undefined)
@@ -103,7 +102,7 @@ export async function trainCommand(
     target: out === undefined ? { parent } : { folder: out },
     resume: options.resume ?? false,
     installation,
-    stopRequested,
+    stopRequested: watchForSignals(),
     onStart({ folder: path, engine, firstStep, totalSteps }) {
       const verb = firstStep > 0 ? `Resuming at step ${firstStep}` : 'Training';
       say(`${verb} on the ${formatEngine(engine.name)} engine, in ${path}`);

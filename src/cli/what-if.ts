@@ -9,7 +9,7 @@ import { openRun } from '../runs/open';
 import { TRAIN_SPLIT, type Run } from '../runs/run';
 import type { Step } from '../runs/step';
 import { formatNumber } from '../shared/format';
-import { table, write, type OutputOptions } from './output';
+import { printable, table, write, type OutputOptions } from './output';
 import { stepsToRead } from './steps';
 import { overrideLayer, problemError } from './train-config';
 
@@ -68,7 +68,11 @@ export async function whatIfCommand(
   const run = await openRun(path);
   const step = await run.readStep(stepsToRead(run, path, TRAIN_SPLIT, number)[0], TRAIN_SPLIT);
   if (!step) throw fileError(path, `step ${number} has no training rollouts`);
-  const { rows, agrees, flipped, limits, lastStep } = whatIf(run, step, changesOf(run, step, set));
+  const { rows, agrees, flipped, limits, lastStep } = await whatIf(
+    run,
+    step,
+    changesOf(run, step, set),
+  );
   const columns = ['logged', 'reproduced', 'changed'] as const;
   if (json) {
     const figures = columns.map(
@@ -86,9 +90,11 @@ export async function whatIfCommand(
       `This batch served steps ${number} to ${lastStep}, and these are its means.`,
     agrees && "The recomputed figures are the trainer's own.",
     flipped !== undefined && `Advantages that change sign: ${flipped}.`,
-    ...limits,
+    ...limits.map(printable),
   ];
-  await write(table([['', ...columns], ...rows.map((row) => [row.name, ...cells(row)])]));
+  await write(
+    table([['', ...columns], ...rows.map((row) => [printable(row.name), ...cells(row)])]),
+  );
   await write(
     [
       ...notes.filter(Boolean),

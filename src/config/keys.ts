@@ -80,7 +80,7 @@ const OTHER_SPELLINGS = new Map([
 ]);
 
 /** The key that someone who wrote `path` most likely meant: misspelled, or in the wrong section. */
-export function nearestKey(path: string): string | undefined {
+function nearestKey(path: string): string | undefined {
   const written = lastPart(path).slice(0, 100).toLowerCase();
   const typed = OTHER_SPELLINGS.get(written) ?? written;
   const ranked = configKeys()

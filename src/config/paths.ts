@@ -1,7 +1,7 @@
 // The settings that name files.
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { expandHome } from '../runs/io/files';
 import type { SettingProblem } from './resolve';
 import { isSettings, type Settings } from './settings';
 
@@ -37,10 +37,7 @@ export function anchored<S extends Settings>(settings: S, folder: string): S {
   return mapPaths(settings, (path, key) =>
     key === 'model' && isModelId(path) && !existsSync(resolve(folder, path.split('/')[0]))
       ? path
-      : resolve(
-          folder,
-          path.replace(/^~(?=$|[\\/])/, () => homedir()),
-        ),
+      : resolve(folder, expandHome(path)),
   );
 }
 

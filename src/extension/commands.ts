@@ -1,18 +1,6 @@
 import * as vscode from 'vscode';
 import { describeError } from '../runs/io/errors';
-
-/**
- * Text for a notification. VS Code turns `[label](command:…)` there into a live link, and run names,
- * paths and errors come from files.
- */
-export function inert(text: string): string {
-  return text.replaceAll('](', ']\u200b(');
-}
-
-/** The same for labels, where `$(name)` would become an icon. */
-export function iconless(text: string): string {
-  return text.replaceAll('$(', '$\u200b(');
-}
+import { inert } from './text';
 
 export function showError(error: unknown): void {
   void vscode.window.showErrorMessage(inert(describeError(error)));

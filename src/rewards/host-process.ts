@@ -2,6 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { describeError } from '../runs/io/errors';
 import { parseJson, stringifyJson } from '../runs/io/json';
+import { killGroup, OWN_GROUP } from '../runs/io/process-group';
 import { quoted, timeoutMessage } from './blame';
 import { REPLY_MARK, type Failure, type Frame, type HostReply, type HostRequest } from './messages';
 
@@ -10,7 +11,6 @@ const GRACE_SECONDS = 3;
 const KEPT_LINES = 200;
 /** What a host printed last may arrive after it has ended. */
 const LAST_WORDS_MS = 200;
-const OWN_GROUP = process.platform !== 'win32';
 
 /** A long-lived process that runs the user's code, and can be killed. */
 export class HostProcess {
@@ -76,12 +76,8 @@ export class HostProcess {
 
   /** Also ends what the user's code started. */
   close(): void {
-    const { pid } = this.child;
-    try {
-      if (pid !== undefined) process.kill(OWN_GROUP ? -pid : pid, 'SIGKILL');
-    } catch {
-      // It has already ended.
-    }
+    // On Windows, the id of one that has ended may be another's by now.
+    if (OWN_GROUP || this.child.exitCode === null) killGroup(this.child.pid, 'SIGKILL');
     for (const stream of [this.child.stdin, this.child.stdout, this.child.stderr]) stream.destroy();
   }
 

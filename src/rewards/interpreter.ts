@@ -6,11 +6,11 @@ import { findProgram } from '../runs/io/programs';
 /** The editor sets it to the workspace's interpreter. */
 export const PYTHON_VARIABLE = 'ROLLSCOPE_PYTHON';
 
-export const pythonOf = (environment: string): string =>
-  join(
-    environment,
-    ...(process.platform === 'win32' ? ['Scripts', 'python.exe'] : ['bin', 'python']),
-  );
+export function pythonOf(environment: string): string {
+  if (process.platform !== 'win32') return join(environment, 'bin', 'python');
+  const ofConda = join(environment, 'python.exe');
+  return existsSync(ofConda) ? ofConda : join(environment, 'Scripts', 'python.exe');
+}
 
 /** The one that is named, the active environment's, or that of a .venv or venv above the file. */
 export function chosenPython(file: string): string | undefined {

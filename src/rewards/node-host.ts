@@ -2,7 +2,7 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { inspect } from 'node:util';
-import { Worker } from 'node:worker_threads';
+import { endWithParent } from '../runs/io/process-group';
 import { isObject, stringifyJson, type JsonObject } from '../runs/io/json';
 import {
   REPLY_MARK,
@@ -17,7 +17,7 @@ import {
   loadFunction,
   Refusal,
   Timeout,
-  withinTime,
+  runUserCode,
   type UserFunction,
 } from './user-code';
 
@@ -30,6 +30,10 @@ interface RewardFunction {
 function adapt(call: UserFunction, kwargs: JsonObject): RewardFunction {
   const parameters = parametersOf(call);
   const batch = takesBatch(parameters);
+  if (parameters.some(({ name }) => name === 'solution_strs'))
+    throw new Refusal(
+      "verl's batch signature works only in Python. Take solution_str, or completions",
+    );
   // What verl's signature offers is known now. TRL's depends on the data.
   if (!batch)
     argumentsFor(parameters, {
@@ -78,7 +82,7 @@ async function callWithin(seconds: number, work: () => unknown): Promise<unknown
     (_, reject) => (timer = setTimeout(() => reject(new Timeout(seconds)), 1000 * seconds)),
   );
   try {
-    return await Promise.race([withinTime(work, seconds), late]);
+    return await Promise.race([runUserCode(work, seconds), late]);
   } finally {
     clearTimeout(timer);
   }
@@ -138,16 +142,8 @@ async function answer(request: HostRequest): Promise<void> {
   await reply({ results: list.map(portable), metrics });
 }
 
-/** The user's code may hold the main thread for ever, so another watches for the trainer's end. */
-const WATCHER = `setInterval(() => {
-  try {
-    if (process.ppid === ${process.ppid}) return process.kill(process.ppid, 0);
-  } catch {}
-  process.kill(process.pid, 'SIGKILL');
-}, 500);`;
-
 async function serve(): Promise<void> {
-  if (requestFile === undefined) new Worker(WATCHER, { eval: true }).unref();
+  if (requestFile === undefined) endWithParent();
   // Ctrl+C is for the trainer, which finishes its step.
   process.on('SIGINT', () => undefined);
   process.on('uncaughtException', (error) => void reply({ failure: failureOf(error) }));

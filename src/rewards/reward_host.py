@@ -256,6 +256,8 @@ class Host:
 def end_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.5)
+    if os.name == "posix" and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
     os._exit(1)
 
 

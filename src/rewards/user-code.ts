@@ -2,9 +2,9 @@
 import { createRequire } from 'node:module';
 import { extname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { createContext, Script } from 'node:vm';
 import { transform } from 'sucrase';
 import { readText } from '../runs/io/text';
+import { withinTime } from '../runs/io/time-limit';
 import { timeoutMessage } from './blame';
 import type { Failure, Frame } from './messages';
 
@@ -62,7 +62,7 @@ export async function loadFunction(
   usual: string,
   seconds: number,
 ): Promise<{ name: string; line: number | null; call: UserFunction }> {
-  const exported = await withinTime(() => loadExports(path), seconds);
+  const exported = await runUserCode(() => loadExports(path), seconds);
   const entries =
     typeof exported === 'function'
       ? [['default', exported] as const]
@@ -101,20 +101,8 @@ export class Timeout extends Refusal {
   }
 }
 
-const timer = { script: new Script('work()'), context: createContext() };
-
-/** Ends even a loop that never yields. A promise that `work` returns is not waited for. */
-export function withinTime<T>(work: () => T, seconds: number): T {
-  try {
-    return timer.script.runInContext(Object.assign(timer.context, { work }), {
-      timeout: Math.ceil(1000 * seconds),
-      displayErrors: false,
-    }) as T;
-  } catch (error) {
-    const timedOut = (error as { code?: unknown } | null)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
-    throw timedOut ? new Timeout(seconds) : error;
-  }
-}
+export const runUserCode = <T>(work: () => T, seconds: number): T =>
+  withinTime(work, seconds, () => new Timeout(seconds));
 
 export function failureOf(error: unknown): Failure {
   if (error instanceof Refusal) return { message: error.message, frames: [] };

@@ -1,8 +1,6 @@
 import {
   checkShapes,
   countedInRow,
-  countedTokens,
-  counts,
   rowCount,
   tokenCount,
   type Layout,
@@ -54,20 +52,29 @@ export function aggregationFor(
       `Unknown loss_agg_mode "${String(mode)}". The modes are ${LOSS_AGG_MODES.join(', ')}.`,
     );
   }
-  let filledRows = 0;
-  let longest = 0;
-  for (let row = 0; row < rowCount(layout); row++) {
-    if (countedInRow(layout, row) > 0) filledRows++;
-    longest = Math.max(longest, layout.offsets[row + 1] - layout.offsets[row]);
-  }
+  const rows = Array.from({ length: rowCount(layout) }, (_, row) => ({
+    length: layout.offsets[row + 1] - layout.offsets[row],
+    counted: countedInRow(layout, row),
+  }));
+  return { mode, denominator: denominatorOf(rows, mode, options) };
+}
+
+/** The same, from each row's numbers of tokens. */
+export function denominatorOf(
+  rows: readonly { readonly length: number; readonly counted: number }[],
+  mode: LossAggMode,
+  options: AggregationOptions,
+): number {
+  const filledRows = rows.filter(({ counted }) => counted > 0).length;
+  const longest = rows.reduce((most, { length }) => Math.max(most, length), 0);
   const newest = options.denominators === 'verl-2026';
   const denominators: Record<LossAggMode, number> = {
-    'token-mean': countedTokens(layout),
-    'seq-mean-token-sum': newest ? filledRows : rowCount(layout),
+    'token-mean': rows.reduce((total, { counted }) => total + counted, 0),
+    'seq-mean-token-sum': newest ? filledRows : rows.length,
     'seq-mean-token-mean': filledRows,
     'seq-mean-token-sum-norm': (options.max_response_length ?? longest) * (newest ? filledRows : 1),
   };
-  return { mode, denominator: denominators[mode] };
+  return denominators[mode];
 }
 
 /** The weight w that each counted token of a row has in the aggregate, with its sampling weight. */
@@ -84,14 +91,15 @@ export function rowWeight(layout: Layout, row: number, { mode, denominator }: Ag
  */
 export function aggregate(x: Ragged, aggregation: Aggregation, derivative: Float64Array): number {
   let total = 0;
+  const { values, mask, offsets } = x;
   for (let row = 0; row < rowCount(x); row++) {
     const weight = rowWeight(x, row, aggregation);
-    for (let t = x.offsets[row]; t < x.offsets[row + 1]; t++) {
-      if (counts(x, t)) {
-        total += weight * x.values[t];
-        derivative[t] *= weight;
-      } else {
+    for (let t = offsets[row], end = offsets[row + 1]; t < end; t++) {
+      if (mask?.[t] === 0) {
         derivative[t] = 0;
+      } else {
+        total += weight * values[t];
+        derivative[t] *= weight;
       }
     }
   }

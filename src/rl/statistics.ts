@@ -12,7 +12,9 @@ export function mean(values: ArrayLike<number>): number {
 }
 
 export function clamp(value: number, low: number, high: number): number {
-  return Math.min(Math.max(value, low), high);
+  // Math.min and Math.max are slow on fractions, and this runs for every token.
+  const raised = value < low ? low : value;
+  return raised > high ? high : raised;
 }
 
 /** The mean over the tokens that count. Masked entries are skipped, even NaN; none gives 0. */

@@ -1,13 +1,12 @@
 // The rows of a user's dataset. Unlike in a log, a bad row is an error: training must not leave it out unseen.
-import { asyncBufferFromFile, parquetReadObjects } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { atPath, describeError, fileError } from './io/errors';
+import { atPath, fileError } from './io/errors';
 import { listFolder, readRange } from './io/files';
 import { isObject, parseJson, type JsonObject } from './io/json';
 import { TOO_LONG } from './io/line-follower';
 import { readLines } from './io/line-range';
+import { readParquet } from './io/parquet';
 import { readText } from './io/text';
 
 export interface DataRow {
@@ -69,15 +68,6 @@ function parsePlain(text: string): unknown {
   );
 }
 
-async function readParquet(path: string): Promise<DataRow[]> {
-  try {
-    const rows = await parquetReadObjects({ file: await asyncBufferFromFile(path), compressors });
-    return numbered(path, rows.map(plain));
-  } catch (error) {
-    throw fileError(path, `this Parquet file is damaged or cut short (${describeError(error)})`);
-  }
-}
-
 /** JSON Lines, or one JSON list. */
 async function readJson(path: string): Promise<DataRow[]> {
   const rows: DataRow[] = [];
@@ -127,7 +117,10 @@ export async function readDataset(files: readonly string[]): Promise<DataRow[]> 
   const tables: DataRow[][] = [];
   for (const path of files) {
     const head = Buffer.from(atPath(path, () => readRange(path, 0, 4))).toString();
-    const rows = await (head === 'PAR1' ? readParquet(path) : readJson(path));
+    const rows =
+      head === 'PAR1'
+        ? numbered(path, (await readParquet({ path })).rows.map(plain))
+        : await readJson(path);
     if (rows.length === 0) throw fileError(path, 'the file has no rows');
     if (
       rows.length === 1 &&

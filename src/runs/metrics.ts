@@ -23,7 +23,8 @@ export function lowerBound(sorted: ArrayLike<number>, target: number): number {
 }
 
 function put(series: Series, step: number, value: number): void {
-  if (step > (series.step.at(-1) ?? -1)) {
+  const { length } = series.step;
+  if (length === 0 || step > series.step[length - 1]) {
     series.step.push(step);
     series.value.push(value);
     return;
@@ -78,9 +79,11 @@ export class Metrics {
   /** Whether a name was left out for being past `MAX_SERIES`. */
   overflowed = false;
   private readonly repeated = new Set<number>();
+  private sharesSteps = false;
 
   /** Records of one step merge, and a later value wins. */
   add(step: number, time: number, values: Values): void {
+    this.unshare();
     this.records++;
     put(this.times, step, time);
     for (const [name, value] of values) {
@@ -94,6 +97,7 @@ export class Metrics {
 
   /** A later attempt starts at `step`: sets aside that step and all after it. */
   supersedeFrom(step: number): void {
+    this.unshare();
     if (this.records > 0) this.restarts.push(step);
     for (const dropped of cutFrom(this.times, step).step) this.repeated.add(dropped);
     for (const [name, series] of this.series) {
@@ -122,6 +126,25 @@ export class Metrics {
     this.times = merged(this.times, other.times, Number.isFinite);
     this.records += other.records;
     this.overflowed ||= other.overflowed;
+  }
+
+  /** Series with the same steps share one list of them, until the next change. It halves their memory. */
+  compact(): void {
+    const lists = new Map([[this.times.step.length, this.times.step]]);
+    for (const [name, { step, value }] of this.series) {
+      const like = lists.get(step.length);
+      if (!like) lists.set(step.length, step);
+      const same = like?.every((at, i) => at === step[i]) ? like : step;
+      this.series.set(name, { step: same, value: value.slice() });
+    }
+    this.sharesSteps = true;
+  }
+
+  private unshare(): void {
+    if (!this.sharesSteps) return;
+    this.sharesSteps = false;
+    for (const [name, { step, value }] of this.series)
+      this.series.set(name, { step: step.slice(), value });
   }
 
   private setAside(name: string, stretches: readonly Series[]): void {

@@ -8,7 +8,7 @@ import { listFolder } from './io/files';
 import { addressOf, parseAddress } from './logs/address';
 import type { Family } from './logs/family';
 import { ImportedRun } from './logs/imported-run';
-import { LogSearch, type Findings } from './logs/search';
+import { LogSearch, type FoundRuns } from './logs/search';
 import type { Run } from './run';
 
 /** A step file lies this far below its run folder: attempts/1/steps/FILE. */
@@ -59,14 +59,13 @@ export function runInFolder(
   search: LogSearch,
 ): ImportedRun {
   // Held, so that the other runs' files are not read afresh each time.
-  let findings: Findings | undefined;
+  let found: FoundRuns | undefined;
   return new ImportedRun(address, family, async (known) => {
-    findings = await search.search(folder, true);
+    found = await search.search(folder, true);
     const paths = new Set(known.map(({ path }) => path));
-    const same = findings.families.find((files) => files.some(({ path }) => paths.has(path)));
+    const same = found.families.find((files) => files.some(({ path }) => paths.has(path)));
     const now =
-      same ??
-      (findings.families.length === 1 && address === folder ? findings.families[0] : undefined);
+      same ?? (found.families.length === 1 && address === folder ? found.families[0] : undefined);
     if (!now) throw fileError(address, 'its files are gone');
     return now;
   });
@@ -102,8 +101,8 @@ export async function openRun(given: string, search = new LogSearch()): Promise<
     );
   }
 
-  const findings = await search.search(folder, true);
-  const { families, folders } = findings;
+  const found = await search.search(folder, true);
+  const { families, folders } = found;
   const chosen =
     member === undefined
       ? families
@@ -112,7 +111,7 @@ export async function openRun(given: string, search = new LogSearch()): Promise<
   if (chosen.length + others.length > 1) {
     throw new SeveralRuns(given, [
       ...others,
-      ...chosen.map((family) => addressOf(family, findings, folder)),
+      ...chosen.map((family) => addressOf(family, found, folder)),
     ]);
   }
   if (others.length === 1) return openFolderRun(others[0]);

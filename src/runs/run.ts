@@ -26,7 +26,7 @@ export interface RunInfo {
   readonly stopping: boolean;
   /** For a run that a config's command was started for. */
   readonly command?: string | undefined;
-  /** Where another trainer's settings are likely to be written. */
+  /** Where another trainer's settings are likely to be written, if that file is on this machine. */
   readonly script?: string | undefined;
   /** Why a failed run failed. */
   readonly error?: string | undefined;
@@ -71,6 +71,11 @@ export const EVAL_SPLIT = 'eval';
 export const namesValidation = (name: string): boolean =>
   /(^|[^a-z])(val|valid|validation|eval|evaluation)([^a-z]|$)/i.test(name);
 
+/** For a reader of many steps, who wants few of their responses: those that hold `phrase`, or with none a sample. */
+export interface Skim {
+  readonly phrase?: string;
+}
+
 export interface Run {
   readonly info: RunInfo;
   readonly metrics: Metrics;
@@ -78,9 +83,9 @@ export interface Run {
   readonly revision: number;
   /** Reads what was written since the last call. */
   refresh(): Promise<void>;
-  /** For a run that logged no reward curve: takes curves from its rollouts, for about this long. */
-  deriveCurves?(budgetMs: number): Promise<void>;
+  /** For a run that logged no reward curve: takes curves from its rollouts, for about this long. Resolves with whether any were new. */
+  deriveCurves?(budgetMs: number): Promise<boolean>;
   /** For each split (`train` or `eval-NAME`), the steps that have rollouts, in order. */
   rolloutSteps(): ReadonlyMap<string, readonly number[]>;
-  readStep(step: number, split: string): Promise<Step | undefined>;
+  readStep(step: number, split: string, skim?: Skim): Promise<Step | undefined>;
 }

@@ -192,7 +192,10 @@ export interface Step {
   /** Missing or damaged parts. */
   readonly notices: readonly string[];
   text(rollout: number): RolloutText;
-  tokens(rollout: number): RolloutTokens | undefined;
+  /** True where a skim did not want it. Its text can still be read, but it has no `characters`. */
+  wasPassedOver?(rollout: number): boolean;
+  /** With `only`, other signals may be left out. */
+  tokens(rollout: number, only?: readonly string[]): RolloutTokens | undefined;
   spell(ids: ArrayLike<number>): TokenTexts;
   /** In the order of training. */
   uses(rollout: number): Use[];

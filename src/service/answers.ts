@@ -3,6 +3,7 @@
 import { accountFor } from '../analysis/account';
 import { attribute } from '../analysis/attribution';
 import { batchView, usablePass } from '../analysis/batch-view';
+import { countClipped } from '../analysis/clip-counts';
 import { clippingView } from '../analysis/clipping';
 import { compareSeries, compareSettings } from '../analysis/comparison';
 import {
@@ -17,12 +18,15 @@ import { overviewOf } from '../analysis/overview';
 import { grownPhrases } from '../analysis/phrases';
 import { rolloutView } from '../analysis/rollout-view';
 import { searchSlice } from '../analysis/search';
-import { pooled, type PooledSeries } from '../analysis/seeds';
-import { nextClippedToken } from '../analysis/selection';
+import { pooled, pooledUpTo } from '../analysis/seeds';
+import { nextClippedToken, selectsByClipping } from '../analysis/selection';
 import { settingRows } from '../analysis/setting-rows';
+import { signalsOf } from '../analysis/signals';
+import { tokenDetail } from '../analysis/token-detail';
 import { withChanges, type Changes } from '../analysis/what-if/changes';
 import { baselineIn, whatIf } from '../analysis/what-if/what-if';
 import type { Params, Result, RunQueries } from '../protocol';
+import type { Series } from '../runs/metrics';
 import { TRAIN_SPLIT, type Run } from '../runs/run';
 import type { Step } from '../runs/step';
 
@@ -43,8 +47,8 @@ function readingNamed({ metrics }: Run, name: string, step: number): Reading | u
   return series && readingAt(series, step);
 }
 
-const pooledNamed = (runs: readonly Run[], seeds: readonly number[], name: string): PooledSeries =>
-  pooled(seeds.flatMap((run) => runs[run].metrics.series.get(name) ?? []));
+const ofSeeds = (runs: readonly Run[], seeds: readonly number[], name: string): Series[] =>
+  seeds.flatMap((run) => runs[run].metrics.series.get(name) ?? []);
 
 function found<K, T>(keys: readonly K[], of: (key: K) => T | undefined): [K, T][] {
   return keys.flatMap((key): [K, T][] => {
@@ -54,22 +58,14 @@ function found<K, T>(keys: readonly K[], of: (key: K) => T | undefined): [K, T][
 }
 
 function onStep<P extends { step: number; split: string; changes?: Changes | undefined }, T>(
-  answer: (step: Step, params: P, run: Run) => T | undefined,
+  answer: (step: Step, params: P, run: Run) => T | undefined | Promise<T | undefined>,
 ): (runs: readonly Run[], params: P) => Promise<T | null> {
   return async ([run], params) => {
     const step = await run.readStep(params.step, params.split);
-    const { changes } = params;
-    return (
-      (step &&
-        answer(
-          changes && params.split === TRAIN_SPLIT
-            ? withChanges(step, baselineIn(run, step), changes)
-            : step,
-          params,
-          run,
-        )) ??
-      null
-    );
+    if (!step) return null;
+    const changes = params.split === TRAIN_SPLIT && params.changes;
+    const shown = changes ? withChanges(step, baselineIn(run, step), changes) : step;
+    return (await answer(shown, params, run)) ?? null;
   };
 }
 
@@ -77,14 +73,22 @@ export const ANSWERS: Answers = {
   overview: ([run]) => overviewOf(run),
   curves: ([run], params) => found(params.names, (name) => curveNamed(run, name, params)),
   readings: ([run], { names, step }) => found(names, (name) => readingNamed(run, name, step)),
-  batch: onStep((step, params, { info }) => ({
-    ...batchView(step, params),
-    // Their reasons are those of Rollscope's own trainer.
-    ...(info.framework !== 'rollscope' && { missingSignals: [] }),
-  })),
-  rollout: onStep((step, { index, pass }) =>
-    index in step.rollouts ? rolloutView(step, index, usablePass(step, pass), Infinity) : undefined,
-  ),
+  batch: onStep(async (step, params, { info }) => {
+    if (selectsByClipping(params)) await countClipped(step, usablePass(step, params.pass));
+    return {
+      ...batchView(step, params),
+      // Their reasons are those of Rollscope's own trainer.
+      ...(info.framework !== 'rollscope' && { missingSignals: [] }),
+    };
+  }),
+  clippedRollouts: onStep((step, { pass }) => countClipped(step, usablePass(step, pass))),
+  rollout: onStep((step, { index, pass, signal }) => {
+    const colouring = signalsOf(step).available.find(({ id }) => id === signal);
+    return index in step.rollouts
+      ? rolloutView(step, index, usablePass(step, pass), Infinity, colouring)
+      : undefined;
+  }),
+  token: onStep((step, params) => tokenDetail(step, params, usablePass(step, params.pass))),
   nextClipped: onStep((step, params) =>
     nextClippedToken(step, { ...params, pass: usablePass(step, params.pass) }, params.from),
   ),
@@ -92,9 +96,9 @@ export const ANSWERS: Answers = {
   whatIf: (runs, { changes = {}, ...address }) =>
     onStep((step, _, run) => whatIf(run, step, changes))(runs, address),
   explained: ([run], { findings }) => Promise.all(findings.map((finding) => explain(run, finding))),
-  attribution: onStep((step, { measure }) => ({
-    account: accountFor(step),
-    attribution: attribute(step, measure),
+  attribution: onStep(async (step, { measure }) => ({
+    account: await accountFor(step),
+    attribution: await attribute(step, measure),
   })),
   search: (runs, { run, ...request }) => searchSlice(runs[run], request),
   phrases: ([run], { from, to }) => grownPhrases(run, from, to),
@@ -103,11 +107,15 @@ export const ANSWERS: Answers = {
   comparedSeries: compareSeries,
   comparedCurves: (runs, params) =>
     found(params.lines, ({ run, name, seeds }) =>
-      seeds ? curveOf(pooledNamed(runs, seeds, name), params) : curveNamed(runs[run], name, params),
+      seeds
+        ? curveOf(pooled(ofSeeds(runs, seeds, name)), params)
+        : curveNamed(runs[run], name, params),
     ),
   comparedReadings: (runs, { lines, step }) =>
     found(lines, ({ run, name, seeds }) =>
-      seeds ? readingAt(pooledNamed(runs, seeds, name), step) : readingNamed(runs[run], name, step),
+      seeds
+        ? readingAt(pooledUpTo(ofSeeds(runs, seeds, name), step), step)
+        : readingNamed(runs[run], name, step),
     ),
   comparedSettings: (runs, { only }) => compareSettings(only.map((run) => runs[run])),
 };

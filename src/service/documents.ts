@@ -1,6 +1,7 @@
 // The JSON that the command line prints. Its fields are a contract: add to them, but keep them.
 
-import { clippedTokens, tokenData } from '../analysis/passes';
+import { clipCounts } from '../analysis/clip-counts';
+import { tokenData } from '../analysis/passes';
 import type { Filter } from '../analysis/query';
 import { filterRollouts } from '../analysis/selection';
 import { CLIP_STATES, type ClipState } from '../rl/losses/policy-loss';
@@ -100,7 +101,7 @@ export function* rolloutDocuments(
   withTokens: boolean,
 ): Generator<RolloutDocument> {
   const derived = Object.entries(step.derived ?? {}).flatMap(([field, how]) => (how ? field : []));
-  for (const rollout of filterRollouts(step, filter, clippedTokens(step, 'all'))) {
+  for (const rollout of filterRollouts(step, filter, clipCounts(step, 'all'))) {
     const { prompt, response, ground_truth, ...text } = step.text(rollout.index);
     yield {
       step: step.step,

@@ -4,9 +4,11 @@ import { fileWriter, parquetWriteRows } from 'hyparquet-writer';
 import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, extname, resolve } from 'node:path';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import Papa from 'papaparse';
 import { writeAtomicallyWith } from '../runs/io/atomic';
 import { fileError, InputError } from '../runs/io/errors';
+import { contains, samePath } from '../runs/io/files';
 import { stringifyJson } from '../runs/io/json';
 import { valueAt } from '../runs/metrics';
 import type { Run } from '../runs/run';
@@ -31,6 +33,7 @@ type Rows = () => AsyncGenerator<FlatRow> | Generator<FlatRow>;
 const WHOLE_NUMBERS = ['step', 'length', 'characters', 'replayed_from'];
 /** A spreadsheet would run a cell that begins so. Papa Parse puts an apostrophe before it. */
 const FORMULA = /^\s*[=+\-@]|^[\t\r]/;
+const ROWS_A_TURN = 64;
 const BUFFER_CHARACTERS = 2 ** 20;
 
 function* metricRows({ metrics }: Run): Generator<FlatRow> {
@@ -73,6 +76,15 @@ async function* rolloutRows(run: Run, notices: Set<string>): AsyncGenerator<Flat
         notices.add(`${error.message}. The rest of step ${number} was left out.`);
       }
     }
+  }
+}
+
+/** Other requests are answered meanwhile, and a thread that stays silent is taken to be stuck. */
+async function* inTurns(rows: ReturnType<Rows>): AsyncGenerator<FlatRow> {
+  let count = 0;
+  for await (const row of rows) {
+    yield row;
+    if (++count % ROWS_A_TURN === 0) await yieldToOthers();
   }
 }
 
@@ -183,8 +195,8 @@ export async function exportRun(
   if (existsSync(file)) {
     const { sources, path } = run.info;
     const own = sources
-      ? sources.some((source) => source.path === (source.files > 1 ? dirname(file) : file))
-      : file.startsWith(resolve(path, 'attempts'));
+      ? sources.some((source) => samePath(source.path, source.files > 1 ? dirname(file) : file))
+      : contains(resolve(path, 'attempts'), file);
     if (own) throw fileError(to, 'this file is a part of the run. Choose another');
     if (!replace) throw fileError(to, 'this file exists. Choose another, or add --force');
   }
@@ -192,7 +204,8 @@ export async function exportRun(
   const data = wanted ?? (run.rolloutSteps().size > 0 ? 'rollouts' : 'metrics');
   if (data === 'metrics') await run.deriveCurves?.(Infinity);
   const notices = new Set(run.info.notices);
-  const rows: Rows = data === 'metrics' ? () => metricRows(run) : () => rolloutRows(run, notices);
+  const rows: Rows = () =>
+    inTurns(data === 'metrics' ? metricRows(run) : rolloutRows(run, notices));
   const { types, count } = await survey(rows);
   if (count === 0) throw fileError(run.info.path, `this run has no ${data} to export`);
   await writeAtomicallyWith(file, (temporary) => write(temporary, rows, types));

@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inTurns } from '../analysis/long-work';
 import { overviewOf, summarise, type Overview } from '../analysis/overview';
 import type { Params, Result, RuleSettings, RunEntry, RunQueries } from '../protocol';
 import { isRunFolder } from '../runs/folder/reader';
@@ -9,8 +11,10 @@ import { ANSWERS } from './answers';
 import { exportRun, type ExportRequest } from './export';
 import { WorkspaceSearch } from './workspace-search';
 
-/** Each poll spends about this long on the curves that an open run derives from its rollouts. */
+/** The curves that an open run derives from its rollouts grow this often. */
 const DERIVING_MS = 200;
+/** A poll waits only this long for them, since one step can take seconds. */
+const DERIVING_WAIT_MS = 50;
 /** A run of many files waits this many times as long as its last refresh took. */
 const REST_FACTOR = 4;
 
@@ -35,6 +39,8 @@ export interface PollResult {
 /** Keeps runs open, and answers questions about them. Its methods are what the extension can call. */
 export class RunService {
   private readonly runs = new Map<string, { run: Promise<Run>; restUntil: number }>();
+  private readonly deriving = new Set<Run>();
+  private queriesGoing = 0;
   private readonly logs = new LogSearch();
   private readonly search = new WorkspaceSearch(this.logs);
 
@@ -54,8 +60,13 @@ export class RunService {
       }
     }
     for (const path of this.runs.keys()) if (!followed.has(path)) this.runs.delete(path);
-    for (const [path, run] of this.search.imported)
-      entries.set(path, { path, summary: summarise(run, rules) });
+    await inTurns([...this.search.imported], ([path, run]) => {
+      try {
+        entries.set(path, { path, summary: summarise(run, rules) });
+      } catch (error) {
+        entries.set(path, { path, error: describeError(error) });
+      }
+    });
     for (const path of followed) entries.set(path, await this.follow(path, rules));
     return { entries: [...entries.values()], searching, incomplete: this.search.incomplete };
   }
@@ -75,7 +86,15 @@ export class RunService {
     method: M,
     params: Params<M>,
   ): Promise<Result<M>> {
-    return ANSWERS[method](await Promise.all(paths.map((path) => this.open(path))), params);
+    this.queriesGoing++;
+    try {
+      const runs: Run[] = [];
+      // A run takes twice the memory while it is being read.
+      for (const path of paths) runs.push(await this.open(path));
+      return await ANSWERS[method](runs, params);
+    } finally {
+      this.queriesGoing--;
+    }
   }
 
   async overview(path: string): Promise<Overview> {
@@ -97,12 +116,24 @@ export class RunService {
           held.restUntil =
             performance.now() + Math.min(REST_FACTOR * (performance.now() - start), 10_000);
       }
-      await run.deriveCurves?.(DERIVING_MS);
+      await this.deriveSome(path, run);
       return { path, summary: summarise(run, rules) };
     } catch (error) {
       this.runs.delete(path);
       return { path, error: describeError(error) };
     }
+  }
+
+  /** It goes on in the background while the run is open and nothing is asked. */
+  private async deriveSome(path: string, run: Run): Promise<void> {
+    if (this.deriving.has(run)) return;
+    const work = async (): Promise<void> => {
+      let more: boolean | undefined = true;
+      while (more && this.queriesGoing === 0 && this.runs.has(path))
+        more = await run.deriveCurves?.(DERIVING_MS);
+    };
+    this.deriving.add(run);
+    await Promise.race([work().finally(() => this.deriving.delete(run)), sleep(DERIVING_WAIT_MS)]);
   }
 
   private open(path: string): Promise<Run> {

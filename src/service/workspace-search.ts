@@ -44,12 +44,12 @@ export class WorkspaceSearch {
     const [folders, unreadable, incomplete]: [string[], RunEntry[], string[]] = [[], [], []];
     for (const root of roots) {
       // A folder that is away, such as an unmounted disk, has no runs for now.
-      const findings = await this.logs.search(root, false).catch(() => undefined);
-      if (!findings) continue;
-      folders.push(...findings.folders);
-      if (findings.incomplete) incomplete.push(root);
-      for (const family of findings.families) {
-        const path = addressOf(family, findings, root);
+      const found = await this.logs.search(root, false).catch(() => undefined);
+      if (!found) continue;
+      folders.push(...found.folders);
+      if (found.incomplete) incomplete.push(root);
+      for (const family of found.families) {
+        const path = addressOf(family, found, root);
         try {
           const known = this.imported.get(path);
           known?.adopt(family);

@@ -2,6 +2,9 @@
 
 const withMinus = (text: string): string => text.replace(/-/g, '−');
 
+/** Making one takes as long as formatting a hundred numbers. */
+let grouped: Intl.NumberFormat | undefined;
+
 /** To `digits` significant digits. Whole parts are never rounded away. */
 export function formatNumber(value: number, digits = 3): string {
   if (!Number.isFinite(value)) return withMinus(String(value));
@@ -10,7 +13,9 @@ export function formatNumber(value: number, digits = 3): string {
     return withMinus(value.toExponential(digits - 1).replace(/\.?0*e\+?/, 'e'));
   }
   const rounded = size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits));
-  return withMinus((rounded + 0).toLocaleString('en-US', { maximumFractionDigits: 12 }));
+  return withMinus(
+    (grouped ??= new Intl.NumberFormat('en-US', { maximumFractionDigits: 12 })).format(rounded + 0),
+  );
 }
 
 /** Two decimals and a sign, for rewards and advantages. What is not 0 never reads as 0. */

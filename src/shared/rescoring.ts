@@ -13,6 +13,7 @@ export function describeRescoring({
   groups_lost,
   missing,
   unjoined,
+  notices,
 }: Rescoring): string[] {
   const what = compared_with === 'score' ? 'logged scores' : `logged values of ${compared_with}`;
   return [
@@ -25,5 +26,6 @@ export function describeRescoring({
       `It takes ${missing.join(' and ')}, which the log lacks. Join a dataset that has ${missing.length > 1 ? 'them' : 'it'}.`,
     Boolean(unjoined) &&
       `${unjoined ?? 0} of ${rollouts} rollouts have a prompt that is not in the dataset, or is there with several answers.`,
+    ...notices,
   ].filter((line) => line !== false);
 }

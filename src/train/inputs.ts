@@ -6,6 +6,7 @@ import type { RunConfig } from '../config/schema';
 import { checkpointFolder, lastCheckpointStep } from '../runs/folder/checkpoints';
 import { isRunFolder } from '../runs/folder/reader';
 import { fileError } from '../runs/io/errors';
+import { samePath } from '../runs/io/files';
 import { openRun, runsIn } from '../runs/open';
 import { bestEngine } from './engine/native-cache';
 import { parseModelId } from './hub/cache';
@@ -21,7 +22,9 @@ async function newestRunOf(configPath: string, runsFolders: readonly string[]): 
   );
   const newest = opened
     .flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value.info : []))
-    .filter((info) => info.configPath === configPath && info.status === 'finished' && !info.sweep)
+    .filter(
+      (info) => samePath(info.configPath, configPath) && info.status === 'finished' && !info.sweep,
+    )
     .sort((a, b) => (a.startTime ?? 0) - (b.startTime ?? 0))
     .at(-1);
   if (newest) return newest.path;

@@ -109,7 +109,7 @@ test.each([
   const file = readStepFile(EXAMPLE, 1);
   const values = valuesOf(file);
   const total = sum(values.flat());
-  const { tokens, rollouts } = attribute(
+  const { tokens, rollouts } = await attribute(
     await (await openRun(EXAMPLE)).readStep(1, 'train'),
     measure,
   );
@@ -135,7 +135,7 @@ test('KL and mismatch lead to the one token that has them', async () => {
   });
   const step = await (await openRun(runWith(scratch(), rollouts))).readStep(1, 'train');
   for (const measure of ['kl', 'mismatch'])
-    expect(attribute(step, measure).tokens).toMatchObject([
+    expect((await attribute(step, measure)).tokens).toMatchObject([
       { text: 'X', share: 1, tokenShare: 1 / 8, place: { rollout: 1, token: 1 } },
     ]);
 });
@@ -158,7 +158,7 @@ test('every generated token is accounted for once', async () => {
     rolloutOf('', { group: 'spare', unused: 'surplus', mask: Uint8Array.of(1) }),
   ];
   expect(
-    accountFor(await (await openRun(runWith(scratch(), rollouts))).readStep(1, 'train')),
+    await accountFor(await (await openRun(runWith(scratch(), rollouts))).readStep(1, 'train')),
   ).toEqual({
     unit: 'tokens',
     amounts: {

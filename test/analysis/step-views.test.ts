@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { batchView } from '../../src/analysis/batch-view';
 import { clippingView } from '../../src/analysis/clipping';
 import { rolloutView } from '../../src/analysis/rollout-view';
+import { tokenDetail } from '../../src/analysis/token-detail';
 import { nextClippedToken } from '../../src/analysis/selection';
 import { openRun } from '../../src/runs/open';
 import { scratch } from '../support/cli';
@@ -62,14 +63,17 @@ test("a filter leaves the step's counts and a group's figures whole", async () =
 
 test('a token is clipped only where its advantage pushes it past the bound, and then gives no gradient', async () => {
   const step = await stepWith(ROLLOUTS);
-  const [up, down] = [1, 2].map((index) => rolloutView(step, index, 'all', 5).tokens);
-  const rounded = (values) => [...values].map((value) => Number(value.toFixed(5)));
-  expect([...up.clip]).toEqual([0, 1, 0, 0, 0]);
-  expect(rounded(up.signals.gradient)).toEqual([0.1, 0, 0.05, 0.1, 0.1]);
-  expect([...down.clip]).toEqual([2, 0, 0, 3, 0]);
-  expect(rounded(down.signals.gradient)).toEqual([0, -0.15, -0.15, 0, -0.3]);
+  const [up, down] = [1, 2].map((rollout) =>
+    [0, 1, 2, 3, 4].map((token) => tokenDetail(step, { rollout, token }, 'all')),
+  );
+  const clips = (details) => details.map(({ passes }) => passes[0].clip).join(' ');
+  const gradients = (details) => details.map(({ signals }) => Number(signals.gradient.toFixed(5)));
+  expect(clips(up)).toBe('none high none none none');
+  expect(gradients(up)).toEqual([0.1, 0, 0.05, 0.1, 0.1]);
+  expect(clips(down)).toBe('low none none dual none');
+  expect(gradients(down)).toEqual([0, -0.15, -0.15, 0, -0.3]);
 
-  const { counts, histogram } = clippingView(step, 'all');
+  const { counts, histogram } = await clippingView(step, 'all');
   expect(counts).toEqual({ none: 25, high: 1, low: 1, dual: 1 });
   const bin = histogram.bins.high.indexOf(1);
   expect(histogram.from + (bin + 0.5) * histogram.binWidth).toBeCloseTo(1.5, 1);
@@ -82,12 +86,12 @@ test('a masked token is never clipped or counted', async () => {
     rolloutOf('ab', { ratios: { 0: 2, 1: 2 }, mask: Uint8Array.of(0, 1, 1) }),
   ]);
   expect([...rolloutView(step, 0, 'all', 9).tokens.clip]).toEqual([0, 1, 0]);
-  expect(clippingView(step, 'all').counts).toEqual({ none: 1, high: 1, low: 0, dual: 0 });
+  expect((await clippingView(step, 'all')).counts).toEqual({ none: 1, high: 1, low: 0, dual: 0 });
 });
 
 test('a loss that this release does not know shows no ratios, rather than wrong ones', async () => {
   const step = await stepWith(ROLLOUTS, { microBatches: [{ ...MICRO_BATCH, loss: 'later' }] });
-  expect(rolloutView(step, 1, 'all', 9).tokens.passes).toEqual([]);
+  expect(tokenDetail(step, { rollout: 1, token: 0 }, 'all').passes).toEqual([]);
 });
 
 test('the next clipped token follows the order shown, and goes round', async () => {
@@ -104,11 +108,12 @@ test('a large step is sent a page at a time, and a map cell keeps its clipped to
     rolloutOf('x'.repeat(1023), { group: String(i >> 3), ratios: i === 150 ? { 702: 2 } : {} }),
   );
   const view = batchView(await stepWith(rollouts), { ...ALL, at: { rollout: 150 } });
-  expect([view.page, view.pages, shown(view).length]).toEqual([2, 4, 64]);
-  expect(view.groups[0].rollouts[0].tokens.ids).toHaveLength(200);
+  expect([view.page, view.pages, shown(view).length]).toEqual([9, 13, 16]);
+  expect(view.groups[0].rollouts[0].tokens.text).toHaveLength(200);
   const { clip, picks, columns, tokensPerColumn } = view.colouring.map;
   const cell = clip.indexOf(1);
   expect([Math.floor(cell / columns), (cell % columns) * tokensPerColumn + picks[cell]]).toEqual([
-    150, 702,
+    150 - 112,
+    702,
   ]);
 });

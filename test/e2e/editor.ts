@@ -26,6 +26,9 @@ const SETTINGS = {
   'chat.disableAIFeatures': true,
   'window.autoDetectColorScheme': true,
   'window.title': '${rootName}',
+  // With no GPU, whatever moves costs a good part of a core.
+  'workbench.reduceMotion': 'on',
+  'editor.cursorBlinking': 'solid',
   'editor.minimap.enabled': false,
   'editor.wordWrap': 'on',
   'files.autoSave': 'off',
@@ -210,6 +213,7 @@ export const test = base.extend({
         HOME: home,
         PATH: join(home, 'bin') + (own ? '' : ':/bin'),
         VSCODE_CLI: '1',
+        NODE_COMPILE_CACHE: join(installed, '..', 'compiled'),
         HF_ENDPOINT: hub.endpoint,
         LANG: 'C.UTF-8',
       },

@@ -44,8 +44,9 @@ export async function expectReproduced(folder, names, logged) {
   const { run, steps } = await stepsOf(folder);
   expect(run.info).toMatchObject({ status: 'finished', notices: [] });
   expect(steps).not.toEqual([]);
-  return steps.map((step) => {
-    const { rows, agrees } = whatIf(run, step, {});
+  const results = await Promise.all(steps.map((step) => whatIf(run, step, {})));
+  return steps.map((step, i) => {
+    const { rows, agrees } = results[i];
     const figures = Object.fromEntries(rows.map((row) => [row.name, row.reproduced]));
     for (const name of names) {
       const theirs = logged(step, name);

@@ -57,7 +57,7 @@ function forAnyNumberOfProcesses(out, cases) {
     const updates = step.microBatches.map((b) => `${b.logged_step}:${b.epoch}.${b.update}`);
     expect([...new Set(updates)]).toEqual(['1:0.0', '2:0.1', '3:1.0', '4:1.1']);
     expect(step.signalNames.toSorted()).toEqual(['advantage', 'entropy', 'old_log_prob', 'reward']);
-    expect(whatIf(run, step, {}).settings.norm_adv_by_std_in_grpo).toBe(true);
+    expect((await whatIf(run, step, {})).settings.norm_adv_by_std_in_grpo).toBe(true);
     expect(run.info).toMatchObject({
       framework: 'trl',
       totalSteps: 8,
@@ -86,7 +86,7 @@ function forAnyNumberOfProcesses(out, cases) {
     expect(steps[0].notices).toEqual([
       expect.stringMatching(/sample of whole groups: (4|8) of 12 rollouts/),
     ]);
-    const { agrees, rows, settings } = whatIf(run, steps[0], {});
+    const { agrees, rows, settings } = await whatIf(run, steps[0], {});
     expect([agrees, rows[0].reproduced, settings.loss_agg_mode]).toEqual([
       undefined,
       undefined,
@@ -166,8 +166,8 @@ describe('in one process', () => {
     async (name) => {
       const { run, steps } = await stepsOf(join(out, name));
       expect(steps[0].tokens(0).signals.advantage.length).toBeGreaterThan(0);
-      expect(clippingView(steps[0], 'all')).toBeUndefined();
-      const known = whatIf(run, steps[0], {}).rows.filter(
+      expect(await clippingView(steps[0], 'all')).toBeUndefined();
+      const known = (await whatIf(run, steps[0], {})).rows.filter(
         ({ reproduced }) => reproduced !== undefined,
       );
       expect(known.map((row) => row.name)).toEqual(['reward']);

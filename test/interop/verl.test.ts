@@ -62,7 +62,7 @@ test.each(['v1', 'legacy'])(
       return [...signals.entropy].filter((_, t) => mask[t]);
     });
     expect(mean(entropies)).toBeCloseTo(loggedIn(name)(step, 'actor/entropy'), 4);
-    expect(whatIf(run, step, {}).settings).toMatchObject({
+    expect((await whatIf(run, step, {})).settings).toMatchObject({
       ...{ clip_ratio_high: 0.28, clip_ratio_c: 1.5, norm_adv_by_std_in_grpo: true },
       ...{ overlong_enable: true, overlong_len: 10, overlong_penalty_factor: expect.closeTo(1, 5) },
     });
@@ -148,7 +148,7 @@ test.each(['gpg', 'later-version'])(
     const [step] = (await stepsOf(join(out, name))).steps;
     expect([step.rollouts.length, step.notices]).toEqual([16, []]);
     expect(step.signalNames).toContain('advantage');
-    expect(clippingView(step, 'all')).toBeUndefined();
+    expect(await clippingView(step, 'all')).toBeUndefined();
   },
 );
 

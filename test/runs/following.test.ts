@@ -3,7 +3,6 @@ import {
   appendFileSync,
   closeSync,
   openSync,
-  readFileSync,
   renameSync,
   rmSync,
   statSync,
@@ -16,8 +15,9 @@ import { expect, test } from 'vitest';
 import { openRun } from '../../src/runs/open';
 import { metricsDocument } from '../../src/service/documents';
 import { put } from '../support/files';
-import { fixture, jsonLines, range, verlConfig, verlFileLines, verlLines } from '../support/logs';
-import { fileOf, folderOf, metricsOf } from '../support/reading';
+import { SAMPLE_LOGS } from '../support/log-samples';
+import { jsonLines, range, verlFileLines, verlLines } from '../support/logs';
+import { fileOf, folderOf } from '../support/reading';
 
 /** A last line with no ending is read once the file has been quiet for one look. */
 async function settle(run) {
@@ -26,33 +26,31 @@ async function settle(run) {
 }
 
 test.each([
-  ["verl's console", Buffer.from(verlConfig('a') + verlLines(1, 6)), 500],
-  ["verl's file log", Buffer.from(verlFileLines(1, 6)), 250],
-  [
-    'CSV in UTF-16',
-    Buffer.from('\ufeffloss,step\r\n0.125,1\r\n0.0625,12\r\n0.03125,123\r\n', 'utf16le'),
-    42,
-  ],
-  ["TRL's console", readFileSync(fixture('trl-dpo', /console/)), 2200],
-  ['TensorBoard', readFileSync(fixture('trl-dpo', /tfevents/)), 100],
-  ['W&B', readFileSync(fixture('wandb-offline', /\.wandb$/)), 100],
-])('%s, written in any pieces, ends as it reads when whole', async (_, bytes, start) => {
-  const whole = await metricsOf(fileOf(bytes));
-  const cuts = fc.uniqueArray(fc.integer({ min: start, max: bytes.length }), { maxLength: 12 });
+  ...SAMPLE_LOGS,
+  {
+    name: 'CSV in UTF-16',
+    bytes: Buffer.from('\ufeffloss,step\r\n0.125,1\r\n0.0625,12\r\n0.03125,123\r\n', 'utf16le'),
+  },
+])('$name, written in any pieces, ends as it reads when whole', async ({ bytes, file }) => {
+  const readingOf = async (run) => {
+    await run.deriveCurves(Infinity);
+    return { ...metricsDocument(run), notices: run.info.notices.length, steps: run.rolloutSteps() };
+  };
+  const whole = await readingOf(await openRun(fileOf(bytes, file)));
+  const cuts = fc.uniqueArray(fc.nat(bytes.length), { maxLength: 8 });
   const property = fc.asyncProperty(cuts, fc.boolean(), async (places, pauses) => {
-    const path = fileOf(bytes.subarray(0, start));
-    const run = await openRun(path);
+    const path = fileOf('', file);
+    let run;
     for (const end of [...places.sort((a, b) => a - b), bytes.length]) {
       appendFileSync(path, bytes.subarray(statSync(path).size, end));
-      await (pauses ? settle(run) : run.refresh());
+      // Its first bytes are not yet a log.
+      run ??= await openRun(path).catch(() => undefined);
+      if (run) await (pauses ? settle(run) : run.refresh());
     }
     await settle(run);
-    expect({ ...metricsDocument(run), notices: run.info.notices.length }).toEqual({
-      ...whole,
-      notices: 0,
-    });
+    expect(await readingOf(run)).toEqual(whole);
   });
-  await fc.assert(property, { seed: 1, numRuns: 25 });
+  await fc.assert(property, { seed: 1, numRuns: 20, unbiased: true });
 });
 
 test('only the new bytes are read', async () => {

@@ -12,9 +12,10 @@ export function scratch() {
   return folder;
 }
 
-/** `ended` gives the exit code and the output. The process does not outlive the test. */
-export function startCli(args, options = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], options);
+/** `ended` gives the exit code and the output. The process does not outlive the test. `through` is a command to start it with. */
+export function startCli(args, { through = [], ...options } = {}) {
+  const [program, ...words] = [...through, process.execPath, CLI, ...args];
+  const child = spawn(program, words, options);
   onTestFinished(() => void child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {

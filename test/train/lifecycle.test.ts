@@ -2,41 +2,11 @@ import { cpSync, existsSync, readFileSync, renameSync, truncateSync } from 'node
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stopRun } from '../../src/runs/folder/stop';
-import {
-  cli,
-  cliJson,
-  presetArgs,
-  refusal,
-  scratch,
-  startCli,
-  trainArgs,
-  trained,
-} from '../support/cli';
-import { loggedRecords, put, readJson, ROOT, trainerPid, until } from '../support/files';
+import { cli, cliJson, refusal, scratch, startCli, trainArgs, trained } from '../support/cli';
+import { loggedRecords, put, readJson, ROOT, trainerPid } from '../support/files';
+import { checkpoint, ENDLESS, expectResumesExactly, reaches } from '../support/resuming';
 
-const ENDLESS = 100_000;
-const reaches = (run, step) => until(() => loggedRecords(run).length > step);
 const lastStep = (run) => loggedRecords(run).at(-1).step;
-const checkpoint = (run, step) => join(run, 'checkpoints', `step-${String(step).padStart(6, '0')}`);
-
-/** Resumes `run` up to `steps`, beside a run that goes there unbroken. */
-async function expectResumesExactly(run, steps, settings, preset = 'dapo') {
-  const unbroken = scratch();
-  await Promise.all([
-    cliJson(['train', '--resume', '--out', run, '--steps', String(steps)]),
-    cliJson(presetArgs(preset, unbroken, steps, settings)),
-  ]);
-  const [resumed, expected] = await Promise.all(
-    [run, unbroken].map((folder) => cliJson(['metrics', folder])),
-  );
-  const untimed = ({ series }) =>
-    Object.entries(series).filter(([name]) => !/^(timing_s|perf)\//.test(name));
-  expect(resumed.status).toBe('finished');
-  expect(untimed(resumed)).toEqual(untimed(expected));
-  const weights = (folder) => readFileSync(join(checkpoint(folder, steps), 'model.safetensors'));
-  expect(weights(run).equals(weights(unbroken))).toBe(true);
-  return resumed;
-}
 
 test.each([
   ['Stop', (run) => stopRun(run)],

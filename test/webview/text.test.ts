@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { CLIP_STATES } from '../../src/rl/losses/policy-loss';
 import { explainPass } from '../../webview/panel/rollouts/explain';
 import { visibleText } from '../../webview/panel/rollouts/token-text';
 import { MICRO_BATCH } from '../support/runs';
@@ -40,8 +41,8 @@ test.each([
     'Ratio 1.5 is not clipped and the advantage is negative, so this token was pushed down.',
   ],
 ])('a ratio of %d is explained', (ratio, clip, advantage, weight, sentence) => {
-  const pass = { settings: MICRO_BATCH, ratio: [ratio], clip: [clip], gradientWeight: [weight] };
-  expect(explainPass(pass, 0, advantage).sentence).toBe(sentence);
+  const pass = { settings: MICRO_BATCH, ratio, clip: CLIP_STATES[clip], gradientWeight: weight };
+  expect(explainPass(pass, advantage).sentence).toBe(sentence);
 });
 
 test('nothing in a token is invisible', () => {

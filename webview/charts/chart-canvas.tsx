@@ -13,7 +13,7 @@ import {
 } from 'chart.js';
 import annotation from 'chartjs-plugin-annotation';
 import zoom from 'chartjs-plugin-zoom';
-import type { RefObject, VNode } from 'preact';
+import type { ComponentChildren, RefObject, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 
 Chart.register(
@@ -31,6 +31,8 @@ interface ChartCanvasProps {
   readonly chartRef?: RefObject<Chart | null>;
   readonly onDoubleClick?: () => void;
   readonly onLeave?: () => void;
+  /** They lie over the canvas. */
+  readonly children?: ComponentChildren;
 }
 
 export function ChartCanvas({
@@ -39,6 +41,7 @@ export function ChartCanvas({
   chartRef,
   onDoubleClick,
   onLeave,
+  children,
 }: ChartCanvasProps): VNode {
   const canvas = useRef<HTMLCanvasElement>(null);
   const own = useRef<Chart | null>(null);
@@ -70,6 +73,7 @@ export function ChartCanvas({
         onDblClick={onDoubleClick}
         onMouseLeave={onLeave}
       />
+      {children}
     </div>
   );
 }

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren, VNode } from 'preact';
 import type { CurveOptions } from '../../src/protocol';
+import { clamp } from '../../src/rl/statistics';
 import { Empty, Pending } from '../components/states';
 import { Link, Slider } from '../controls/plain';
 import { Checkbox, SearchField } from '../controls/toolkit';
@@ -12,7 +13,8 @@ import { ResetZoom } from './step-chart';
 
 const FIRST_SHOWN = 12;
 const MOST_SHOWN = 60;
-const BUCKETS = 300;
+/** For each line, and for all of a chart's lines together. */
+const BUCKETS = { most: 300, least: 50, together: 1200 };
 
 export interface Choice<T> {
   readonly total: number;
@@ -28,8 +30,9 @@ export function chooseSeries<T>(all: readonly T[], textOf: (series: T) => string
   return { total: all.length, matching: matches.length, shown };
 }
 
-export function curveOptions(): CurveOptions {
-  return { range: zoomRange.value ?? undefined, buckets: BUCKETS, smoothing: smoothing.value };
+export function curveOptions(lines = 1): CurveOptions {
+  const buckets = clamp(Math.round(BUCKETS.together / lines), BUCKETS.least, BUCKETS.most);
+  return { range: zoomRange.value ?? undefined, buckets, smoothing: smoothing.value };
 }
 
 interface GalleryProps {

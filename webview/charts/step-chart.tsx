@@ -1,7 +1,8 @@
 import type { Chart, ChartConfiguration, ChartDataset, ChartEvent, Plugin } from 'chart.js';
 import type { VNode } from 'preact';
-import { useEffect, useMemo, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Band, Curve, Unit } from '../../src/protocol';
+import { sum } from '../../src/rl/statistics';
 import { formatNumber } from '../../src/shared/format';
 import { ChartCanvas } from './chart-canvas';
 import { axis, faded } from './style';
@@ -75,35 +76,52 @@ function datasets({ curve, colour, dash }: Line, sparse = SPARSE): ChartDataset<
   ];
 }
 
-/** The cursor, the crosshair that all charts share, and a marker at each value that is not finite. */
+/** Past this many points, lines are one pixel wide, which is several times as fast to draw. */
+const CROWDED = 1500;
+
+function datasetsOf(lines: readonly Line[]): ChartDataset<'line'>[] {
+  const all = lines.flatMap((line) => datasets(line));
+  return sum(lines.map(({ curve }) => curve.step.length)) > CROWDED
+    ? all.map((dataset) => ({ ...dataset, borderWidth: 1 }))
+    : all;
+}
+
+/** A marker at each value that is not finite. */
 function marks(current: () => StepChartProps): Plugin {
   return {
     id: 'marks',
     afterDatasetsDraw({ ctx, chartArea: { left, right, top, bottom }, scales }) {
-      const rule = (step: number, colour: string, dash: number[], cap = ''): void => {
-        const x = Math.round(scales.x.getPixelForValue(step)) + 0.5;
-        if (x < left - 1 || x > right + 1) return;
-        ctx.strokeStyle = ctx.fillStyle = colour;
-        ctx.setLineDash(dash);
-        ctx.stroke(new Path2D(`M${x},${top}V${bottom}`));
-        ctx.fillText(cap, x, top + 8);
-      };
-      const { text, error, font } = theme.peek();
+      const { error, font } = theme.peek();
       ctx.save();
       Object.assign(ctx, { lineWidth: 1, textAlign: 'center', font: `bold 12px ${font}` });
+      ctx.setLineDash([1, 3]);
       const { lines } = current();
       for (const { curve, colour } of lines) {
+        ctx.strokeStyle = ctx.fillStyle = lines.length > 1 ? colour : error;
         curve.value.forEach((value, i) => {
-          if (!Number.isFinite(value))
-            rule(curve.step[i], lines.length > 1 ? colour : error, [1, 3], '×');
+          if (Number.isFinite(value)) return;
+          const x = Math.round(scales.x.getPixelForValue(curve.step[i])) + 0.5;
+          if (x < left - 1 || x > right + 1) return;
+          ctx.stroke(new Path2D(`M${x},${top}V${bottom}`));
+          ctx.fillText('×', x, top + 8);
         });
       }
-      rule(current().step, faded(text, 0.6), []);
-      rule(hoverStep.peek() ?? -Infinity, faded(text, 0.45), [3, 3]);
       ctx.restore();
     },
   };
 }
+
+/** The cursor and the shared crosshair lie over the canvas, so that moving them draws no line again. */
+function placeRule(rule: HTMLElement | null, chart: Chart | null, step = -Infinity): void {
+  if (!rule || !chart) return;
+  const { left, right, top, height } = chart.chartArea;
+  const x = Math.round(chart.scales.x.getPixelForValue(step));
+  rule.hidden = !(x >= left - 1 && x <= right + 1);
+  Object.assign(rule.style, { transform: `translate(${x}px, ${top}px)`, height: `${height}px` });
+}
+
+/** In pixels. With no point this near, height counts for little. */
+const SNAP = 10;
 
 /** The drawn point nearest the pointer, so that a click on a thinned spike lands on the spike. */
 function pointUnder(event: ChartEvent, chart: Chart, lines: readonly Line[]): Point | undefined {
@@ -113,11 +131,26 @@ function pointUnder(event: ChartEvent, chart: Chart, lines: readonly Line[]): Po
     for (const [i, step] of curve.step.entries()) {
       const across = Math.abs(chart.scales.x.getPixelForValue(step) - x);
       const upright = Math.abs(chart.scales.y.getPixelForValue(curve.value[i]) - y);
-      const distance = across + (Number.isFinite(upright) ? upright / 20 : 0);
+      const direct = Math.hypot(across, upright);
+      const distance =
+        direct < SNAP ? direct - SNAP : across + (Number.isFinite(upright) ? upright / 20 : 0);
       if (!best || distance < best.distance) best = { step, line, distance };
     }
   }
   return best;
+}
+
+const ZOOM_WAIT_MS = 250;
+
+/** A zoom brings new lines. Drawing the old ones first would hold those up, so it waits a moment for them. */
+function useZoom(lines: readonly Line[]): readonly [number, number] | null {
+  const [overdue, setOverdue] = useState(zoomRange.peek());
+  useEffect(() => {
+    if (lines.length === 0) return undefined;
+    const timer = setTimeout(() => setOverdue(zoomRange.peek()), ZOOM_WAIT_MS);
+    return () => clearTimeout(timer);
+  }, [zoomRange.value]);
+  return useMemo(() => zoomRange.peek(), [lines, overdue]);
 }
 
 export function ResetZoom(): VNode | null {
@@ -129,19 +162,33 @@ export function StepChart(props: StepChartProps): VNode {
   const { label, lines, unit, step, band } = props;
   const log = props.log && fitsLogScale(lines);
   const hovered = useRef<Point | undefined>(undefined);
+  const lastMove = useRef<Event | null>(null);
   const chart = useRef<Chart | null>(null);
   const latest = useRef(props);
   latest.current = props;
-  const [min, max] = zoomRange.value ?? props.range;
+  const [min, max] = useZoom(lines) ?? props.range;
   const colours = theme.value;
 
+  const [cursor, crosshair] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
+  const placeRules = (drawn = chart.current): void => {
+    placeRule(cursor.current, drawn, latest.current.step);
+    placeRule(crosshair.current, drawn, hoverStep.peek());
+  };
+
+  const data = useMemo(() => ({ datasets: datasetsOf(lines) }), [lines]);
   const config = useMemo(
     (): ChartConfiguration => ({
       type: 'line',
-      data: { datasets: lines.flatMap((line) => datasets(line)) },
-      plugins: [shading(() => latest.current), marks(() => latest.current)],
+      data,
+      plugins: [
+        shading(() => latest.current),
+        marks(() => latest.current),
+        { id: 'rules', afterDraw: (drawn) => placeRules(drawn) },
+      ],
       options: {
         parsing: false,
+        // No point reacts to the pointer, so none is looked for.
+        hover: { mode: null as never },
         layout: { padding: { right: 4 } },
         scales: {
           x: axis(colours, {
@@ -170,7 +217,8 @@ export function StepChart(props: StepChartProps): VNode {
         },
         onHover(event, _, drawn) {
           // Chart.js replays the last event on an update, also after the pointer has left.
-          if (!drawn.canvas.matches(':hover')) return;
+          if (event.native === lastMove.current || !drawn.canvas.matches(':hover')) return;
+          lastMove.current = event.native;
           hovered.current = pointUnder(event, drawn, lines);
           hoverStep.value = hovered.current?.step;
         },
@@ -195,8 +243,8 @@ export function StepChart(props: StepChartProps): VNode {
     [lines, unit, log, min, max, colours, band?.low, band?.high],
   );
 
-  useEffect(() => chart.current?.draw(), [step]);
-  useEffect(() => hoverStep.subscribe(() => chart.current?.draw()), []);
+  useLayoutEffect(() => placeRules(), [step]);
+  useEffect(() => hoverStep.subscribe(() => placeRules()), []);
 
   return (
     <ChartCanvas
@@ -207,6 +255,9 @@ export function StepChart(props: StepChartProps): VNode {
       onDoubleClick={() => {
         if (hovered.current) props.onOpen(hovered.current);
       }}
-    />
+    >
+      <div class="rule" ref={cursor} hidden />
+      <div class="rule crosshair" ref={crosshair} hidden />
+    </ChartCanvas>
   );
 }

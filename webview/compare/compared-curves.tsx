@@ -1,15 +1,17 @@
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
-import type { ComparedSeries, Curve, Reading } from '../../src/protocol';
+import { useMemo, useRef } from 'preact/hooks';
+import type { ComparedSeries, Reading } from '../../src/protocol';
+import { formatSteps } from '../../src/shared/format';
 import { chooseSeries, curveOptions, Gallery } from '../charts/gallery';
 import { hoverStep, logScale } from '../charts/state';
 import { StepChart } from '../charts/step-chart';
 import { SeriesMarks } from '../components/series-marks';
-import { Pending } from '../components/states';
+import { Notice, Pending } from '../components/states';
 import { request } from '../host';
 import { keep } from '../kept';
 import { entries } from '../run-state';
 import { formatReading, formatTick } from '../units';
+import { useInView } from '../use-in-view';
 import { useQuery } from '../use-query';
 import { LineKey, styleAt } from './run-styles';
 import { placeOf, runSets } from './sets';
@@ -21,6 +23,9 @@ type Line = ComparedSeries['lines'][number];
 
 const keyOf = ({ run, name, seeds }: Pick<Line, 'run' | 'name' | 'seeds'>): string =>
   `${seeds?.join() ?? run} ${name}`;
+
+const linesOf = ({ lines }: ComparedSeries): Pick<Line, 'run' | 'name' | 'seeds'>[] =>
+  lines.map(({ run, name, seeds }) => ({ run, name, seeds }));
 
 /** The seeds of one variant share a line. */
 function bySet(series: ComparedSeries): ComparedSeries {
@@ -75,28 +80,47 @@ function LineReading({
 
 interface CardProps {
   readonly series: ComparedSeries;
-  readonly curves: ReadonlyMap<string, Curve>;
   readonly readings: ReadonlyMap<string, Reading>;
   readonly range: readonly [number, number];
 }
 
-/** `step 40`, or `steps 20 to 40` while some runs are behind. */
+/** `step 40`, or `steps 20–40` while some runs are behind. */
 function stepsRead({ lines }: ComparedSeries, readings: CardProps['readings']): string {
   const steps = lines.flatMap((line) => readings.get(keyOf(line))?.step ?? []);
-  const [first, last] = [Math.min(...steps), Math.max(...steps)];
-  return steps.length === 0 ? '' : first === last ? `step ${last}` : `steps ${first} to ${last}`;
+  return steps.length === 0 ? '' : formatSteps(Math.min(...steps), Math.max(...steps));
 }
 
-function Card({ series, curves, readings, range }: CardProps): VNode {
-  const { title, unit, about } = series;
-  const lines = useMemo(
-    () =>
-      series.lines.flatMap((line) => {
-        const curve = curves.get(keyOf(line));
-        return curve ? { curve, run: line.run, ...styleAt(placeOf(line.run)) } : [];
-      }),
-    [series, curves],
+/** It asks for its curves only while it is in view. */
+function CardChart({ series, range }: Omit<CardProps, 'readings'>): VNode {
+  const frame = useRef<HTMLDivElement>(null);
+  const inView = useInView(frame, false, 0.1);
+  const { data, error } = useQuery(
+    'comparedCurves',
+    inView ? { lines: linesOf(series), ...curveOptions(series.lines.length) } : undefined,
   );
+  const lines = useMemo(
+    () => (data ?? []).map(([{ run }, curve]) => ({ curve, run, ...styleAt(placeOf(run)) })),
+    [series, data],
+  );
+  return (
+    <div ref={frame}>
+      <StepChart
+        label={`${series.title} of each run, over steps`}
+        lines={lines}
+        unit={series.unit}
+        range={range}
+        log={logScale.value}
+        step={picked.value ?? -Infinity}
+        onPick={({ step }) => (picked.value = step)}
+        onOpen={({ step, line }) => void request('openCompared', { run: lines[line].run, step })}
+      />
+      {error !== undefined && <Notice error>{error}</Notice>}
+    </div>
+  );
+}
+
+function Card({ series, readings, range }: CardProps): VNode {
+  const { title, about } = series;
   return (
     <figure class="card" data-chart={title}>
       <figcaption class="row" title={about}>
@@ -105,16 +129,7 @@ function Card({ series, curves, readings, range }: CardProps): VNode {
           <span class="muted small nowrap">{stepsRead(series, readings)}</span>
         )}
       </figcaption>
-      <StepChart
-        label={`${title} of each run, over steps`}
-        lines={lines}
-        unit={unit}
-        range={range}
-        log={logScale.value}
-        step={picked.value ?? -Infinity}
-        onPick={({ step }) => (picked.value = step)}
-        onOpen={({ step, line }) => void request('openCompared', { run: lines[line].run, step })}
-      />
+      <CardChart series={series} range={range} />
       {series.lines.map((line) => (
         <LineReading
           key={keyOf(line)}
@@ -134,38 +149,24 @@ export function ComparedCurves(): VNode {
   const choice = chooseSeries(series, ({ title, lines }) =>
     [title, ...lines.map(({ name }) => name)].join(' '),
   );
-  const lines = choice.shown.flatMap((chart) =>
-    chart.lines.map(({ run, name, seeds }) => ({ run, name, seeds })),
-  );
+  const lines = choice.shown.flatMap(linesOf);
   const last = Math.max(1, ...entries.value.map(({ summary }) => summary?.lastStep ?? 0));
-  const answer = useQuery('comparedCurves', all.data && { lines, ...curveOptions() });
   const read = useQuery(
     'comparedReadings',
     all.data && { lines, step: hoverStep.value ?? picked.value ?? last },
-  );
-  const curves = useMemo(
-    () => new Map(answer.data?.map(([line, curve]) => [keyOf(line), curve])),
-    [answer.data],
   );
   const readings = new Map(read.data?.map(([line, reading]) => [keyOf(line), reading]));
   if (!all.data) return <Pending answer={all} />;
   return (
     <Gallery
       choice={choice}
-      answer={answer}
+      answer={all}
       hint="Click for the values at a step, double-click to open a run there, drag to zoom."
       whenEmpty="These runs have logged no curves."
     >
-      {answer.data &&
-        choice.shown.map((chart) => (
-          <Card
-            key={chart.key}
-            series={chart}
-            curves={curves}
-            readings={readings}
-            range={[0, last]}
-          />
-        ))}
+      {choice.shown.map((chart) => (
+        <Card key={chart.key} series={chart} readings={readings} range={[0, last]} />
+      ))}
     </Gallery>
   );
 }

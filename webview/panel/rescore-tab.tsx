@@ -9,7 +9,7 @@ import { Button, IconButton } from '../controls/toolkit';
 import { request } from '../host';
 import { batchFor } from './batches';
 import { visibleControls } from './rollouts/token-text';
-import { listPosition, openRollouts, rescoring, setQuery, split, type RunProps } from './state';
+import { openRollout, rescoring, split, type RunProps } from './state';
 
 const EXCERPT = 400;
 
@@ -50,15 +50,10 @@ function Row({
     rollout,
     input: { solution_str: text, ground_truth: truth },
   } = row;
-  const open = (): void => {
-    setQuery('');
-    openRollouts(step, name);
-    listPosition.value = { step, split: name, value: { rollout } };
-  };
   return (
     <article class="rescored">
       <div class="row wrap facts-line">
-        <Link title="Open it among its group" onClick={open}>
+        <Link title="Open it among its group" onClick={() => openRollout(step, name, rollout)}>
           step {step}
         </Link>
         <Change label="score" from={row.logged} to={row.score} />
@@ -68,7 +63,7 @@ function Row({
           {truth !== null && (
             <>
               <span class="muted">truth</span>{' '}
-              {typeof truth === 'string' ? truth : JSON.stringify(truth)}
+              {visibleControls(typeof truth === 'string' ? truth : JSON.stringify(truth))}
             </>
           )}
         </span>

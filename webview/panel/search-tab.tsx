@@ -10,7 +10,7 @@ import { theme } from '../theme';
 import { useQuery } from '../use-query';
 import { howToRecordRollouts } from './recording';
 import { visibleControls } from './rollouts/token-text';
-import { holdCursor, listPosition, openRollouts, setQuery, split, type RunProps } from './state';
+import { holdCursor, openRollout, split, type RunProps } from './state';
 
 function RangeInput({
   label,
@@ -117,10 +117,7 @@ export function SearchTab({ run, overview, step }: RunProps): VNode {
   if (!source) return <Empty>{howToRecordRollouts(run.framework)}</Empty>;
   const open = ({ step: at, rollout }: { step: number; rollout?: number }): void => {
     const { query = '', split: searched = source.split } = search.value ?? {};
-    setQuery(query);
-    openRollouts(at, searched);
-    if (rollout !== undefined)
-      listPosition.value = { step: at, split: searched, value: { rollout } };
+    openRollout(at, searched, rollout, query);
   };
   return (
     <SearchView

@@ -104,6 +104,20 @@ export function openRollouts(step: number, name: string, place?: TokenPlace): vo
   });
 }
 
+/** Turns to the page that has a rollout, under a filter that it passes. */
+export function openRollout(
+  step: number,
+  name: string,
+  rollout: number | undefined,
+  filter = '',
+): void {
+  batch(() => {
+    query.value = filter;
+    openRollouts(step, name);
+    listPosition.value = rollout === undefined ? null : { step, split: name, value: { rollout } };
+  });
+}
+
 export function setQuery(text: string): void {
   listPosition.value = null;
   query.value = text;

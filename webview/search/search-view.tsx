@@ -7,6 +7,7 @@ import { StepChart, type Line } from '../charts/step-chart';
 import { Notice } from '../components/states';
 import { Link } from '../controls/plain';
 import { Button, SearchField } from '../controls/toolkit';
+import { visibleControls } from '../panel/rollouts/token-text';
 import { QUERY_HELP } from '../query-help';
 import './search.css';
 import { cancelSearch, search, searchText, startSearch, type Search } from './state';
@@ -157,8 +158,8 @@ function Results({ result, ...props }: SearchViewProps & { readonly result: Sear
                 <span class="muted ellipsis run-name">{props.runs[run].label}</span>
               )}
               <span class="muted nowrap">{reward !== undefined && formatSigned(reward)}</span>
-              <span class="grow ellipsis mono" title={excerpt}>
-                {excerpt}
+              <span class="grow ellipsis mono" title={visibleControls(excerpt)}>
+                {visibleControls(excerpt)}
               </span>
             </li>
           ))}

@@ -21,13 +21,16 @@ export const shareOf = (values: readonly number[], test: (value: number) => bool
 export const median = (values: readonly number[]): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1];
 
+const bendAt = (values: readonly number[], i: number): number =>
+  Math.abs(values[i] - 2 * values[i - 1] + values[i - 2]);
+
 const bendsOf = (values: readonly number[]): number[] =>
-  values.slice(2).map((next, i) => Math.abs(next - 2 * values[i + 1] + values[i]));
+  values.slice(2).map((_, i) => bendAt(values, i + 2));
 
 /** Its finite points. */
 export class Trend {
-  readonly step: number[];
-  readonly value: number[];
+  readonly step: readonly number[];
+  readonly value: readonly number[];
   /** The deviation of one point around the trend, from second differences, which a slope does not add to. */
   readonly noise: number;
 
@@ -35,12 +38,18 @@ export class Trend {
     readonly name: string,
     series: { readonly step: readonly number[]; readonly value: readonly number[] },
   ) {
-    this.step = series.step.filter((_, i) => Number.isFinite(series.value[i]));
-    this.value = series.value.filter(Number.isFinite);
-    const bends = bendsOf(this.value);
+    const isWhole = series.value.every(Number.isFinite);
+    this.step = isWhole
+      ? series.step
+      : series.step.filter((_, i) => Number.isFinite(series.value[i]));
+    const value = (this.value = isWhole ? series.value : series.value.filter(Number.isFinite));
+    let bent = 0;
+    for (let i = 2; i < value.length; i++) bent += bendAt(value, i);
     // The mean absolute value of a normal draw is √(2/π) deviations, and a second difference has 6 variances.
     this.noise =
-      bends.length > 0 ? (mean(bends) * Math.sqrt(Math.PI / 2)) / Math.sqrt(6) : Infinity;
+      value.length > 2
+        ? ((bent / (value.length - 2)) * Math.sqrt(Math.PI / 2)) / Math.sqrt(6)
+        : Infinity;
   }
 
   get length(): number {

@@ -3,6 +3,7 @@ import { isSettings, settingAt, type Settings } from '../../config/settings';
 import type { RewardSample } from '../../rewards/messages';
 import type { RewardFunction } from '../../rewards/reward-functions';
 import { describeError, InputError } from '../../runs/io/errors';
+import { samePath } from '../../runs/io/files';
 import type { Run } from '../../runs/run';
 import type { Rollout, Step } from '../../runs/step';
 import { advantagesFrom } from '../advantages';
@@ -47,6 +48,8 @@ export interface Rescoring {
   readonly groups_lost: number;
   /** Arguments that it takes, and that some rollouts lack. */
   readonly missing: readonly string[];
+  /** Steps that could not be read. */
+  readonly notices: readonly string[];
   /** Rollouts whose prompt is not in the dataset. */
   readonly unjoined: number | undefined;
   /** The first of those whose score changed or whose advantage flipped. If there are none, the first of all. */
@@ -74,7 +77,7 @@ export function configuredUse(
     ...(Array.isArray(parts) ? (parts as unknown[]) : []),
   ]
     .filter(isSettings)
-    .filter((use) => use.path === path);
+    .filter((use) => samePath(use.path, path));
   return (
     uses.find((use) => use.name === name) ?? uses.find((use) => use.name === null || name === null)
   );
@@ -125,10 +128,14 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
   };
   const [notable, first]: RescoredRow[][] = [[], []];
   const missing = new Set<string>();
+  const notices: string[] = [];
   let [unjoined, compared_with] = [0, 'score'];
 
   for (const number of steps) {
-    const step = await run.readStep(number, split);
+    const step = await run.readStep(number, split).catch((error: unknown) => {
+      if (!(error instanceof InputError) || steps.length === 1) throw error;
+      notices.push(`${error.message}. Step ${number} was skipped.`);
+    });
     const own = step?.rollouts.filter(({ replayed_from }) => replayed_from === undefined) ?? [];
     if (!step || own.length === 0 || (step.repeats !== undefined && steps.includes(step.repeats)))
       continue;
@@ -203,6 +210,7 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
     ...{ function: reward.name, compared_with, split, steps, ...counts },
     reproduced: counts.changed === 0,
     missing: [...missing],
+    notices,
     unjoined: dataset && unjoined,
     rows: notable.length > 0 ? notable : first,
   };

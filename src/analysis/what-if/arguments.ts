@@ -11,7 +11,13 @@ const TRL_LOSSES: Readonly<Partial<Record<string, string>>> = {
 function trlValue(
   name: ChangeName,
   value: string | number | boolean,
+  loss: string | undefined,
 ): string | number | boolean | undefined {
+  if (loss === 'cispo') {
+    // There, TRL's epsilon_high is the bound itself. It has no lower one, and one way to aggregate.
+    if (name === 'clip_ratio_high') return Number((1 + Number(value)).toPrecision(12));
+    if (name === 'clip_ratio_low' || name === 'loss_agg_mode') return undefined;
+  }
   if (name === 'loss_agg_mode') return TRL_LOSSES[String(value)];
   if (name === 'norm_adv_by_std_in_grpo') return value ? 'group' : 'none';
   return name === 'tis_imp_ratio_cap' && Number(value) <= 0 ? undefined : value;
@@ -21,12 +27,13 @@ function trlValue(
 export function argumentsFor(
   changes: Changes,
   framework: 'rollscope' | 'verl' | 'trl',
+  loss?: string,
 ): { text: string; lacking: string[] } {
   const written = (Object.entries(changes) as [ChangeName, string | number | boolean][]).map(
     ([name, given]) => {
       const [key, value] = [
         keyIn(name, framework),
-        framework === 'trl' ? trlValue(name, given) : given,
+        framework === 'trl' ? trlValue(name, given, loss) : given,
       ];
       return {
         name,

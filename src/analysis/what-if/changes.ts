@@ -1,11 +1,13 @@
 // A step as it would have been under other settings. Every view can show it as it shows the real one.
 import { centred, leaveOneOut, standardised, type GroupEstimator } from '../../rl/advantages';
-import { aggregationFor, isLossAggMode, type LossAggMode } from '../../rl/aggregation';
+import { denominatorOf, isLossAggMode, type LossAggMode } from '../../rl/aggregation';
 import { POLICY_LOSSES } from '../../rl/losses';
-import { flatten, offsetsOf } from '../../rl/ragged';
+import { countedTokens } from '../../rl/ragged';
 import { overlongPenalty } from '../../rl/reward-manager';
+import { stringifyJson } from '../../runs/io/json';
 import type { MicroBatch, Rollout, Step } from '../../runs/step';
 import { advantagesFrom } from '../advantages';
+import { rememberedBy } from '../long-work';
 
 export interface Changes {
   readonly clip_ratio_low?: number;
@@ -200,15 +202,15 @@ function withRewards(
     rollouts,
     limits:
       enable === undefined ? step.limits : { cap, penaltyAfter: cap - len, penaltyOff: !enable },
-    tokens(index) {
-      const tokens = step.tokens(index);
+    tokens(index, only) {
+      const tokens = step.tokens(index, only);
       if (!tokens || !isFresh(rollouts[index])) return tokens;
       const { reward, advantage } = tokens.signals;
       const gain = (rollouts[index].reward ?? 0) - (step.rollouts[index].reward ?? 0);
       const signals = {
         ...tokens.signals,
-        reward: reward?.map((value, t) => (t === reward.length - 1 ? value + gain : value)),
-        advantage: advantage?.map(() => rollouts[index].advantage ?? NaN),
+        reward: reward?.length ? reward.with(-1, reward[reward.length - 1] + gain) : reward,
+        advantage: advantage?.slice().fill(rollouts[index].advantage ?? NaN),
       };
       return { ...tokens, signals };
     },
@@ -218,30 +220,46 @@ function withRewards(
 export const updateOf = ({ logged_step, epoch, update }: MicroBatch): string =>
   `${logged_step} ${epoch} ${update}`;
 
-/** Each update's denominator under another mode. */
-function denominators(step: Step, mode: LossAggMode): Map<string, number> {
-  const masks = new Map<string, ArrayLike<number>[]>();
+type UpdateRows = Map<string, { length: number; counted: number }[]>;
+const updateRows = rememberedBy<UpdateRows>();
+
+function rowsOfUpdates(step: Step): UpdateRows {
+  const rows: UpdateRows = new Map();
   for (const { index, length = 0, useCount } of step.rollouts) {
     if (useCount === 0) continue;
-    const mask = step.tokens(index)?.mask ?? new Uint8Array(length).fill(1);
-    for (const update of step
-      .uses(index)
-      .map(({ micro_batch }) => updateOf(step.microBatches[micro_batch]))) {
-      if (!masks.get(update)?.push(mask)) masks.set(update, [mask]);
+    const row = {
+      length,
+      counted: countedTokens({ offsets: [0, length], mask: step.tokens(index, [])?.mask }),
+    };
+    for (const { micro_batch } of step.uses(index)) {
+      const update = updateOf(step.microBatches[micro_batch]);
+      if (!rows.get(update)?.push(row)) rows.set(update, [row]);
     }
   }
+  return rows;
+}
+
+/** Each update's denominator under another mode. */
+function denominators(step: Step, mode: LossAggMode): Map<string, number> {
   const options = { max_response_length: step.limits.cap };
+  const updates = updateRows(step, '', () => rowsOfUpdates(step));
   return new Map(
-    [...masks].map(([update, rows]) => [
-      update,
-      aggregationFor({ offsets: offsetsOf(rows), mask: flatten(rows) }, mode, options).denominator,
-    ]),
+    [...updates].map(([update, rows]) => [update, denominatorOf(rows, mode, options)]),
   );
 }
+
+const changedSteps = rememberedBy<Step>();
 
 /** The new log-probs stay as they were logged: this is one batch under another loss, and no forecast. */
 export function withChanges(step: Step, baseline: Baseline, wanted: Changes): Step {
   const changes = realChanges(baseline, wanted);
+  if (Object.keys(changes).length === 0) return step;
+  return changedSteps(step, stringifyJson([changes, baseline.settings]), () =>
+    changed(step, baseline, changes),
+  );
+}
+
+function changed(step: Step, baseline: Baseline, changes: Changes): Step {
   const inRewards = Object.keys(changes).some((name) => /^(overlong|norm)_/.test(name));
   const rescored = inRewards ? withRewards(step, baseline, changes) : step;
   const divisors = changes.loss_agg_mode && denominators(step, changes.loss_agg_mode);

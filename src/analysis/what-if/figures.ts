@@ -11,7 +11,8 @@ import {
   type RolloutTokens,
   type Step,
 } from '../../runs/step';
-import { tokenData, type Pass } from '../passes';
+import { inTurns } from '../long-work';
+import { glanceAtTokens, type Pass } from '../passes';
 import { updateOf, type Baseline } from './changes';
 
 /** With the name that each has where the run did not log it. */
@@ -51,7 +52,7 @@ function klLoss({ signals, mask }: RolloutTokens, { settings, logProb, weight }:
   }, 0);
 }
 
-function policyFigures(step: Step): Figures {
+async function policyFigures(step: Step): Promise<Figures> {
   const updates = new Map<string, { loss: number; pools: Map<number, Pool> }>();
   const totalsOf = (batch: MicroBatch): [{ loss: number }, Pool] => {
     const update = updates.get(updateOf(batch)) ?? { loss: 0, pools: new Map<number, Pool>() };
@@ -63,9 +64,10 @@ function policyFigures(step: Step): Figures {
   // A pass over nothing but padding counts in the mean too.
   if (!step.incomplete)
     for (const batch of step.microBatches) totalsOf(batch)[0].loss += batch.other_loss ?? 0;
-  for (const { index, useCount } of step.rollouts) {
-    const data = useCount > 0 ? tokenData(step, index, 'all') : undefined;
-    if (!data) continue;
+  const signals = step.microBatches.some(({ kl_in_loss }) => kl_in_loss) ? ['ref_log_prob'] : [];
+  await inTurns(step.rollouts, ({ index, useCount }) => {
+    const data = useCount > 0 ? glanceAtTokens(step, index, 'all', signals) : undefined;
+    if (!data) return;
     for (const pass of data.passes) {
       const [update, pool] = totalsOf(pass.settings);
       update.loss += pass.loss + klLoss(data.tokens, pass);
@@ -73,11 +75,11 @@ function policyFigures(step: Step): Figures {
         pool.count++;
         pool.held[pass.clip.find((state) => state !== CLIP.none) ?? CLIP.none]++;
       } else {
-        pool.count += data.tokens.mask?.filter(Boolean).length ?? pass.clip.length;
-        for (const state of pass.clip) pool.held[state]++;
+        pool.count += sum(pass.held);
+        pass.held.forEach((count, state) => (pool.held[state] += count));
       }
     }
-  }
+  });
   const all = [...updates.values()];
   const share = (...states: number[]): number =>
     mean(
@@ -132,7 +134,7 @@ function preferenceFigures(step: Step): Figures {
       };
 }
 
-export function figuresOf(step: Step, { settings }: Baseline): Figures {
+export async function figuresOf(step: Step, { settings }: Baseline): Promise<Figures> {
   // TRL gives NaN to a rollout that no function scored, and leaves it out of its mean.
   const fresh = step.rollouts.filter(
     (r) => r.replayed_from === undefined && !Number.isNaN(r.reward),
@@ -140,7 +142,7 @@ export function figuresOf(step: Step, { settings }: Baseline): Figures {
   const meanOf = (values: readonly (number | boolean | undefined)[]): number | undefined =>
     values.length === 0 || values.includes(undefined) ? undefined : mean(values.map(Number));
   return {
-    ...('clip_ratio_low' in settings ? policyFigures(step) : preferenceFigures(step)),
+    ...('clip_ratio_low' in settings ? await policyFigures(step) : preferenceFigures(step)),
     reward: meanOf(
       fresh.map(({ reward, kl_reward = 0, side }) =>
         reward === undefined || side ? undefined : reward - kl_reward,

@@ -3,8 +3,9 @@ import { settingAt } from '../../config/settings';
 import { meaningsIn } from '../../runs/concepts';
 import type { Run } from '../../runs/run';
 import { lastStepOf, type Step } from '../../runs/step';
+import { rememberedBy } from '../long-work';
 import { baselineOf, realChanges, withChanges, type Baseline, type Changes } from './changes';
-import { FIGURES, figuresOf, type WhatIfFigure } from './figures';
+import { FIGURES, figuresOf, type Figures, type WhatIfFigure } from './figures';
 import { loggedFor } from './logged';
 
 export type { WhatIfFigure };
@@ -35,6 +36,8 @@ export interface WhatIf {
   readonly lastStep: number;
   /** The length cap. */
   readonly cap: number | undefined;
+  /** The policy loss, such as `vanilla`. */
+  readonly loss: string | undefined;
   /** What the step was trained with. Only these can be changed. */
   readonly settings: Changes;
   /** Those of the changes asked for that apply. */
@@ -47,13 +50,20 @@ export interface WhatIf {
   readonly limits: readonly string[];
 }
 
-export const baselineIn = ({ info }: Run, step: Step): Baseline =>
-  baselineOf(step, settingAt(info.config ?? {}, 'reward_model.overlong_buffer.penalty_factor'));
+const baselines = rememberedBy<Baseline>();
+const figures = rememberedBy<Promise<Figures>>();
 
-export function whatIf(run: Run, step: Step, wanted: Changes): WhatIf {
+export function baselineIn({ info }: Run, step: Step): Baseline {
+  const factor = settingAt(info.config ?? {}, 'reward_model.overlong_buffer.penalty_factor');
+  return baselines(step, JSON.stringify([factor]), () => baselineOf(step, factor));
+}
+
+export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<WhatIf> {
   const baseline = baselineIn(run, step);
   const changed = withChanges(step, baseline, wanted);
-  const [before, after] = [figuresOf(step, baseline), figuresOf(changed, baseline)];
+  const [before, after] = await Promise.all(
+    [step, changed].map((version) => figures(version, '', () => figuresOf(version, baseline))),
+  );
   const isTrl = run.info.framework.startsWith('trl');
   const rows = (Object.keys(FIGURES) as WhatIfFigure[])
     .map((concept) => {
@@ -88,6 +98,7 @@ export function whatIf(run: Run, step: Step, wanted: Changes): WhatIf {
     step: step.step,
     lastStep: lastStepOf(step),
     cap: step.limits.cap,
+    loss: step.microBatches.at(-1)?.loss,
     settings: baseline.settings,
     changes: realChanges(baseline, wanted),
     rows,

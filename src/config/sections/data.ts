@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { count, flag, MAX_RESPONSE_LENGTH, path } from './fields';
 
-export const TASK_NAMES = ['sums', 'count', 'sort'] as const;
+const TASK_NAMES = ['sums', 'count', 'sort'] as const;
 
 const files = (
   about: string,

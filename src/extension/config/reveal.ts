@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import { ConfigDocument } from '../../config/document';
 import { locateKey } from '../../config/locate';
 import { codeColumn } from '../columns';
-import { inert } from '../commands';
+import { inert } from '../text';
 import { rangeOf } from './checker';
 
 function openSettings(path: string): Thenable<vscode.TextDocument> {

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import type { RunSummary } from '../../protocol';
 import { shownStatus } from '../../shared/status';
-import { inert, pathArgument, registerCommand } from '../commands';
+import { pathArgument, registerCommand } from '../commands';
+import { inert } from '../text';
 import type { RunCatalog } from '../runs/catalog';
 import { chooseRun } from '../runs/pick';
 import type { RunPanels } from '../webviews/run-panels';

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { RunSummary } from '../../protocol';
 
@@ -13,8 +12,7 @@ export class LaunchScripts implements vscode.Disposable {
 
   /** Where a run's settings are written: its config, its linked script, or the script that it ran. */
   fileOf(run: RunSummary | undefined): string | undefined {
-    const ran = run?.script !== undefined && existsSync(run.script) ? run.script : undefined;
-    return run && (run.configPath ?? this.all()[run.path] ?? ran);
+    return run && (run.configPath ?? this.all()[run.path] ?? run.script);
   }
 
   async link(run: string, script: string): Promise<void> {

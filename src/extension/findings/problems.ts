@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { locateKey } from '../../config/locate';
 import type { Finding, RunSummary } from '../../protocol';
@@ -50,7 +49,7 @@ export function publishProblems(catalog: RunCatalog, scripts: LaunchScripts): vs
     );
     const faults = [...files].flatMap(([file, run]) => {
       const findings = faultsOf(run);
-      return findings.length > 0 && existsSync(file) ? { file, run, findings } : [];
+      return findings.length > 0 ? { file, run, findings } : [];
     });
     const version = JSON.stringify(
       faults.map(({ file, run, findings }) => [file, run.path, findings]),

@@ -10,7 +10,8 @@ import { PRESET_NAMES, type PresetName, type RunConfig } from '../../config/sche
 import type { Settings } from '../../config/settings';
 import { reserveRunFolder } from '../../runs/folder/writer';
 import { readText } from '../../runs/io/text';
-import { iconless, pathArgument, requireTrust } from '../commands';
+import { pathArgument, requireTrust } from '../commands';
+import { iconless } from '../text';
 import type { ConfigChecker } from '../config/checker';
 import { runsFolderFor } from '../runs/locations';
 import { ensureModels } from './downloads';

@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type * as vscode from 'vscode';
+import { killGroup, OWN_GROUP } from '../../runs/io/process-group';
 import { failureIn } from '../../shared/failure';
 import { installationAt } from '../../train/installation';
 
@@ -27,11 +28,10 @@ export function runCli(
   }: { readonly stream: 'stdout' | 'stderr'; readonly onLine: (line: string) => void },
   cancellation: vscode.CancellationToken,
 ): Promise<string | undefined> {
-  const ownGroup = process.platform !== 'win32';
-  const child = spawnCli(context, args, { detached: ownGroup, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawnCli(context, args, { detached: OWN_GROUP, stdio: ['ignore', 'pipe', 'pipe'] });
   // Ending its group also ends the download or the compiler that it started.
   const cancelling = cancellation.onCancellationRequested(() => {
-    if (child.pid !== undefined) process.kill(ownGroup ? -child.pid : child.pid);
+    killGroup(child.pid, 'SIGTERM');
   });
   let errors = '';
   const output = child[stream];

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { isModelId } from '../../config/paths';
 import { cachedModel, hubCache, hubEndpoint, parseModelId } from '../../train/hub/cache';
-import { inert } from '../commands';
+import { inert } from '../text';
 import { runCli } from './cli-process';
 
 async function download(context: vscode.ExtensionContext, model: string): Promise<boolean> {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { inert } from '../commands';
+import { inert } from '../text';
 import { runCli } from './cli-process';
 
 export async function setUpNativeEngine(

@@ -4,6 +4,7 @@ import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { pythonOf } from '../../rewards/interpreter';
+import { expandHome } from '../../runs/io/files';
 
 /** The part of the Python extension's API that is used. */
 interface PythonApi {
@@ -39,9 +40,7 @@ export async function workspacePython(
     (resource && vscode.workspace.getWorkspaceFolder(resource)) ??
     vscode.workspace.workspaceFolders?.at(0);
   const folder = workspace?.uri.fsPath ?? homedir();
-  const written = chosen
-    .replace(/^\$\{workspaceFolder\}/, () => folder)
-    .replace(/^~(?=[\\/])/, () => homedir());
+  const written = expandHome(chosen.replace(/^\$\{workspaceFolder\}/, () => folder));
   const path = isAbsolute(written) || /[\\/]/.test(written) ? resolve(folder, written) : written;
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? pythonOf(path) : path;
 }

@@ -4,8 +4,8 @@ import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import { CONSOLE_FILE } from '../../runs/folder/layout';
 import { codeColumn } from '../columns';
-import { inert } from '../commands';
-import { startTrainer, type Launch } from './trainer-process';
+import { inert } from '../text';
+import { startTrainer, type TrainerStart } from './trainer-process';
 
 /** An error in the user's code or data begins with its file and line. */
 function placeIn(cause: string): { file: string; line: number } | undefined {
@@ -36,7 +36,7 @@ async function reportFailure(what: string, cause: string, output?: string): Prom
 export async function startOrReport(
   context: vscode.ExtensionContext,
   kind: 'run' | 'sweep',
-  launch: Omit<Launch, 'onFailure'>,
+  launch: Omit<TrainerStart, 'onFailure'>,
 ): Promise<boolean> {
   const { folder } = launch;
   const ended =

@@ -3,6 +3,7 @@ import { chosenPython } from '../../rewards/interpreter';
 import { stopRun } from '../../runs/folder/stop';
 import { readLaunch, type Launch } from '../../runs/launch/record';
 import { stopLaunch } from '../../runs/launch/stop';
+import { printable } from '../../shared/printable';
 import { installationAt } from '../../train/installation';
 import { registerCommand, requireTrust } from '../commands';
 import type { RunCatalog } from '../runs/catalog';
@@ -27,8 +28,8 @@ async function stopCommand(
     requireTrust("Running a job's stop command");
     if (
       !(await confirmed(
-        `Stop the job ${job}?`,
-        `This runs, in ${cwd}:\n${stop_command}`,
+        `Stop the job ${printable(job)}?`,
+        `This runs, in ${printable(cwd)}:\n${printable(stop_command)}`,
         'Stop Job',
       ))
     )

@@ -1,18 +1,19 @@
-import { closeSync, existsSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { PYTHON_VARIABLE } from '../../rewards/interpreter';
 import { CONSOLE_FILE } from '../../runs/folder/layout';
 import { atPath } from '../../runs/io/errors';
-import { STARTUP_LIMIT_MS } from '../runs/locations';
+import { readTail } from '../../runs/io/files';
 import { failureIn } from '../../shared/failure';
 import { DOWNLOADS_VARIABLE } from '../../train/hub/cache';
 import { spawnCli } from './cli-process';
+import { STARTUP_LIMIT_MS } from './registry';
 
 const POLL_MS = 100;
 
-export interface Launch {
+export interface TrainerStart {
   /** Of a run, or of a sweep. */
   readonly folder: string;
   /** The command line's arguments, but for `--out`. */
@@ -28,7 +29,7 @@ export interface Launch {
 /** Starts the command line on a folder, and resolves once it is writing there. Otherwise it resolves with why it is not. */
 export async function startTrainer(
   context: vscode.ExtensionContext,
-  { folder, args, isWriting, python, onFailure }: Launch,
+  { folder, args, isWriting, python, onFailure }: TrainerStart,
 ): Promise<string | undefined> {
   const consolePath = join(folder, CONSOLE_FILE);
   // Detached, and writing to a file, it outlives a window reload. A pipe would end it.
@@ -54,11 +55,7 @@ export async function startTrainer(
       if (code === 0) resolve(undefined);
       else if (signal) resolve(`it was ended by ${signal}`);
       else if (!existsSync(consolePath)) resolve('its folder was deleted or moved');
-      else
-        resolve(
-          failureIn(readFileSync(consolePath).subarray(printedBefore).toString()) ??
-            `exit code ${code}`,
-        );
+      else resolve(failureIn(readTail(consolePath, printedBefore)) ?? `exit code ${code}`);
     });
   });
 

@@ -10,7 +10,7 @@ export interface Definition {
 const PYTHON =
   /^(?:async\s+)?def\s+(?<name>\w+)\s*\((?<parameters>[^]{0,2000}?)\)\s*(?:->[^:\n]*)?:/gm;
 const SCRIPT =
-  /^export\s+(?:default\s+)?(?:(?:async\s+)?function\s+|const\s+)(?<name>[\w$]+)\s*(?:=\s*(?:async\s*)?)?\((?<parameters>[^]{0,2000}?)\)\s*(?::[^=]{0,200}?)?(?:=>|\{$)/gm;
+  /^export\s+(?:default\s+)?(?:(?:async\s+)?function\s+|const\s+)(?<name>[\w$]+)\s*(?:=\s*(?:async\s*)?)?\((?<parameters>(?:(?!^export )[^]){0,2000}?)\)\s*(?::[^=]{0,200}?)?(?:=>|\{$)/gm;
 
 export function rewardDefinitions(text: string, isPython: boolean): Definition[] {
   return [...text.matchAll(isPython ? PYTHON : SCRIPT)].flatMap(

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { isSweepFolder } from '../../runs/folder/sweep';
+import { installationAt } from '../../train/installation';
 import { codeColumn } from '../columns';
 import { pathArgument, registerCommand } from '../commands';
 import type { ServiceClient } from '../service-client';
@@ -82,7 +83,7 @@ export function activateRuns(
   });
 
   registerCommand(context, 'openExampleRun', () =>
-    panels.open(context.asAbsolutePath('media/example-run')),
+    panels.open(installationAt(context.extensionPath).exampleRun),
   );
 
   registerCommand(context, 'showRunLog', async (argument) => {

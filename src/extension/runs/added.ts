@@ -1,22 +1,22 @@
-import { existsSync, statSync } from 'node:fs';
-import { sep } from 'node:path';
+import { stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
+import { contains } from '../../runs/io/files';
 import { parseAddress } from '../../runs/logs/address';
 
 const KEY = 'addedPaths';
 
 const isWithin = (folder: string, path: string): boolean =>
-  [sep, '#'].some((next) => `${path}${next}`.startsWith(folder + next));
+  contains(folder, path) || path.startsWith(`${folder}#`);
 
 /** The files and folders that were opened from outside the workspace. They stay in its Runs tree. */
 export class AddedPaths {
   constructor(private readonly state: vscode.Memento) {}
 
   /** Those that are there now, which a disk that is not mounted is not. */
-  present(kind: 'files' | 'folders'): string[] {
-    return this.all().filter(
-      (path) => existsSync(path) && statSync(path).isDirectory() === (kind === 'folders'),
-    );
+  async present(kind: 'files' | 'folders'): Promise<string[]> {
+    const paths = this.all();
+    const found = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
+    return paths.filter((_, i) => found[i]?.isDirectory() === (kind === 'folders'));
   }
 
   /** The added path that a run was found under. */

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { access } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
@@ -6,15 +6,30 @@ import type { Cursor, RuleSettings, RunEntry, RunSummary } from '../../protocol'
 import { RUN_FILE } from '../../runs/folder/layout';
 import { describeError } from '../../runs/io/errors';
 import { shownStatus } from '../../shared/status';
+import { LaunchRegistry } from '../launch/registry';
 import type { ServiceClient } from '../service-client';
 import { AddedPaths } from './added';
 import { timeOf } from './describe';
-import { LaunchRegistry, runsFolders } from './locations';
+import { runsFolders } from './locations';
 
 /** Polling, because network file systems send no change events. */
 const LIVE_POLL_MS = 400;
 const IDLE_POLL_MS = 2000;
 const SEARCH_WAIT_MS = 15_000;
+
+async function having(name: string, folders: readonly string[]): Promise<string[]> {
+  const found = await Promise.allSettled(folders.map((folder) => access(join(folder, name))));
+  return folders.filter((_, i) => found[i].status === 'fulfilled');
+}
+
+/** Live runs first, then the newest. */
+function ordered(entries: Iterable<RunEntry>): RunEntry[] {
+  const live = ({ summary }: RunEntry): number =>
+    Number(summary !== undefined && shownStatus(summary) === 'running');
+  // Logs that grow side by side must not keep changing places.
+  const start = ({ summary }: RunEntry): number => (summary?.growing ? 0 : (timeOf(summary) ?? 0));
+  return [...entries].sort((a, b) => live(b) - live(a) || start(b) - start(a));
+}
 
 /** The runs that this window knows, kept up to date, with the selected one and each one's cursor. */
 export class RunCatalog implements vscode.Disposable {
@@ -26,6 +41,8 @@ export class RunCatalog implements vscode.Disposable {
   incomplete: readonly string[] = [];
 
   private entries = new Map<string, RunEntry>();
+  private inOrder: readonly RunEntry[] = [];
+  private readable: readonly RunSummary[] = [];
   private selection: string | undefined;
   private readonly cursors = new Map<string, Cursor>();
   /** Runs that a panel has open, wherever they are. */
@@ -47,18 +64,12 @@ export class RunCatalog implements vscode.Disposable {
     void this.refresh();
   }
 
-  /** Live runs first, then the newest. */
-  list(): RunEntry[] {
-    const live = ({ summary }: RunEntry): number =>
-      Number(summary !== undefined && shownStatus(summary) === 'running');
-    // Logs that grow side by side must not keep changing places.
-    const start = ({ summary }: RunEntry): number =>
-      summary?.growing ? 0 : (timeOf(summary) ?? 0);
-    return [...this.entries.values()].sort((a, b) => live(b) - live(a) || start(b) - start(a));
+  list(): readonly RunEntry[] {
+    return this.inOrder;
   }
 
-  summaries(): RunSummary[] {
-    return this.list().flatMap((entry) => entry.summary ?? []);
+  summaries(): readonly RunSummary[] {
+    return this.readable;
   }
 
   get(path: string): RunEntry | undefined {
@@ -142,12 +153,16 @@ export class RunCatalog implements vscode.Disposable {
     const stateBefore = this.searchState;
     try {
       const launched = await this.launches.list();
-      const folders = runsFolders(this.context).filter((folder) => existsSync(folder));
-      const started = launched.filter((path) => existsSync(join(path, RUN_FILE)));
+      const folders = await having('', runsFolders(this.context));
+      const started = await having(RUN_FILE, launched);
       const looking = this.searchState !== 'idle';
-      const paths = [...this.held, ...started, ...(looking ? this.added.present('files') : [])];
+      const paths = [
+        ...this.held,
+        ...started,
+        ...(looking ? await this.added.present('files') : []),
+      ];
       const workspace = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
-      const roots = looking ? [...workspace, ...this.added.present('folders')] : [];
+      const roots = looking ? [...workspace, ...(await this.added.present('folders'))] : [];
       // A window that has no runs never starts the worker thread.
       const result =
         folders.length + paths.length + roots.length > 0
@@ -185,6 +200,8 @@ export class RunCatalog implements vscode.Disposable {
         return [entry.path, old && JSON.stringify(old) === JSON.stringify(entry) ? old : entry];
       }),
     );
+    this.inOrder = ordered(this.entries.values());
+    this.readable = this.inOrder.flatMap((entry) => entry.summary ?? []);
     const same =
       before.size === found.length &&
       found.every((e) => before.get(e.path) === this.entries.get(e.path));

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import type { RunSummary } from '../../protocol';
 import { formatCount } from '../../shared/format';
-import { inert } from '../commands';
+import { inert } from '../text';
 import type { ServiceClient } from '../service-client';
 
 const CONTENTS = [

@@ -1,8 +1,11 @@
+import { isAbsolute } from 'node:path';
 import * as vscode from 'vscode';
 import type { RunSummary } from '../../protocol';
 import { isSweepFolder, sweepRuns } from '../../runs/folder/sweep';
+import { expandHome } from '../../runs/io/files';
 import { statusIcon } from '../../shared/status';
-import { iconless, pathArgument } from '../commands';
+import { pathArgument } from '../commands';
+import { iconless } from '../text';
 import type { RunCatalog } from './catalog';
 import { describeRun, inSweepOrder } from './describe';
 
@@ -14,6 +17,7 @@ export interface RunChoice {
 
 interface RunItem extends vscode.QuickPickItem {
   readonly path?: string;
+  readonly typed?: string;
   readonly browse?: 'file' | 'folder';
 }
 
@@ -64,6 +68,36 @@ async function runAt(
   return (await vscode.window.showQuickPick(items, { placeHolder, ...MATCHING }))?.path;
 }
 
+/** One of the workspace's runs, a path that the user pastes, or a dialog to open. */
+function pickAnyRun(catalog: RunCatalog, placeHolder: string): Promise<RunItem | undefined> {
+  const picker = vscode.window.createQuickPick<RunItem>();
+  Object.assign(picker, {
+    placeholder: `${placeHolder} Pick one, or paste a path`,
+    busy: true,
+    ...MATCHING,
+  });
+  let known: readonly RunItem[] = [];
+  const show = (): void => {
+    const typed = expandHome(picker.value.trim());
+    picker.items = isAbsolute(typed)
+      ? [{ label: `$(go-to-file) ${iconless(typed)}`, alwaysShow: true, typed }]
+      : known;
+  };
+  void catalog.search().then(() => {
+    known = [...runItems(catalog, catalog.summaries()), ...BROWSE_ITEMS];
+    picker.busy = false;
+    show();
+  });
+  return new Promise<RunItem | undefined>((resolve) => {
+    picker.onDidChangeValue(show);
+    picker.onDidAccept(() => {
+      if (picker.selectedItems.length > 0) resolve(picker.selectedItems[0]);
+    });
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  }).finally(() => picker.dispose());
+}
+
 /** The run that a command was given, or else the one that the user picks. */
 export async function chooseRun(
   catalog: RunCatalog,
@@ -82,12 +116,9 @@ export async function chooseRun(
       await vscode.window.showQuickPick(runItems(catalog, runs), { placeHolder, ...MATCHING })
     )?.path;
   }
-  const items = catalog
-    .search()
-    .then(() => [...runItems(catalog, catalog.summaries()), ...BROWSE_ITEMS]);
-  const picked = await vscode.window.showQuickPick(items, { placeHolder, ...MATCHING });
-  const browsed = picked?.browse && (await browse(picked.browse));
-  return browsed ? runAt(catalog, browsed, placeHolder) : picked?.path;
+  const picked = await pickAnyRun(catalog, placeHolder);
+  const named = picked?.browse ? await browse(picked.browse) : picked?.typed;
+  return named ? runAt(catalog, named, placeHolder) : picked?.path;
 }
 
 /** The runs that a command was given, if they are several. Else the user picks, starting from any that was, and from its sweep. */

@@ -10,7 +10,7 @@ import {
   statusIcon,
   sweepState,
 } from '../../shared/status';
-import { iconless } from '../commands';
+import { iconless } from '../text';
 import type { RunCatalog } from './catalog';
 import { describeFigures, describeRun, inSweepOrder } from './describe';
 
@@ -46,7 +46,7 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly subscription: vscode.Disposable;
-  private shown: unknown[] = [];
+  private shown: readonly unknown[] = [];
 
   constructor(private readonly catalog: RunCatalog) {
     this.subscription = catalog.onDidChange(() => {

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { argumentsFor, settingsFor } from '../../analysis/what-if/arguments';
 import type { Params } from '../../protocol';
 import { codeColumn } from '../columns';
-import { inert } from '../commands';
+import { inert } from '../text';
 import { writeSettings } from '../config/reveal';
 import type { LaunchScripts } from '../findings/launch-scripts';
 import { debugRollout } from '../rescore/debug';
@@ -28,12 +28,12 @@ export async function copy(text: string, remark = ''): Promise<void> {
 export async function applyChanges(
   { catalog }: Host,
   run: string,
-  { changes, to }: Params<'applyChanges'>,
+  { changes, to, loss }: Params<'applyChanges'>,
 ): Promise<void> {
   const { configPath, sweep } = catalog.get(run)?.summary ?? {};
   if (to === 'config' && configPath !== undefined && !sweep)
     return writeSettings(configPath, settingsFor(changes));
-  const { text, lacking } = argumentsFor(changes, to === 'config' ? 'rollscope' : to);
+  const { text, lacking } = argumentsFor(changes, to === 'config' ? 'rollscope' : to, loss);
   const without = `TRL has no argument for ${lacking.join(' or ')}.`;
   if (text === '') throw new Error(without);
   return copy(text, lacking.length > 0 ? ` (${without})` : '');

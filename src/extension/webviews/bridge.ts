@@ -33,6 +33,15 @@ const ACTIONS: readonly RunAction[] = [
 
 type Handlers = { [M in keyof HostRequests]: (path: string, params: Params<M>) => void };
 
+/** A row's other inputs, with its token ids, are only for the debugger. */
+function toShow({ result, ...state }: RescoreState): RescoreState {
+  const rows = result?.rows.map((row) => ({
+    ...row,
+    input: { ...row.input, completion_ids: [], prompt: '', columns: {} },
+  }));
+  return { ...state, result: result && rows && { ...result, rows } };
+}
+
 /** Connects a webview to its run, or to the runs that it compares: answers its requests, and tells it of changes. */
 export class Bridge implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
@@ -122,8 +131,8 @@ export class Bridge implements vscode.Disposable {
     [this.sentEntries, this.sentCursor] = [entries, cursor];
     const state = this.host.rescorer.sessionOf(paths[0]) ?? null;
     const linked = this.host.scripts.fileOf(entries[0].summary) !== undefined;
-    if (state !== this.sentRescoring)
-      this.post({ type: 'rescore', state: (this.sentRescoring = state) });
+    if (state !== this.sentRescoring) this.post({ type: 'rescore', state: state && toShow(state) });
+    this.sentRescoring = state;
     if (linked !== this.sentLinked)
       this.post({ type: 'linked', linked: (this.sentLinked = linked) });
     if (this.loaded) for (const event of this.waiting.splice(0)) this.post(event);

@@ -1,6 +1,6 @@
 import { aggregate, type Aggregation } from '../aggregation';
-import { countedTokens, counts, tokenCount, type Layout } from '../ragged';
-import { clamp } from '../statistics';
+import { tokenCount, type Layout } from '../ragged';
+import { clamp, sum } from '../statistics';
 
 /** Whole rollouts. Each array is [tokens]. */
 export interface PolicyBatch extends Layout {
@@ -77,6 +77,8 @@ export interface PolicyLossSummary {
   readonly pg_clipfrac_lower: number;
   /** The mean of −d. It can be negative. */
   readonly ppo_kl: number;
+  /** By clip state, how many of the counted tokens have it. */
+  readonly held: readonly number[];
 }
 
 /**
@@ -100,15 +102,19 @@ export function evaluatePolicyLoss(
 
   const held = [0, 0, 0, 0];
   let kl = 0;
-  for (let t = 0; t < tokenCount(batch); t++) {
-    if (counts(batch, t)) {
-      held[out.clip[t]]++;
-      kl -= out.logRatio[t];
-    } else {
-      out.clip[t] = CLIP.none;
+  let free = 0;
+  const { clip, logRatio: d } = out;
+  for (let t = 0, end = tokenCount(batch); t < end; t++) {
+    if (mask?.[t] === 0) {
+      clip[t] = CLIP.none;
+      continue;
     }
+    if (clip[t] === CLIP.none) free++;
+    else held[clip[t]]++;
+    kl -= d[t];
   }
-  const n = Math.max(countedTokens(batch), 1);
+  held[CLIP.none] = free;
+  const n = Math.max(sum(held), 1);
   return {
     pg_loss,
     pg_clipfrac: (held[CLIP.high] + held[CLIP.low]) / n,
@@ -116,5 +122,6 @@ export function evaluatePolicyLoss(
     pg_clipfrac_low: held[CLIP.low] / n,
     pg_clipfrac_lower: held[CLIP.dual] / n,
     ppo_kl: kl / n,
+    held,
   };
 }

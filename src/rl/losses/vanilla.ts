@@ -29,7 +29,7 @@ export const vanillaLoss: TokenLoss = (batch, settings, out) => {
   const low = 1 - settings.clip_ratio_low;
   const high = 1 + settings.clip_ratio_high;
   const c = settings.clip_ratio_c;
-  for (let t = 0; t < tokenCount(batch); t++) {
+  for (let t = 0, end = tokenCount(batch); t < end; t++) {
     const advantage = batch.advantages[t];
     const d = logRatio(batch, t);
     const ratio = Math.exp(d);

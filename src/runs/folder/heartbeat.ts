@@ -7,7 +7,7 @@ import { asString, isCount, readJsonObject } from '../io/json';
 import { HEARTBEAT_FILE } from './layout';
 
 export const BEAT_INTERVAL_MS = 5_000;
-export const SILENCE_LIMIT_MS = 60_000;
+const SILENCE_LIMIT_MS = 60_000;
 
 export interface Heartbeat {
   readonly host: string;

@@ -56,10 +56,11 @@ export class MetricsFile {
     if (!isObject(record) || !isCount(record.step) || !isObject(record.data)) {
       return 'has no whole "step" number and "data" object';
     }
-    const values = Object.entries(record.data).flatMap(([name, logged]): [string, number][] => {
-      const value = asNumber(logged);
-      return value === undefined ? [] : [[name, value]];
-    });
+    const values: [string, number][] = [];
+    for (const name in record.data) {
+      const value = asNumber(record.data[name]);
+      if (value !== undefined) values.push([name, value]);
+    }
     this.metrics.add(record.step, asNumber(record.time) ?? NaN, values);
     return undefined;
   }

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { describeError, fileError } from '../io/errors';
+import { basename, join, sep } from 'node:path';
+import { atPath, describeError, fileError } from '../io/errors';
 import { listFolder } from '../io/files';
 import { asString, isCount, isObject, readJsonObject } from '../io/json';
 import { MAX_SERIES, Metrics } from '../metrics';
+import { recentStep } from '../recent-steps';
 import type { Run, RunInfo } from '../run';
 import type { Step } from '../step';
 import { launchFolder, readLaunch, type Launch } from '../launch/record';
@@ -91,14 +92,19 @@ export class FolderRun implements Run {
     );
   }
 
-  readStep(step: number, split: string): Promise<Step | undefined> {
-    return new Promise((resolve) => {
-      const paths = this.steps.get(split)?.get(step);
-      if (!this.vocabulary || this.vocabulary.notice) {
-        this.vocabulary = new Vocabulary(join(this.folder, layout.VOCAB_FILE));
-      }
-      const found = paths && readStepFiles(step, split, paths, this.vocabulary);
-      resolve(found && { ...found, notices: [...found.notices, ...this.samplingNotices] });
+  async readStep(step: number, split: string): Promise<Step | undefined> {
+    const paths = this.steps.get(split)?.get(step);
+    if (!paths) return undefined;
+    if (!this.vocabulary || this.vocabulary.notice)
+      this.vocabulary = new Vocabulary(join(this.folder, layout.VOCAB_FILE));
+    const { vocabulary, samplingNotices: sampling } = this;
+    const files = paths.map((path) => {
+      const { size, mtimeMs } = atPath(path, () => statSync(path, { throwIfNoEntry: false })) ?? {};
+      return [path, size, mtimeMs];
+    });
+    return recentStep(this, JSON.stringify([files, vocabulary.notice, sampling]), () => {
+      const found = readStepFiles(step, split, paths, vocabulary);
+      return Promise.resolve({ ...found, notices: [...found.notices, ...sampling] });
     });
   }
 
@@ -177,6 +183,7 @@ export class FolderRun implements Run {
       files.push(new MetricsFile(join(folder, layout.METRICS_FILE), metrics));
       await files.at(-1)?.readNew();
     }
+    metrics.compact();
     [this.metrics, this.metricsFiles] = [metrics, files];
     const last = attempts.at(-1);
     this.liveness = last && new Liveness(last.folder);
@@ -215,7 +222,16 @@ function stepFilesIn(attempt: string): { step: number; split: string; path: stri
   return listFolder(folder)
     .flatMap((name) => {
       const parsed = layout.parseStepFileName(name);
-      return parsed ? [{ ...parsed, path: join(folder, name) }] : [];
+      return parsed
+        ? [
+            {
+              step: parsed.step,
+              split: parsed.split,
+              writer: parsed.writer,
+              path: folder + sep + name,
+            },
+          ]
+        : [];
     })
     .sort((a, b) => a.step - b.step || a.writer - b.writer);
 }

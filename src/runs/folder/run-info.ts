@@ -55,7 +55,7 @@ function launched(state: FolderState, launch: Launch, info: RunInfo): RunInfo {
     stopping: status === 'running' && stopAsked,
     error: status === 'failed' ? (info.error ?? launch.end?.error) : undefined,
     command: launch.command,
-    script: info.script ?? launch.config_path,
+    script: info.script ?? (launch.config_path && ifThere(launch.config_path)),
     startTime: launch.start_time ?? info.startTime,
     logPath: ifThere(join(folder, layout.CONSOLE_FILE)),
     notices: [...info.notices, ...(status === 'queued' ? [WAITING_FOR_JOB] : [])],
@@ -89,7 +89,7 @@ export function describeFolder(state: FolderState): RunInfo {
     totalSteps: last?.total_steps,
     config: last?.config ?? planned,
     configPath: last?.config_path ?? asString(sweep?.config_path),
-    script: last?.script,
+    script: last?.script && ifThere(last.script),
     sweep: sweep && {
       folder: dirname(folder),
       name: String(sweep.name),

@@ -82,7 +82,7 @@ export class StepFile {
     return text;
   }
 
-  tokens(row: number): RolloutTokens | undefined {
+  tokens(row: number, only?: readonly string[]): RolloutTokens | undefined {
     if (!this.file.has('token/id')) return undefined;
     const offsets = this.offsets('token/offsets', this.count);
     const [from, to] = [offsets[row], offsets[row + 1]];
@@ -90,10 +90,9 @@ export class StepFile {
       ids: this.file.read('token/id', 'I32', from, to),
       mask: this.file.has('token/mask') ? this.file.read('token/mask', 'U8', from, to) : undefined,
       signals: Object.fromEntries(
-        this.signalNames.map((name) => [
-          name,
-          this.file.read(SIGNAL_PREFIX + name, 'F32', from, to),
-        ]),
+        this.signalNames
+          .filter((name) => only?.includes(name) ?? true)
+          .map((name) => [name, this.file.read(SIGNAL_PREFIX + name, 'F32', from, to)]),
       ),
       turns: this.turns(row),
     };
@@ -244,7 +243,10 @@ export class StepFile {
     if (this.file.length(name) !== length) {
       this.fail(`"${name}" has ${this.file.length(name)} entries, and must have ${length}`);
     }
-    return Float64Array.from<number | bigint>(this.file.read(name, type), Number);
+    const values = this.file.read(name, type);
+    const numbers = new Float64Array(length);
+    for (let i = 0; i < length; i++) numbers[i] = Number(values[i]);
+    return numbers;
   }
 
   private offsets(name: string, rows: number): Float64Array {

@@ -41,12 +41,12 @@ export function readStepFiles(
   for (const file of files) {
     for (const rollout of file.rollouts) {
       places.push({ file, row: rollout.index, firstBatch: microBatches.length });
-      rollouts.push({
-        ...rollout,
-        index: rollouts.length,
+      const uses = {
         useCount: file.useCount(rollout.index),
         sampling_weight: file.samplingWeight(rollout.index),
-      });
+      };
+      // V8 is slow to add fields after a spread.
+      rollouts.push(Object.assign({}, rollout, uses, { index: rollouts.length }));
     }
     for (const batch of file.microBatches) microBatches.push(batch);
   }
@@ -62,7 +62,7 @@ export function readStepFiles(
     signalNames: [...new Set(files.flatMap((file) => file.signalNames))],
     notices,
     text: (index) => places[index].file.text(places[index].row),
-    tokens: (index) => places[index].file.tokens(places[index].row),
+    tokens: (index, only) => places[index].file.tokens(places[index].row, only),
     spell: (ids) => vocabulary.spell(ids),
     uses(index) {
       const { file, row, firstBatch } = places[index];

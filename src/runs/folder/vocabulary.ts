@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { writeAtomically } from '../io/atomic';
 import { describeError, fileError } from '../io/errors';
 import { readJsonObject } from '../io/json';
@@ -18,6 +19,8 @@ export function writeVocabulary(path: string, { bytes, specialIds }: VocabularyD
 export class Vocabulary {
   readonly notice: string | undefined;
   private readonly tokens: readonly unknown[] = [];
+  /** By id: the text of an ordinary token that is whole characters, or else null. */
+  private readonly plain = new Map<number, string | null>();
   private readonly special = new Set<unknown>();
 
   constructor(path: string) {
@@ -40,7 +43,14 @@ export class Vocabulary {
     const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
     const text: string[] = [];
     const special: number[] = [];
-    for (let t = 0; t < ids.length; t++) {
+    for (let t = 0, midCharacter = false; t < ids.length; t++) {
+      const plain = this.plainText(ids[t]);
+      const needsDecoder = midCharacter;
+      midCharacter = plain === null;
+      if (plain !== null && !needsDecoder) {
+        text.push(plain);
+        continue;
+      }
       const token = this.tokens[ids[t]];
       const known = typeof token === 'string';
       if (!known || this.special.has(ids[t])) {
@@ -52,5 +62,15 @@ export class Vocabulary {
       text.push(decoder.decode(bytes, { stream: t < ids.length - 1 }));
     }
     return { text, special };
+  }
+
+  private plainText(id: number): string | null {
+    let text = this.plain.get(id);
+    if (text === undefined) {
+      const token = this.special.has(id) ? undefined : this.tokens[id];
+      const bytes = typeof token === 'string' && token ? Buffer.from(token, 'base64') : undefined;
+      this.plain.set(id, (text = bytes && isUtf8(bytes) ? bytes.toString() : null));
+    }
+    return text;
   }
 }

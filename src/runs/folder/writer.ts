@@ -1,6 +1,11 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { createFolderAtomically, writeAtomically, writeJson } from '../io/atomic';
+import {
+  createFolderAtomically,
+  removeTemporaries,
+  writeAtomically,
+  writeJson,
+} from '../io/atomic';
 import { atPath, errorCode, fileError } from '../io/errors';
 import { stringifyJson } from '../io/json';
 import type { Attempt, AttemptEnd } from './attempt';
@@ -57,6 +62,7 @@ export class AttemptWriter {
         ? fileError(run, 'another trainer has just started here')
         : error;
     }
+    removeTemporaries(join(run, layout.CHECKPOINTS_FOLDER));
     // run.json comes last: a folder is a run once it has one.
     const isRun = existsSync(join(run, layout.RUN_FILE));
     if (!isRun || !existsSync(join(run, layout.VOCAB_FILE)))

@@ -18,13 +18,21 @@ export function followRecords(
   let position = 0;
   return async (quiet) => {
     if (follower.wasRewritten()) return 'rewritten';
-    for await (const chunk of follower.readNew()) {
-      pending = pending.length > 0 ? Buffer.concat([pending, chunk]) : chunk;
+    let [chunks, gathered]: [Buffer[], number] = [[], 0];
+    const takeAll = (): void => {
+      pending = Buffer.concat([pending, ...chunks]);
+      [chunks, gathered] = [[], 0];
       for (let used = take(pending, position); used > 0; used = take(pending, position)) {
         pending = pending.subarray(used);
         position += used;
       }
+    };
+    for await (const chunk of follower.readNew()) {
+      chunks.push(chunk);
+      // A huge record is then copied a few times, and not once for each of its chunks.
+      if ((gathered += chunk.length) >= pending.length) takeAll();
     }
+    if (gathered > 0) takeAll();
     pending = Buffer.from(pending);
     flush?.();
     if (quiet && pending.length > 0)

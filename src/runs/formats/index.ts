@@ -77,9 +77,13 @@ export function candidatesFor(
   path: string,
   size: number,
   thorough: boolean,
-): { sample: Sample; formats: Format[] } {
+): { sample: Sample; formats: Iterable<Format> } {
   const sample = sampleOf(path);
   const plausible = (format: Format): boolean =>
     format !== consoleLog || thorough || showsConsoleRecords(path, size);
-  return { sample, formats: FORMATS.filter((format) => format.mayBe(sample) && plausible(format)) };
+  // One at a time, since the first is nearly always right and the last are slow to test.
+  function* formats(): Generator<Format> {
+    for (const format of FORMATS) if (format.mayBe(sample) && plausible(format)) yield format;
+  }
+  return { sample, formats: formats() };
 }

@@ -2,28 +2,14 @@
 
 import { basename } from 'node:path';
 import { conceptOf } from '../concepts';
-import { Faults } from '../io/faults';
-import { isObject, parseJson } from '../io/json';
-import { TOO_LONG } from '../io/line-follower';
-import { readLines } from '../io/line-range';
+import { isObject } from '../io/json';
 import type { Log, Row } from '../logs/log';
 import { plainName } from '../tables/columns';
-import type { Reread } from '../tables/rollout-rows';
 import { Table } from '../tables/table';
 import { numberOf } from '../tables/values';
 import type { Format } from './format';
+import { isBlank, parseRow, rereader } from './json-rows';
 import { followLines } from './lines';
-
-const isBlank = (text: string): boolean => /^\s*(#|\/\/|$)/.test(text);
-
-function parseRow(text: string): Row | undefined {
-  try {
-    const row = parseJson(text.trim().replace(/,$/, ''));
-    return isObject(row) ? row : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** verl's file logger nests the values under `data`, and writes NaN and the infinities as null. */
 function unwrap(row: Row, log: Log): Row {
@@ -47,20 +33,6 @@ function noteText({ metrics, faults }: Log, row: Row, label: string): void {
     if (typeof value === 'string' && metrics.series.has(name) && numberOf(value) === undefined)
       faults.add(`"${name}" in ${label} is not a number`);
   }
-}
-
-function rereader(path: string): Reread {
-  return async (start, end) => {
-    const rows: Row[] = [];
-    const faults = new Faults();
-    await readLines(path, start, end, ({ text, number }) => {
-      const row = text === undefined ? undefined : parseRow(text);
-      if (row) rows.push(row);
-      else if (text === undefined) faults.add(`line ${number} ${TOO_LONG}`);
-      else if (!isBlank(text)) faults.add(`line ${number} is not a JSON object`);
-    });
-    return { rows, notices: faults.notices(path) };
-  };
 }
 
 export const jsonLines: Format = {

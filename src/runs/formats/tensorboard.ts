@@ -1,25 +1,17 @@
-// An event file is records of: uint64 length, its checksum, an Event in protobuf, its checksum.
+// TensorBoard's event files: each record is an Event, in protobuf.
 
-import crc32c from 'crc-32/crc32c';
 import type { PbfReader } from 'pbf';
 import { asString, isCount, isObject, parseJson } from '../io/json';
 import type { Log, Row } from '../logs/log';
 import { EVAL_SPLIT, TRAIN_SPLIT } from '../run';
 import { numberOf } from '../tables/values';
 import type { Format } from './format';
-import { followRecords, MAX_RECORD_BYTES } from './framed';
+import { followRecords } from './framed';
 import { readMessage, readNested } from './protobuf';
+import { ScalarEvents } from './scalar-events';
+import { hasRecordHeader, takeRecords } from './tf-records';
 
-const HEADER_BYTES = 12;
 const [FLOAT, DOUBLE] = [1, 2];
-
-function checksumHolds(bytes: Buffer, start: number, end: number): boolean {
-  const crc = crc32c.buf(bytes.subarray(start, end));
-  return (((crc >>> 15) | (crc << 17)) + 0xa282ead8) >>> 0 === bytes.readUInt32LE(end);
-}
-
-const hasHeader = (bytes: Buffer): boolean =>
-  bytes.length >= HEADER_BYTES && checksumHolds(bytes, 0, 8);
 
 /** A text, or a number if the tensor holds just one. */
 function readTensor(pbf: PbfReader): number | string | undefined {
@@ -111,15 +103,17 @@ class RecordBuilder {
 
   add({ step, time, values }: Event): void {
     for (const [tag, value] of values) {
-      if (typeof value === 'string') {
-        addText(this.log, step, tag, value);
-      } else if (step >= 0) {
-        if (this.current?.step !== step) this.flush();
-        (this.current ??= { step, time, values: [] }).values.push([tag, value]);
-        this.log.ending = tag === 'train/train_runtime' ? { status: 'finished' } : this.log.ending;
-      }
+      if (typeof value === 'string') addText(this.log, step, tag, value);
+      else this.addScalar(step, time, tag, value);
     }
   }
+
+  readonly addScalar = (step: number, time: number, tag: string, value: number): void => {
+    if (step < 0) return;
+    if (this.current?.step !== step) this.flush();
+    (this.current ??= { step, time, values: [] }).values.push([tag, value]);
+    if (tag === 'train/train_runtime') this.log.ending = { status: 'finished' };
+  };
 
   flush(): void {
     if (!this.current) return;
@@ -134,31 +128,15 @@ class RecordBuilder {
 export const tensorBoard: Format = {
   id: 'tensorboard',
   description: 'a TensorBoard event file',
-  mayBe: ({ bytes }) => hasHeader(bytes),
+  mayBe: ({ bytes }) => hasRecordHeader(bytes),
   open(log) {
     log.recognised = true;
     const builder = new RecordBuilder(log);
-    let lost = false;
-    const take = (bytes: Buffer, position: number): number => {
-      if (bytes.length < HEADER_BYTES) return 0;
-      const length = bytes.readUInt32LE(4) === 0 ? bytes.readUInt32LE(0) : Infinity;
-      // After a damaged length, the next record is found a byte at a time.
-      if (length > MAX_RECORD_BYTES || !hasHeader(bytes)) {
-        if (!lost) log.faults.add(`the record at byte ${position} is damaged`);
-        lost = true;
-        return 1;
-      }
-      lost = false;
-      const end = HEADER_BYTES + length;
-      if (bytes.length < end + 4) return 0;
-      try {
-        if (!checksumHolds(bytes, HEADER_BYTES, end)) throw new Error('checksum');
-        builder.add(readEvent(bytes.subarray(HEADER_BYTES, end)));
-      } catch {
-        log.faults.add(`the record at byte ${position} is damaged`);
-      }
-      return end + 4;
-    };
+    const scalars = new ScalarEvents(builder.addScalar);
+    const take = takeRecords(log.faults, (view, bytes, start, end) => {
+      if (!scalars.read(view, bytes, start, end))
+        builder.add(readEvent(bytes.subarray(start, end)));
+    });
     return followRecords(log, take, () => builder.flush());
   },
 };

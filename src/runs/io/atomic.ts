@@ -1,16 +1,37 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { fileError } from './errors';
+import { atPath, errorCode, fileError } from './errors';
+import { listFolder } from './files';
 import { stringifyJson } from './json';
 
 const temporaryFor = (path: string): string =>
   join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
 
+/** Removes what killed writers left half written. Call it only when no other can be writing here. */
+export function removeTemporaries(folder: string): void {
+  for (const name of listFolder(folder).filter((file) => /^\..+\.\d+\.tmp$/.test(file)))
+    atPath(folder, () => rmSync(join(folder, name), { recursive: true, force: true }));
+}
+
+/** Windows refuses while a reader or a virus scanner has either file open. */
+function rename(from: string, to: string): void {
+  for (let triesLeft = process.platform === 'win32' ? 40 : 0; ; triesLeft--) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      if (triesLeft === 0 || !['EPERM', 'EACCES', 'EBUSY'].includes(errorCode(error) ?? ''))
+        throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+    }
+  }
+}
+
 function publish(path: string, create: (temporary: string) => void): void {
   const temporary = temporaryFor(path);
   try {
     create(temporary);
-    renameSync(temporary, path);
+    rename(temporary, path);
   } catch (error) {
     rmSync(temporary, { recursive: true, force: true });
     throw fileError(path, error);
@@ -45,6 +66,8 @@ export function writeJson(path: string, value: unknown): void {
 /** The folder appears whole. It fails if the name is taken, so two writers cannot both have it. */
 export function createFolderAtomically(path: string, fill: (folder: string) => void): void {
   publish(path, (temporary) => {
+    // In a container, a killed writer's process id comes round again at once.
+    rmSync(temporary, { recursive: true, force: true });
     mkdirSync(temporary);
     fill(temporary);
   });

@@ -5,7 +5,10 @@ import { constants, createGunzip } from 'node:zlib';
 import { atPath, describeError, errorCode, fileError } from './errors';
 import { readRange } from './files';
 
-const CHUNK_BYTES = 2 ** 20;
+/** It stays in the processor's cache while it is read. */
+const CHUNK_BYTES = 2 ** 18;
+/** Of a dump, only the first line is read. */
+const FIRST_CHUNK_BYTES = 2 ** 16;
 const WITNESS_BYTES = 256;
 
 /** Through an open file, because a network file system answers a plain stat from its cache. */
@@ -35,6 +38,10 @@ export class ByteFollower {
     private position = 0,
   ) {}
 
+  get isPacked(): boolean {
+    return this.gzipSize !== undefined;
+  }
+
   /** True once the file has been cut, replaced or removed. Start again with a new follower. */
   wasRewritten(): boolean {
     if (this.gzipSize !== undefined) return this.size() !== this.gzipSize;
@@ -53,7 +60,8 @@ export class ByteFollower {
     const size = this.size();
     // Two bytes tell gzip, and a text's encoding.
     while (size >= 2 && this.position < size && this.gzipSize === undefined) {
-      const bytes = this.read(this.position, Math.min(CHUNK_BYTES, size - this.position));
+      const most = this.position === 0 ? FIRST_CHUNK_BYTES : CHUNK_BYTES;
+      const bytes = this.read(this.position, Math.min(most, size - this.position));
       if (bytes.length === 0) return;
       if (this.position === 0 && isGzip(bytes)) {
         this.gzipSize = size;

@@ -1,22 +1,47 @@
-import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { sep } from 'node:path';
 import { errorCode, fileError } from './errors';
 
+function readOpen(file: number, position: number, length: number): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(Buffer.allocUnsafeSlow(length).buffer);
+  for (let filled = 0; filled < length;) {
+    const count = readSync(file, bytes, filled, length - filled, position + filled);
+    if (count === 0) return bytes.slice(0, filled);
+    filled += count;
+  }
+  return bytes;
+}
+
 /** Up to `length` bytes from `position`, in a buffer of their own, so that any type can view them. */
 export function readRange(path: string, position: number, length: number): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(length);
   const file = openSync(path, 'r');
   try {
-    let filled = 0;
-    while (filled < length) {
-      const count = readSync(file, bytes, filled, length - filled, position + filled);
-      if (count === 0) return bytes.slice(0, filled);
-      filled += count;
-    }
-    return bytes;
+    return readOpen(file, position, length);
   } finally {
     closeSync(file);
   }
+}
+
+let held: { owner: object; file: number } | undefined;
+
+function letGo(): void {
+  if (held) closeSync(held.file);
+  held = undefined;
+}
+
+/** The same, for many reads in a row. The file stays open until another is read, or this turn of the event loop ends. */
+export function readRangeOf(
+  owner: { readonly path: string },
+  position: number,
+  length: number,
+): Uint8Array<ArrayBuffer> {
+  if (held?.owner !== owner) {
+    if (!held) setImmediate(letGo);
+    letGo();
+    held = { owner, file: openSync(owner.path, 'r') };
+  }
+  return readOpen(held.file, position, length);
 }
 
 /** The names in a folder, and none if there is no such folder. */
@@ -32,3 +57,23 @@ export function listFolder(path: string): string[] {
 /** Whether a path is a folder or lies below it. */
 export const contains = (folder: string, path: string): boolean =>
   `${path}${sep}`.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+/** Through links, and in whatever letter case the system allows. */
+export function samePath(a: unknown, b: string): boolean {
+  try {
+    return typeof a === 'string' && (a === b || realpathSync.native(a) === realpathSync.native(b));
+  } catch {
+    return false;
+  }
+}
+
+export const expandHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir());
+
+const TAIL_BYTES = 2 ** 16;
+
+/** The end of what a process has printed to a file since the byte `from`. Empty if there is no such file. */
+export function readTail(path: string, from = 0): string {
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  const start = Math.max(size - TAIL_BYTES, from);
+  return start < size ? Buffer.from(readRange(path, start, size - start)).toString() : '';
+}

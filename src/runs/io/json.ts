@@ -4,6 +4,7 @@ import { readText } from './text';
 export type JsonObject = Record<string, unknown>;
 
 const MAX_JSON_FILE_BYTES = 64 * 2 ** 20;
+const MAX_NESTING = 100;
 const NON_FINITE = new Set(['NaN', 'Infinity', '-Infinity']);
 
 /** JSON with NaN and the infinities as the strings "NaN", "Infinity" and "-Infinity". */
@@ -20,8 +21,25 @@ export function stringifyJson(value: unknown, indent?: number): string {
   );
 }
 
+/** In place. Code that walks a value would otherwise run out of stack. */
+function cutDeep<T>(value: T, levels = MAX_NESTING): T | string {
+  if (typeof value !== 'object' || value === null) return value;
+  if (levels === 0) return `(nested past the limit of ${MAX_NESTING} levels)`;
+  const items = value as Record<string | number, unknown>;
+  if (Array.isArray(value)) {
+    for (let i = 0; i < value.length; i++)
+      if (typeof items[i] === 'object') items[i] = cutDeep(items[i], levels - 1);
+  } else {
+    for (const key in items)
+      if (typeof items[key] === 'object') items[key] = cutDeep(items[key], levels - 1);
+  }
+  return value;
+}
+
 /** JSON that may hold Python's bare NaN and Infinity. They come back as strings, for `asNumber`. */
-export function parseJson(text: string): unknown {
+export const parseJson = (text: string): unknown => cutDeep(parseWithBareNumbers(text));
+
+function parseWithBareNumbers(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

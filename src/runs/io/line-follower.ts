@@ -14,6 +14,24 @@ export interface Line {
   /** Its place in the file's text, in bytes of UTF-8. */
   readonly start: number;
   readonly end: number;
+  /** As they lie in the file, unless that is packed or in UTF-16. */
+  readonly bytes?: Buffer | undefined;
+}
+
+/** A reader that can pass a line over by its bytes does not pay for its text. */
+class PlainLine implements Line {
+  private decoded: string | undefined;
+
+  constructor(
+    readonly bytes: Buffer,
+    readonly number: number,
+    readonly start: number,
+    readonly end: number,
+  ) {}
+
+  get text(): string {
+    return (this.decoded ??= decodeBytes(this.bytes));
+  }
 }
 
 /** Returns false to read no more of the file. */
@@ -99,8 +117,11 @@ export class LineFollower {
 
   private current(): Line {
     const { pieces, start, length } = this;
+    const [number, end] = [this.lines + 1, start + length];
+    if (length > MAX_LINE_BYTES) return { text: undefined, number, start, end };
     const bytes = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
-    const text = length > MAX_LINE_BYTES ? undefined : decodeBytes(bytes);
-    return { text, number: this.lines + 1, start, end: start + length };
+    return this.utf16 || this.bytes.isPacked
+      ? { text: decodeBytes(bytes), number, start, end }
+      : new PlainLine(bytes, number, start, end);
   }
 }

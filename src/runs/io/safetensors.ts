@@ -3,7 +3,7 @@
 
 import { statSync } from 'node:fs';
 import { atPath, fileError } from './errors';
-import { readRange } from './files';
+import { readRange, readRangeOf } from './files';
 import { isCount, isObject } from './json';
 
 const ARRAYS = {
@@ -122,7 +122,7 @@ export class SafetensorsFile {
       if (!(from >= 0 && from <= to && to <= this.length(name))) {
         throw new Error(`"${name}" is shorter than its offsets say`);
       }
-      const bytes = readRange(this.path, entry.start + from * width, (to - from) * width);
+      const bytes = readRangeOf(this, entry.start + from * width, (to - from) * width);
       if (bytes.length < (to - from) * width) throw new Error('the file was cut short while open');
       return new ARRAYS[dtype](bytes.buffer) as ArrayOf[D];
     });

@@ -13,7 +13,7 @@ export function detectEncoding(head: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16
 }
 
 /** Node's own decoder takes these 32 bytes as control characters. */
-const WINDOWS_1252 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
+export const WINDOWS_1252 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
 
 /** UTF-8 without its byte-order mark, or else Windows-1252. A few damaged bytes leave it UTF-8. */
 export function decodeBytes(bytes: Buffer): string {

@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { linuxProcess } from '../folder/heartbeat';
 import { listFolder } from '../io/files';
+import { killGroup } from '../io/process-group';
 
 interface Process {
   readonly pid: number;
@@ -54,7 +55,7 @@ export class ProcessTree {
   /** SIGINT goes to the command's own group, as Ctrl+C does, since launchers pass it on. */
   signal(signal: 'SIGINT' | 'SIGTERM' | 'SIGKILL'): void {
     if (process.platform === 'win32') {
-      spawnSync('taskkill', ['/pid', String(this.root), '/t', '/f'], { windowsHide: true });
+      killGroup(this.root, signal);
       return;
     }
     const members = this.update();

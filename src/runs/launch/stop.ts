@@ -18,6 +18,10 @@ async function runStopCommand(command: string, launch: Launch, where: Surroundin
     stdio: ['ignore', 'pipe', 'pipe'],
     timeout: STOP_COMMAND_LIMIT_MS,
   });
+  // The limit ends only the shell, and a child such as ssh would hold its output open.
+  child.on('exit', (_, signal) => {
+    if (signal) for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+  });
   let output = '';
   for (const stream of [child.stdout, child.stderr])
     stream?.on('data', (text) => (output = (output + String(text)).slice(-SHOWN_CHARACTERS)));

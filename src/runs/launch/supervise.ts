@@ -3,6 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BEAT_INTERVAL_MS, writeHeartbeat } from '../folder/heartbeat';
 import { describeError } from '../io/errors';
+import { OWN_GROUP } from '../io/process-group';
 import { ProcessTree } from './process-tree';
 import { launchFolder, launchStopFile, type Launch } from './record';
 import { spawnInShell, type Surroundings } from './shell';
@@ -46,7 +47,7 @@ export async function supervise(
   where: Surroundings,
 ): Promise<{ stopped: boolean; failure: string | undefined }> {
   const child = spawnInShell(launch.command, launch, where, {
-    detached: process.platform !== 'win32',
+    detached: OWN_GROUP,
     stdio: ['ignore', process.stderr, process.stderr],
   });
   let exit: { failure: string | undefined; time: number } | undefined;
@@ -64,12 +65,13 @@ export async function supervise(
 
   const tree = new ProcessTree(child.pid);
   const began = Date.now();
-  let [beats, sent, seenAt] = [0, 0, began];
+  let [beats, sent, seenAt, beatAt] = [0, 0, began, began];
   let askedAt: number | undefined;
   for (;;) {
     await sleep(POLL_MS);
     const [now, request] = [Date.now(), stopRequest(where.run)];
-    if (now - began > (beats + 1) * BEAT_INTERVAL_MS) {
+    if (Math.abs(now - beatAt) >= BEAT_INTERVAL_MS) {
+      beatAt = now;
       tree.update();
       try {
         writeHeartbeat(launchFolder(where.run), ++beats);

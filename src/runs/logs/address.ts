@@ -5,7 +5,7 @@ import { basename, dirname, join, relative, sep } from 'node:path';
 import { contains } from '../io/files';
 import type { Family } from './family';
 import { homeOf } from './kinship';
-import type { Findings } from './search';
+import type { FoundRuns } from './search';
 
 /** `FOLDER#FILE` is the run, among several in that folder, that the file is a part of. */
 const SEPARATOR = '#';
@@ -15,7 +15,7 @@ const GENERIC =
   /^(train(ing)?|metrics|outputs?|jobs?|results?|console|stdout|nohup|logs?|data|export|trainer_state|rollouts?|completions(_\d+)?|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
 
 /** Its folder if it has that to itself, or else its one file, or else both. */
-export function addressOf(family: Family, { families, folders }: Findings, root: string): string {
+export function addressOf(family: Family, { families, folders }: FoundRuns, root: string): string {
   let folder = homeOf(family[0]);
   while (!family.every(({ path }) => contains(folder, path))) folder = dirname(folder);
   const others = [

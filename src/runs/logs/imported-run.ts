@@ -1,7 +1,8 @@
 import { conceptOf } from '../concepts';
 import { InputError } from '../io/errors';
 import { Metrics } from '../metrics';
-import type { Run, RunInfo } from '../run';
+import { recentStep } from '../recent-steps';
+import type { Run, RunInfo, Skim } from '../run';
 import type { Step } from '../step';
 import { addMargin, RolloutCurves } from './derived-curves';
 import { logsOf, type Family } from './family';
@@ -54,16 +55,21 @@ export class ImportedRun implements Run {
     this.publish();
   }
 
-  async deriveCurves(budgetMs: number): Promise<void> {
-    if (this.needsCurves() && (await this.curves.update(this.rollouts, budgetMs))) this.publish();
+  async deriveCurves(budgetMs: number): Promise<boolean> {
+    const found = this.needsCurves() && (await this.curves.update(this.rollouts, budgetMs));
+    if (found) this.publish();
+    return found;
   }
 
   rolloutSteps(): ReadonlyMap<string, readonly number[]> {
     return this.rollouts.steps();
   }
 
-  readStep(step: number, split: string): Promise<Step | undefined> {
-    return this.rollouts.read(step, split);
+  readStep(step: number, split: string, skim?: Skim): Promise<Step | undefined> {
+    const { rollouts } = this;
+    return skim === undefined
+      ? recentStep(this, rollouts.identityOf(step, split), () => rollouts.read(step, split))
+      : rollouts.read(step, split, skim);
   }
 
   private needsCurves(): boolean {

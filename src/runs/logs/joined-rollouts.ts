@@ -5,7 +5,7 @@ import { bareName } from '../frameworks';
 import { fileError } from '../io/errors';
 import { isCount, stringifyJson, type JsonObject } from '../io/json';
 import type { Metrics } from '../metrics';
-import { EVAL_SPLIT, namesValidation, TRAIN_SPLIT } from '../run';
+import { EVAL_SPLIT, namesValidation, TRAIN_SPLIT, type Skim } from '../run';
 import type { Step } from '../step';
 import type { TableContext } from '../tables/rewards';
 import { tableStep } from '../tables/table-step';
@@ -75,10 +75,23 @@ export class JoinedRollouts {
     return (this.index.get(split)?.get(step) ?? []).map(({ version }) => version).join();
   }
 
-  async read(step: number, split: string): Promise<Step | undefined> {
+  /** Changes when anything does that the step is made from. */
+  identityOf(step: number, split: string): string {
+    const before = this.steps()
+      .get(split)
+      ?.findLast((earlier) => earlier < step);
+    const context = this.contextFor('trl-completions');
+    const paths = this.index
+      .get(split)
+      ?.get(step)
+      ?.map(({ log }) => log.path);
+    return JSON.stringify([step, split, paths, this.versionOf(step, split), before, context]);
+  }
+
+  async read(step: number, split: string, skim?: Skim): Promise<Step | undefined> {
     const parts = this.index.get(split)?.get(step);
     if (!parts) return undefined;
-    const reads = await Promise.all(parts.map(({ source }) => source.read()));
+    const reads = await Promise.all(parts.map(({ source }) => source.read(skim)));
     const rows = reads.flatMap((read) => read.rows);
     const notices = reads.flatMap((read) => read.notices ?? []);
     const [{ log }] = parts;

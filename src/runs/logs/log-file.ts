@@ -87,6 +87,7 @@ export class LogFile {
       await reader(this.quiet);
       this.damaged = false;
       if (!log.recognised) continue;
+      log.metrics.compact();
       [this.log, this.reader] = [log, reader];
       return;
     }

@@ -1,6 +1,7 @@
 import { Faults } from '../io/faults';
 import type { JsonObject } from '../io/json';
 import { Metrics, valueAt, type Values } from '../metrics';
+import type { Skim } from '../run';
 
 /** One line of a table, by its columns' names. */
 export type Row = JsonObject;
@@ -9,7 +10,7 @@ export type Row = JsonObject;
 export interface RowSource {
   /** Changes when the rows do. */
   readonly version: number;
-  readonly read: () => Promise<{ rows: readonly Row[]; notices?: readonly string[] }>;
+  readonly read: (skim?: Skim) => Promise<{ rows: readonly Row[]; notices?: readonly string[] }>;
 }
 
 export interface Ending {

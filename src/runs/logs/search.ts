@@ -12,7 +12,7 @@ import { CHECKPOINT_FOLDER } from './kinship';
 import { LogFile } from './log-file';
 
 const MAX_DEPTH = 10;
-export const MAX_FOLDERS = 5000;
+const MAX_FOLDERS = 5000;
 /** After this many files of one kind in a folder that are no logs, it is taken to hold data. Jobs' output is always looked at. */
 const MISSES_A_FOLDER = 50;
 
@@ -29,7 +29,7 @@ const SKIPPED_ENDINGS = new Set(
 const SKIPPED_FILE =
   /^\.|^(tokenizer|vocab|merges|package|wandb-(summary|metadata)|debug(-\w+)?\.log$)|\.index\.json$/;
 
-export interface Findings {
+export interface FoundRuns {
   readonly families: readonly Family[];
   /** Rollscope's own run folders. */
   readonly folders: readonly string[];
@@ -95,7 +95,7 @@ export class LogSearch {
   }
 
   /** With `datasets`, datasets and exports count too, if the folder holds nothing else. */
-  async search(root: string, datasets: boolean): Promise<Findings> {
+  async search(root: string, datasets: boolean): Promise<FoundRuns> {
     const walk: Walk = {
       folders: [],
       visited: 0,

@@ -56,7 +56,8 @@ function splitByRole(text: string): Message[] {
   }));
 }
 
-function chatOf(value: unknown): Chat | undefined {
+/** Without looking for a chat template's turns in plain text. */
+export function chatOf(value: unknown): Chat | undefined {
   if (value === undefined) return undefined;
   const turns = messagesIn(value);
   if (!turns) return { text: typeof value === 'string' ? value : stringifyJson(value) };

@@ -29,8 +29,8 @@ const CORRECT = ['acc', 'correct', 'is_correct', 'accuracy'];
 
 /** The columns that no role has claimed. */
 export function otherCells({ row, columns }: Entry): [string, unknown][] {
-  const claimed = new Set(Object.values(columns));
-  return Object.entries(row).filter(([name]) => !claimed.has(name));
+  const claimed = Object.values(columns);
+  return Object.entries(row).filter(([name]) => !claimed.includes(name));
 }
 
 export function flagOf(value: unknown): boolean | undefined {
@@ -39,14 +39,17 @@ export function flagOf(value: unknown): boolean | undefined {
 
 /** With no total, as in TRL's table, the number columns are its parts. So are a verl dump's extra keys. */
 function partNames(entries: readonly Entry[], { format, rewardFunctions }: TableContext): string[] {
-  const numeric = new Set(
-    entries
-      .flatMap(otherCells)
-      .flatMap(([name, value]) =>
-        typeof value === 'number' || typeof value === 'bigint' ? name : [],
-      ),
-  );
-  const others = [...new Set(entries.flatMap(otherCells).map(([name]) => name))];
+  const [names, numeric] = [new Set<string>(), new Set<string>()];
+  let claimed: { columns?: Columns; names: string[] } = { names: [] };
+  for (const { row, columns } of entries) {
+    if (columns !== claimed.columns) claimed = { columns, names: Object.values(columns) };
+    for (const name in row) {
+      if (claimed.names.includes(name)) continue;
+      names.add(name);
+      if (typeof row[name] === 'number' || typeof row[name] === 'bigint') numeric.add(name);
+    }
+  }
+  const others = [...names];
   const functions = others.filter((name) => rewardFunctions.includes(name));
   if (functions.length > 0) return functions;
   const all = format === 'verl-dump' || !hasReward(entries[0].columns);

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Log, Row, RowSource } from '../logs/log';
-import { EVAL_SPLIT, namesValidation, TRAIN_SPLIT } from '../run';
+import { EVAL_SPLIT, namesValidation, TRAIN_SPLIT, type Skim } from '../run';
 import { cell, columnFinder, hasStep, plainName, type Columns } from './columns';
 import { stepOf } from './values';
 
@@ -13,7 +13,7 @@ export interface Place {
 }
 
 /** Reads again the rows from `start` up to `end`. */
-export type Reread = (start: number, end: number) => ReturnType<RowSource['read']>;
+export type Reread = (start: number, end: number, skim?: Skim) => ReturnType<RowSource['read']>;
 
 const EXPORT_COLUMNS = /^step,split,(repeats_step,)?group,/;
 const FILE_A_STEP = ['verl-dump', 'trl-completions'];
@@ -52,7 +52,7 @@ export class RolloutRows {
     if (log.rollouts.size === 0 && this.isWholeFile(row, columns)) {
       log.addRollouts(this.splitOf(row), this.fileStep ?? 0, {
         version: Infinity,
-        read: () => this.reread(0, Infinity),
+        read: (skim) => this.reread(0, Infinity, skim),
       });
       return 'whole file';
     }
@@ -63,8 +63,8 @@ export class RolloutRows {
     const belongs = (other: Row): boolean =>
       this.stepOf(other) === step && this.splitOf(other) === split;
     // The run's own notices already cover a file that was read through.
-    const read: RowSource['read'] = async () => ({
-      rows: (await this.reread(start, place.end)).rows.filter(belongs),
+    const read: RowSource['read'] = async (skim) => ({
+      rows: (await this.reread(start, place.end, skim)).rows.filter(belongs),
     });
     log.addRollouts(split, step, { version: place.end, read });
     return 'added';

@@ -3,9 +3,10 @@
 import { isObject } from '../io/json';
 import type { Row } from '../logs/log';
 import type { Rollout, RolloutText, Step } from '../step';
-import { promptOf, responseOf } from './chat';
+import { chatOf, promptOf, responseOf, type Chat } from './chat';
 import { cell, columnFinder } from './columns';
 import { flagOf, otherCells, rewardsOf, type Entry, type TableContext } from './rewards';
+import { StoredText, whole } from './stored-text';
 import { TokenArrays } from './token-arrays';
 import { numberOf } from './values';
 
@@ -51,20 +52,25 @@ function joinOutputs(entries: readonly Entry[]): Entry[] {
     outputs.sort((a, b) => outputNumber(a) - outputNumber(b));
     const [first, { row, columns }] = [outputs[0], outputs[outputs.length - 1]];
     const { prompt = '', response = '', group = '' } = columns;
-    const turns = outputs.map((output) => ({ role: 'assistant', content: output.row[response] }));
-    const joined = outputs.length > 1 && { [prompt]: first.row[prompt], [response]: turns };
+    const joined = outputs.length > 1 && {
+      [prompt]: first.row[prompt],
+      [response]: outputs.map((output) => ({
+        role: 'assistant',
+        content: whole(output.row[response]),
+      })),
+    };
     return { columns, row: { ...row, ...joined, [group]: VERL_UID.exec(idOf(first) ?? '')?.[1] } };
   });
 }
 
 function groupsOf(
   entries: readonly Entry[],
-  texts: readonly RolloutText[],
   { format, groupSize }: TableContext,
 ): { groups: string[]; derived?: string } {
   const ids = entries.map(idOf);
   if (ids.every((id) => id !== undefined)) return { groups: ids };
-  if (texts.every(({ prompt }) => prompt === undefined))
+  const prompts = entries.map(({ row, columns }) => chatOf(cell(row, columns.prompt))?.text);
+  if (prompts.every((prompt) => prompt === undefined))
     return {
       groups: entries.map((_, i) => String(i)),
       derived: 'not logged, so each rollout stands alone',
@@ -73,8 +79,8 @@ function groupsOf(
   if (format === 'trl-completions' || groupSize !== undefined) {
     // Tasks in an environment can share one prompt.
     let [group, size] = [-1, 0];
-    const groups = texts.map(({ prompt }, i) => {
-      if (i === 0 || prompt !== texts[i - 1].prompt || size === groupSize)
+    const groups = prompts.map((prompt, i) => {
+      if (i === 0 || prompt !== prompts[i - 1] || size === groupSize)
         [group, size] = [group + 1, 0];
       size++;
       return String(group);
@@ -82,7 +88,7 @@ function groupsOf(
     return { groups, derived: 'rebuilt from neighbouring rows with the same prompt' };
   }
   const numbers = new Map<string | undefined, number>();
-  const groups = texts.map(({ prompt }) =>
+  const groups = prompts.map((prompt) =>
     String(numbers.get(prompt) ?? numbers.set(prompt, numbers.size).size - 1),
   );
   return { groups, derived: 'rebuilt from rows with the same prompt' };
@@ -91,15 +97,21 @@ function groupsOf(
 function textOf(entry: Entry, taken: readonly string[]): RolloutText {
   const { row, columns } = entry;
   const prompt = promptOf(cell(row, columns.prompt));
-  const response = responseOf(cell(row, columns.response), cell(row, columns.prompt));
+  let read: Chat | undefined;
+  const response = (): Chat | undefined =>
+    (read ??= responseOf(whole(cell(row, columns.response)), cell(row, columns.prompt)));
   const extra = otherCells(entry).filter(
     ([name, value]) => !taken.includes(name) && value !== null && value !== undefined,
   );
   return {
     prompt: prompt?.text,
     prompt_turns: prompt?.turns,
-    response: response?.text,
-    response_turns: response?.turns,
+    get response() {
+      return response()?.text;
+    },
+    get response_turns() {
+      return response()?.turns;
+    },
     ground_truth: cell(row, columns.truth),
     data_source: promptOf(cell(row, columns.dataSource))?.text,
     ref_response: promptOf(cell(row, columns.referenceResponse))?.text,
@@ -109,6 +121,16 @@ function textOf(entry: Entry, taken: readonly string[]): RolloutText {
 
 const codePoints = (text: string): number =>
   text.length - (text.match(/[\ud800-\udbff](?=[\udc00-\udfff])/g)?.length ?? 0);
+
+function charactersOf({ row, columns }: Entry): number | undefined {
+  const value = cell(row, columns.response);
+  if (value instanceof StoredText) return value.characters;
+  const { text, turns } = chatOf(value) ?? {};
+  // Role names that were added to join messages are no part of the response.
+  const written =
+    turns && typeof value !== 'string' ? turns.map(({ content }) => content).join('') : text;
+  return written === undefined ? undefined : codePoints(written);
+}
 
 export function tableStep(
   address: Pick<Step, 'step' | 'split' | 'notices' | 'repeats'>,
@@ -122,21 +144,14 @@ export function tableStep(
   const entries = splitOutputs ? joinOutputs(logged) : logged;
 
   const rewards = rewardsOf(entries, context);
-  const texts = entries.map((entry) => textOf(entry, rewards.taken));
-  const { groups, derived } = groupsOf(entries, texts, context);
+  const { groups, derived } = groupsOf(entries, context);
   const arrays = new TokenArrays();
   const tokens = entries.map(({ row, columns }) => arrays.read(row, columns));
 
-  const rollouts = entries.map(({ row, columns }, index): Rollout => {
+  const rollouts = entries.map((entry, index): Rollout => {
+    const { row, columns } = entry;
     const length = tokens[index]?.ids.length ?? numberOf(cell(row, columns.tokenCount));
-    const { response, response_turns: turns } = texts[index];
-    // Role names that were added to join messages are no part of the response.
-    const written =
-      turns && typeof cell(row, columns.response) !== 'string'
-        ? turns.map(({ content }) => content).join('')
-        : response;
     return {
-      ...rewards.facts[index],
       index,
       group: groups[index],
       advantage: numberOf(cell(row, columns.advantage)),
@@ -144,8 +159,10 @@ export function tableStep(
       overlong: flagOf(cell(row, columns.overlong)),
       truncated: flagOf(cell(row, columns.truncated)),
       length,
-      characters: length === undefined && written !== undefined ? codePoints(written) : undefined,
+      characters: length === undefined ? charactersOf(entry) : undefined,
       useCount: 0,
+      // Last, since V8 is slow to add fields after a spread.
+      ...rewards.facts[index],
     };
   });
 
@@ -156,7 +173,11 @@ export function tableStep(
     microBatches: [],
     signalNames: [...arrays.signalNames],
     derived: { group: derived, reward: rewards.derived },
-    text: (index) => texts[index],
+    text: (index) => textOf(entries[index], rewards.taken),
+    wasPassedOver(index) {
+      const response = cell(entries[index].row, entries[index].columns.response);
+      return response instanceof StoredText && response.characters === undefined;
+    },
     tokens: (index) => tokens[index],
     spell: (ids) => arrays.spell(ids),
     uses: () => [],

@@ -5,6 +5,7 @@ import { cell, columnFinder, hasReward, holdsRollouts, type Columns } from './co
 import { CurveRows } from './curve-rows';
 import { otherCells } from './rewards';
 import { RolloutRows, type Place, type Reread } from './rollout-rows';
+import { StoredText } from './stored-text';
 import { numberOf, stepOf } from './values';
 
 /** A table whose first rows are all unreadable is taken to be something else. */
@@ -26,8 +27,8 @@ export class Table {
     reread: Reread,
   ) {
     this.curves = new CurveRows(log);
-    this.rollouts = new RolloutRows(log, async (start, end) => {
-      const { rows, notices } = await reread(start, end);
+    this.rollouts = new RolloutRows(log, async (...range) => {
+      const { rows, notices } = await reread(...range);
       return { rows: rows.filter((row) => this.isRollout(row, this.columnsOf(row))), notices };
     });
   }
@@ -72,8 +73,10 @@ export class Table {
   private isRollout(row: Row, columns: Columns): boolean {
     if (this.textless) return hasReward(columns);
     // In a history of curves, `completions` describes a table and `output` may be a count.
-    const isText = (column: string | undefined): boolean =>
-      typeof cell(row, column) === 'string' || Array.isArray(cell(row, column));
+    const isText = (column: string | undefined): boolean => {
+      const value = cell(row, column);
+      return typeof value === 'string' || value instanceof StoredText || Array.isArray(value);
+    };
     if (!holdsRollouts(columns) || !(isText(columns.response) || isText(columns.prompt)))
       return false;
     // A record of curves may carry a sample prompt.

@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { open, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { atPath, errorCode, fileError, InputError } from '../../runs/io/errors';
 import { listFolder } from '../../runs/io/files';
@@ -47,7 +47,8 @@ async function fetchRest(
     const headers = { ...hubHeaders(), ...(held > 0 && { range: `bytes=${held}-` }) };
     const response = await fetch(file.url, { headers, signal: silence.signal });
     if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
-    if (response.status !== 206) await target.truncate((held = 0));
+    // By its path, since Windows cannot cut a file through a handle that appends.
+    if (response.status !== 206) await truncate(part, (held = 0));
     for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
       await target.appendFile(chunk);
       timer.refresh();

@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { expandHome } from '../../runs/io/files';
 import { weightPaths } from '../model/weight-files';
 
 export interface ModelId {
@@ -21,7 +22,7 @@ export function parseModelId(text: string): ModelId | undefined {
 /** The first of these that is set, with `~` as the home folder. */
 export function pathVariable(...names: string[]): string | undefined {
   const value = names.map((name) => process.env[name]).find(Boolean);
-  return value?.replace(/^~(?=$|[\\/])/, () => homedir());
+  return value && expandHome(value);
 }
 
 export const hubHome = (): string =>

@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import { fileError } from '../../runs/io/errors';
-import { asString, readJsonObject, type JsonObject } from '../../runs/io/json';
+import { asString, type JsonObject } from '../../runs/io/json';
 
 export interface Architecture {
   readonly family: 'gpt2' | 'llama';
@@ -170,6 +170,3 @@ export function architectureOf(config: JsonObject, path: string): Architecture {
     throw fileError(path, 'its width does not divide into its attention heads');
   return parsed.data;
 }
-
-export const readArchitecture = (path: string): Architecture =>
-  architectureOf(readJsonObject(path), path);

@@ -20,7 +20,7 @@ const WASM_WEIGHT_BYTES = 1.5 * GB;
 /** A checkpoint's files are each written from one buffer. */
 const MAX_FULL_PARAMETERS = 5e8;
 
-export const parameterCount = (architecture: Architecture): number =>
+const parameterCount = (architecture: Architecture): number =>
   countOf(modelShapes(architecture, ['language']));
 
 /** Above this, a model is trained with LoRA unless told otherwise, and on every core. */

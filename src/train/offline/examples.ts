@@ -130,14 +130,14 @@ export const sequencesOf = (examples: readonly Example[]): Sequence[] =>
   );
 
 /** What a method found out about one response. */
-export interface Findings extends Pick<RolloutRecord, 'reward' | 'side'> {
+export interface Measured extends Pick<RolloutRecord, 'reward' | 'side'> {
   readonly signals: RolloutTokens['signals'];
 }
 
 /** A group for each example. `findings` is [sequences]. */
 export function recordsOf(
   examples: readonly Example[],
-  findings: readonly Findings[],
+  findings: readonly Measured[],
 ): RolloutRecord[] {
   return examples.flatMap(({ prompt, prompt_turns, ground_truth, responses }, group) =>
     responses.map(({ text, ids }, i) => {

@@ -25,14 +25,14 @@ import {
 } from '../model/passes';
 import { DIVERGED } from '../model/sampler';
 import { applyGradient } from '../optimiser';
-import { recordsOf, sequencesOf, type Example, type Findings } from './examples';
+import { recordsOf, sequencesOf, type Example, type Measured } from './examples';
 
 const PASS = { temperature: 1, withEntropy: true };
 
 /** What an objective makes of one example. */
 export interface Assessment {
   /** [responses] */
-  readonly findings: readonly Findings[];
+  readonly findings: readonly Measured[];
   /** [responses] The derivatives of this example's loss, each [tokens]. */
   readonly derivatives: readonly Partial<TokenOutputs<ArrayLike<number>>>[];
   /** Its `loss`, and its other metrics. */

@@ -6,7 +6,7 @@ import {
   loadFunction,
   Refusal,
   SCRIPT_ENDINGS,
-  withinTime,
+  runUserCode,
 } from '../../rewards/user-code';
 import {
   CLIP_STATES,
@@ -124,7 +124,7 @@ export async function loadCustomLoss(
   };
   const guarded = (work: () => void, doing: () => string): void => {
     try {
-      withinTime(work, seconds);
+      runUserCode(work, seconds);
     } catch (error) {
       throw blame({ path, line: own.line }, `${own.name} failed ${doing()}`, failureOf(error));
     }

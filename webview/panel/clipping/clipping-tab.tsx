@@ -1,22 +1,17 @@
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
-import type { ClippingView, Overview, SeriesInfo } from '../../../src/protocol';
-import { formatCount, formatShare, formatSteps } from '../../../src/shared/format';
-import { hoverStep, zoomRange } from '../../charts/state';
-import { ResetZoom, StepChart } from '../../charts/step-chart';
+import type { ClippingView } from '../../../src/protocol';
+import { formatCount, formatSteps } from '../../../src/shared/format';
 import { Empty, Pending } from '../../components/states';
 import { Link } from '../../controls/plain';
-import { namesOf, seriesOf, stepRange } from '../../series';
-import { theme } from '../../theme';
+import { seriesOf } from '../../series';
 import { useQuery } from '../../use-query';
 import { batchVersion, trainedAt } from '../batches';
 import { CLIP_MARKS, HELD_STATES } from '../clip-marks';
-
 import { PassSelect } from '../pass-select';
 import { loneText } from '../rollouts/token-text';
-import { changes, holdCursor, openRollouts, pass, TRAIN, type RunProps } from '../state';
+import { changes, openRollouts, pass, TRAIN, type RunProps } from '../state';
 import { WhatIfChip } from '../what-if/what-if-bar';
-import { BoundsOverSteps } from './bounds-chart';
+import { ClipCurves } from './clip-curves';
 import { RatioHistogram, RatioScatter } from './ratio-charts';
 
 const RULES = new Map([
@@ -24,89 +19,6 @@ const RULES = new Map([
   ['gspo', "In GSPO, all of a rollout's tokens share one ratio, and are clipped together."],
   ['cispo', "In CISPO, a bound holds a token's weight, and the token keeps its gradient."],
 ]);
-
-const DASHES = { both: [], high: [], low: [5, 2], dual: [1, 2] } as const;
-
-/** A trainer that does not log the two bounds apart has them as one line. */
-function fractionsOf(overview: Overview): (SeriesInfo & { state: keyof typeof DASHES })[] {
-  const apart = HELD_STATES.flatMap((state) =>
-    seriesOf(overview, [`clip-${state}`]).map((series) => ({ state, ...series })),
-  );
-  const together = seriesOf(overview, ['clip-fraction']).map((series) => ({
-    state: 'both' as const,
-    ...series,
-  }));
-  return apart.some(({ state }) => state === 'high') ? apart : [...together, ...apart];
-}
-
-function FractionsOverSteps({ run, overview, step }: RunProps): VNode {
-  const held = fractionsOf(overview);
-  const names = namesOf(held);
-  const answer = useQuery('curves', {
-    names,
-    range: zoomRange.value ?? undefined,
-    buckets: 600,
-    smoothing: 0,
-  });
-  const readings = useQuery('readings', { names, step: hoverStep.value ?? step }).data ?? [];
-  const colours = theme.value;
-  const lines = useMemo(() => {
-    const curves = new Map(answer.data);
-    return held.flatMap(({ state, name }) => {
-      const curve = curves.get(name);
-      return curve
-        ? [
-            {
-              curve,
-              colour: state === 'both' ? colours.line : colours.clip[state],
-              dash: [...DASHES[state]],
-            },
-          ]
-        : [];
-    });
-  }, [answer.data, colours]);
-
-  return (
-    <figure class="card wide">
-      <figcaption class="row wrap">
-        <h3 title="The share of tokens that each bound held, as a mean over the step's updates">
-          Clip fractions
-        </h3>
-        <span class="grow muted small">{readings.length > 0 && `step ${readings[0][1].step}`}</span>
-        <ResetZoom />
-        {held.map(({ state, name, about }) => {
-          const reading = new Map(readings).get(name);
-          return (
-            <span
-              key={state}
-              class="nowrap"
-              title={`${name}\n${about ?? ''}`}
-              data-testid={`fraction-${state}`}
-            >
-              <span class={`line-key clip-${state}`} />{' '}
-              <span class="muted">{state === 'both' ? 'high or low' : state}</span>{' '}
-              {reading ? formatShare(reading.value) : '–'}
-            </span>
-          );
-        })}
-      </figcaption>
-      {answer.data ? (
-        <StepChart
-          label="Clip fractions over steps"
-          lines={lines}
-          unit="share"
-          range={stepRange(run, overview)}
-          log={false}
-          step={step}
-          onPick={holdCursor}
-          onOpen={(point) => openRollouts(point.step, TRAIN)}
-        />
-      ) : (
-        <Pending answer={answer} />
-      )}
-    </figure>
-  );
-}
 
 function MostClipped({ view }: { readonly view: ClippingView }): VNode {
   if (view.mostClipped.length === 0) return <p class="muted">No token was clipped at this step.</p>;
@@ -202,8 +114,7 @@ export function ClippingTab(props: RunProps): VNode {
   );
   return (
     <div class="scroll clipping">
-      {fractionsOf(props.overview).length > 0 && <FractionsOverSteps {...props} />}
-      <BoundsOverSteps {...props} />
+      <ClipCurves {...props} />
       {answer.data ? (
         <StepClipping view={answer.data} />
       ) : (

@@ -125,10 +125,15 @@ function Details(props: FindingProps): VNode {
     useQuery('curves', { names: finding.evidence.series.slice(0, 2), buckets: 300, smoothing: 0 })
       .data ?? [];
   // Reading rollouts again for each step of a live run would crowd out the other views.
-  const explained = useQuery('explained', { findings: [finding] }, finding.id).data?.at(0);
+  const asked = useMemo(() => finding, [finding.id]);
+  const { data, outdated } = useQuery('explained', { findings: [asked] }, '');
+  const more = outdated ? '' : data?.at(0)?.message.slice(asked.message.length);
   return (
     <div class="finding-body">
-      <p>{explained?.id === finding.id ? explained.message : finding.message}</p>
+      <p>
+        {finding.message}
+        {more}
+      </p>
       {finding.follows && <p class="muted">It may follow from: {finding.follows}.</p>}
       <div class="cards">
         {curves.map(([name, curve]) => (

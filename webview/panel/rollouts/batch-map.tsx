@@ -7,7 +7,7 @@ import { useSize } from '../../use-size';
 import { goToToken, selectedToken, within } from '../state';
 import type { ColourScale } from './colours';
 import { cellAt, layOutMap } from './map-layout';
-import { paintMap, prepareCanvas } from './map-paint';
+import { hasTicks, paintMap, prepareCanvas } from './map-paint';
 
 /** Room for the marks that overhang a cell at the edge. */
 const MARGIN = 3;
@@ -44,7 +44,7 @@ function Key({ view, map }: Omit<MapProps, 'scale'>): VNode {
           <span class="swatch flag" /> overlong
         </span>
       )}
-      {view.passCount > 0 && <span class="nowrap">▲▼◆ clipped</span>}
+      {view.passCount > 0 && <span class="nowrap">{hasTicks(map) ? '╵' : '▲▼◆'} clipped</span>}
     </figcaption>
   );
 }

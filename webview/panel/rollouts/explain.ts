@@ -1,6 +1,6 @@
-import type { Pass, RolloutView, UnusedReason } from '../../../src/protocol';
+import type { RolloutView, TokenDetail, TokenPass, UnusedReason } from '../../../src/protocol';
 import { POLICY_LOSSES } from '../../../src/rl/losses';
-import { CLIP_STATES, type ClipState } from '../../../src/rl/losses/policy-loss';
+import type { ClipState } from '../../../src/rl/losses/policy-loss';
 import { formatNumber } from '../../../src/shared/format';
 
 export const UNUSED_LABELS: Readonly<Record<UnusedReason, string>> = {
@@ -21,14 +21,12 @@ function apart(ratio: number, bound: number): [string, string] {
 
 /** What one pass did to a token, and the bound that held it, if one did. */
 export function explainPass(
-  pass: Pass,
-  token: number,
+  pass: TokenPass,
   advantage: number,
 ): { sentence: string; bound?: Exclude<ClipState, 'none'> } {
   const { clip_ratio_low, clip_ratio_high, clip_ratio_c, entropy_coeff, kl_loss_coef, loss } =
     pass.settings;
-  const state = CLIP_STATES[pass.clip[token]];
-  const weight = pass.gradientWeight[token];
+  const { clip: state, gradientWeight: weight } = pass;
   const sign = advantage > 0 ? 'positive' : advantage < 0 ? 'negative' : String(advantage);
   const others = [
     entropy_coeff !== 0 && "the entropy bonus's",
@@ -44,7 +42,7 @@ export function explainPass(
   }
   if (state === 'none') {
     return {
-      sentence: `${subject} ${formatNumber(pass.ratio[token])} is not clipped and the advantage is ${sign}, so this token ${effect}.`,
+      sentence: `${subject} ${formatNumber(pass.ratio)} is not clipped and the advantage is ${sign}, so this token ${effect}.`,
     };
   }
   const { side, bound } = {
@@ -52,7 +50,7 @@ export function explainPass(
     low: { side: 'below', bound: 1 - clip_ratio_low },
     dual: { side: 'above the dual clip of', bound: clip_ratio_c },
   }[state];
-  const [ratio, limit] = apart(pass.ratio[token], bound);
+  const [ratio, limit] = apart(pass.ratio, bound);
   const cause =
     loss === 'cispo'
       ? `, so its weight was held there. The advantage is ${sign}`
@@ -65,10 +63,10 @@ export function explainPass(
 
 /** Why a token has no passes to explain, if that is known. */
 export function explainUntrained(
-  { unused, tokens }: RolloutView,
-  token: number,
+  { unused }: RolloutView,
+  { masked }: TokenDetail,
 ): string | undefined {
-  if (tokens?.mask?.[token] === 0) return 'This token is masked, so it gave no gradient.';
+  if (masked) return 'This token is masked, so it gave no gradient.';
   return unused
     ? `Not trained on (${UNUSED_LABELS[unused]}), so this token gave no gradient.`
     : undefined;

@@ -3,6 +3,7 @@ import type { RolloutView } from '../../../src/protocol';
 import { formatCount, formatNumber, formatSigned } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { UNUSED_LABELS } from './explain';
+import { visibleControls } from './token-text';
 
 /** `reward +0.67 = score +1.00, overlong −0.33   advantage +0.40   ⚑ overlong` */
 export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
@@ -85,7 +86,7 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
       )}
       {rollout.extra?.map((field) => (
         <span key={field} class="muted ellipsis">
-          {field}
+          {visibleControls(field)}
         </span>
       ))}
       {rollout.overlong && (

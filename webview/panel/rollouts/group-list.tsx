@@ -52,7 +52,7 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
         </span>
         {truth !== undefined && (
           <span class="ellipsis truth" title={truth}>
-            <span class="muted">truth</span> <span class="mono">{truth}</span>
+            <span class="muted">truth</span> <span class="mono">{visibleControls(truth)}</span>
           </span>
         )}
         {promptKey && (
@@ -65,7 +65,7 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
           </span>
         )}
         {short && <span class="grow" />}
-        {dataSource && <span class="tag">{dataSource}</span>}
+        {dataSource && <span class="tag">{visibleControls(dataSource)}</span>}
         {replayedFrom !== undefined && (
           <span class="tag">
             replayed from {group.id.startsWith('log') ? "the log's " : ''}step {replayedFrom}

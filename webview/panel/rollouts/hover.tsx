@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { clamp } from '../../../src/rl/statistics';
+import { useSize } from '../../use-size';
 
 const GAP = 6;
 
@@ -10,9 +11,11 @@ export const hovered = signal<{ readonly anchor: DOMRect; readonly content: VNod
 );
 
 /** Floats under what the pointer is on, or over it where there is no room. */
-export function Hover(): VNode | null {
+export function Hover(): VNode {
   const box = useRef<HTMLDivElement>(null);
   const current = hovered.value;
+  // Its content may arrive later.
+  useSize(box);
   useLayoutEffect(() => {
     if (!current || !box.current) return;
     const { anchor } = current;
@@ -21,10 +24,9 @@ export function Hover(): VNode | null {
     box.current.style.left = `${clamp(anchor.left, GAP, Math.max(innerWidth - width - GAP, GAP))}px`;
     box.current.style.top = `${fitsBelow ? anchor.bottom + GAP : Math.max(anchor.top - GAP - height, 0)}px`;
   });
-  if (!current) return null;
   return (
     <div class="hover" role="tooltip" ref={box}>
-      {current.content}
+      {current?.content}
     </div>
   );
 }

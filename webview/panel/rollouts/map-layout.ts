@@ -5,7 +5,7 @@ import type { BatchMap } from '../../../src/protocol';
 import { sum } from '../../../src/rl/statistics';
 
 /** Between strips, where the overlong flags go. */
-export const GUTTER = 10;
+const GUTTER = 10;
 const MIN_CELL_WIDTH = 4;
 const MAX_CELL_WIDTH = 22;
 const MAX_ROW_HEIGHT = 12;

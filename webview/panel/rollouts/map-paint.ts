@@ -71,11 +71,18 @@ function paintRow(
   const blank = faded(theme.text, 0.16);
 
   context.globalAlpha = unused ? UNUSED_OPACITY : 1;
-  for (let column = 0; column < length / map.tokensPerColumn; column++) {
-    for (const fill of [blank, scale.colour(map.values[row * map.columns + column])]) {
-      context.fillStyle = fill;
+  const cells = Math.ceil(length / map.tokensPerColumn);
+  context.fillStyle = blank;
+  if (width === cellWidth) context.fillRect(x, y, cells * cellWidth, height);
+  else
+    for (let column = 0; column < cells; column++)
       context.fillRect(x + column * cellWidth, y, width, height);
-    }
+  const values = map.values.subarray(row * map.columns, row * map.columns + cells);
+  for (let column = 0, end = 1; column < cells; column = end++) {
+    // Cells with no gap between them are drawn as one while they are alike.
+    while (width === cellWidth && end < cells && values[end] === values[column]) end++;
+    context.fillStyle = scale.colour(values[column]);
+    context.fillRect(x + column * cellWidth, y, (end - column - 1) * cellWidth + width, height);
   }
   context.globalAlpha = 1;
   if (overlong) {
@@ -84,26 +91,30 @@ function paintRow(
   }
 }
 
+/** Where a cell is many tokens, so many are clipped that whole marks would hide the colours. */
+export const hasTicks = ({ tokensPerColumn }: BatchMap): boolean => tokensPerColumn > 1;
+
+function paintClips(context: CanvasRenderingContext2D, { map, layout, theme }: MapScene): void {
+  const { cellWidth, rowHeight } = layout;
+  const radius = Math.max(Math.min(cellWidth, rowHeight) / 2 - 1.5, 2.5);
+  context.fillStyle = theme.text;
+  for (let cell = 0; cell < map.clip.length; cell++) {
+    const state = map.clip[cell];
+    if (state === CLIP.none) continue;
+    const { x, y, height } = layout.rows[Math.floor(cell / map.columns)];
+    const centre = x + ((cell % map.columns) + 0.5) * cellWidth - 0.5;
+    if (hasTicks(map)) context.fillRect(Math.round(centre), y, 1, Math.ceil(height / 3));
+    else context.fill(clipMark(state, centre, y + rowHeight / 2 - 0.5, radius));
+  }
+}
+
 export function paintMap(context: CanvasRenderingContext2D, scene: MapScene): void {
   const { map, layout, theme, selected } = scene;
-  const { cellWidth, rowHeight } = layout;
+  const { cellWidth } = layout;
   paintLimits(context, scene);
   for (const row of map.rows.keys()) paintRow(context, scene, row);
 
-  context.fillStyle = theme.text;
-  const radius = Math.max(Math.min(cellWidth, rowHeight) / 2 - 1.5, 2.5);
-  map.clip.forEach((state, cell) => {
-    if (state === CLIP.none) return;
-    const { x, y } = layout.rows[Math.floor(cell / map.columns)];
-    context.fill(
-      clipMark(
-        state,
-        x + ((cell % map.columns) + 0.5) * cellWidth - 0.5,
-        y + rowHeight / 2 - 0.5,
-        radius,
-      ),
-    );
-  });
+  paintClips(context, scene);
 
   const row = map.rows.findIndex(({ index }) => index === selected?.rollout);
   if (selected && row >= 0) {

@@ -22,7 +22,7 @@ export function Minimap({ tokens, scale, selected, onPick }: MinimapProps): VNod
   const canvas = useRef<HTMLCanvasElement>(null);
   const { width } = useSize(frame);
   const { text } = theme.value;
-  const count = tokens.ids.length;
+  const count = tokens.text.length;
   const values = tokens.signals[scale.signal.id];
 
   const tokenAt = (x: number): number => {

@@ -17,6 +17,8 @@ import { TokenCard } from './token-card';
 import { TokenFlow } from './token-flow';
 import { Turns } from './turns';
 
+const LIKELY_IN_VIEW = 4;
+
 /** What each group and rollout of the list is drawn with. */
 export interface ListContext {
   readonly view: BatchView;
@@ -41,7 +43,7 @@ export function RolloutItem({
   const selected = place?.rollout === index && place.token < length ? place.token : undefined;
 
   const [opened, setOpened] = useState(false);
-  const previewed = rollout.tokens?.ids.length ?? 0;
+  const previewed = rollout.tokens?.text.length ?? 0;
   const wantsAll = rollout.tokens
     ? previewed < length && (opened || (selected ?? 0) >= previewed)
     : opened;
@@ -53,38 +55,33 @@ export function RolloutItem({
           split: view.split,
           index,
           pass: view.pass,
+          signal: scale?.signal.id,
           changes: changes.value ?? undefined,
         }
       : undefined,
     '',
   );
   const tokens = whole.data?.tokens ?? rollout.tokens;
-  const shown = tokens?.ids.length ?? 0;
+  const shown = tokens?.text.length ?? 0;
 
   const item = useRef<HTMLElement>(null);
-  useEffect(() => {
+  const reveal = (): void => {
     if (selected === undefined) return;
     const token = item.current?.querySelector('.token.selected');
     token?.closest('details')?.setAttribute('open', '');
     item.current?.scrollIntoView({ block: 'nearest' });
     token?.scrollIntoView({ block: 'nearest' });
-  }, [place, shown]);
+  };
+  useEffect(reveal, [place, shown]);
 
   const select = (token: number): void => {
     hovered.value = undefined;
     if (wantsAll) setOpened(true);
     goToToken(view, { rollout: index, token: clamp(token, 0, length - 1) });
   };
-  const card = (token: number): VNode | undefined =>
-    tokens && token < shown ? (
-      <TokenCard
-        rollout={rollout}
-        tokens={tokens}
-        token={token}
-        signals={view.signals}
-        linked={linked}
-      />
-    ) : undefined;
+  const card = (token: number, onShown?: () => void): VNode => (
+    <TokenCard key={`${view.step} ${index}`} {...{ view, rollout, token, linked, onShown }} />
+  );
 
   // Wherever the focus is, and ahead of the timeline, which would move a step.
   useLayoutEffect(() => {
@@ -138,6 +135,7 @@ export function RolloutItem({
           onMouseLeave={() => (hovered.value = undefined)}
         >
           <TokenFlow
+            leading={view.groups[0].rollouts.slice(0, LIKELY_IN_VIEW).includes(rollout)}
             tokens={tokens}
             length={length}
             penaltyAfter={view.limits.penaltyAfter}
@@ -163,7 +161,7 @@ export function RolloutItem({
             : formatCount(rollout.characters, 'character')}
         </Link>
       )}
-      {selected !== undefined && card(selected)}
+      {selected !== undefined && card(selected, reveal)}
       {(rollout.ref_response ?? rollout.ref_reward) !== undefined && (
         <div class="reference muted">
           <span class="small nowrap">

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
-import type { BatchView } from '../../../src/protocol';
+import { useMemo, useRef, useState } from 'preact/hooks';
+import type { BatchView, Params } from '../../../src/protocol';
 import { formatCount, formatNumber, formatSteps } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { Empty, Notice, Pending } from '../../components/states';
@@ -8,7 +8,7 @@ import { Chip } from '../../controls/plain';
 import { IconButton } from '../../controls/toolkit';
 import { request } from '../../host';
 import { theme } from '../../theme';
-import { useQuery } from '../../use-query';
+import { useQuery, type Answer } from '../../use-query';
 import { batchFor, batchVersion } from '../batches';
 import { howToRecordRollouts } from '../recording';
 import * as state from '../state';
@@ -67,7 +67,7 @@ function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: 
       <span class="grow ellipsis muted" data-testid="counts">
         {about.filter(Boolean).join(', ')}
       </span>
-      {Boolean(counts.clipped) && <NextClipped view={view} />}
+      {Boolean(counts.clipped ?? view.clipsUncounted) && <NextClipped view={view} />}
       <OrderSelect view={view} />
       {pages > 1 && (
         <span class="row nowrap pager">
@@ -92,6 +92,30 @@ function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: 
   );
 }
 
+/** A huge step is shown first, and its clipped rollouts are counted afterwards. */
+function useClipCount(
+  { data, outdated }: Answer<BatchView | null>,
+  version: string | undefined,
+): BatchView | undefined {
+  const view = data ?? undefined;
+  const asked = useRef<Params<'clippedRollouts'> | undefined>(undefined);
+  if (!outdated)
+    asked.current = view?.clipsUncounted
+      ? {
+          step: view.step,
+          split: view.split,
+          pass: view.pass,
+          changes: state.changes.value ?? undefined,
+        }
+      : undefined;
+  const count = useQuery('clippedRollouts', asked.current, version);
+  const clipped = count.outdated ? undefined : (count.data ?? undefined);
+  return useMemo(
+    () => (view?.clipsUncounted ? { ...view, counts: { ...view.counts, clipped } } : view),
+    [view, clipped],
+  );
+}
+
 export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
   const address = batchFor(overview, step, state.split.value, run.framework !== 'rollscope');
   const answer = useQuery(
@@ -107,7 +131,7 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
     },
     address && batchVersion(run, address),
   );
-  const view = answer.data ?? undefined;
+  const view = useClipCount(answer, address && batchVersion(run, address));
   const colouring = view?.colouring;
   const { dark } = theme.value;
   const scale = useMemo(

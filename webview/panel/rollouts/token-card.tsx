@@ -1,11 +1,13 @@
 import { createContext, type VNode } from 'preact';
-import { useContext } from 'preact/hooks';
-import type { RolloutView, RunSummary, SignalInfo, TokenView } from '../../../src/protocol';
-import { CLIP_STATES } from '../../../src/rl/losses/policy-loss';
+import { useContext, useLayoutEffect } from 'preact/hooks';
+import type { BatchView, RolloutView, RunSummary } from '../../../src/protocol';
 import { formatNumber } from '../../../src/shared/format';
+import { Notice } from '../../components/states';
 import { Link } from '../../controls/plain';
 import { request } from '../../host';
+import { useQuery } from '../../use-query';
 import { CLIP_MARKS } from '../clip-marks';
+import { changes } from '../state';
 import { explainPass, explainUntrained } from './explain';
 import { loneText } from './token-text';
 
@@ -17,11 +19,12 @@ export const ClipKeys = createContext<RunSummary['clipKeys'] | undefined>(undefi
 
 interface TokenCardProps {
   readonly rollout: RolloutView;
-  readonly tokens: TokenView;
+  readonly view: BatchView;
   readonly token: number;
-  readonly signals: readonly SignalInfo[];
   /** Whether a setting's name can lead to the config file. */
   readonly linked: boolean;
+  /** Its numbers arrive after it is placed. */
+  readonly onShown?: (() => void) | undefined;
 }
 
 function Figure({
@@ -41,24 +44,30 @@ function Figure({
 }
 
 /** A token's numbers, and in a sentence what each pass did with it. */
-export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCardProps): VNode {
-  const untrained = explainUntrained(rollout, token);
+export function TokenCard({ view, rollout, token, linked, onShown }: TokenCardProps): VNode | null {
+  const { step, split, pass: choice, signals } = view;
+  const { data: detail, error } = useQuery('token', {
+    ...{ step, split, rollout: rollout.index, token, pass: choice },
+    changes: changes.value ?? undefined,
+  });
   const keys = useContext(ClipKeys);
+  useLayoutEffect(() => onShown?.(), [detail?.token]);
+  if (!detail) return error === undefined ? null : <Notice error>{error}</Notice>;
+  const untrained = explainUntrained(rollout, detail);
   // There, NaN stands for a value that nobody computed.
   const mayLack = rollout.replayed_from !== undefined || untrained !== undefined;
-  const advantage = tokens.signals.advantage?.[token] ?? NaN;
   return (
     <div class="token-card">
       <div class="row wrap">
-        <strong class="mono">{loneText(tokens.text[token], tokens.special.includes(token))}</strong>
+        <strong class="mono">{loneText(detail.text, detail.special)}</strong>
         <span class="muted nowrap">
-          token {token + 1} of {rollout.length}
-          {tokens.ids[token] >= 0 && `, id ${tokens.ids[token]}`}
+          token {detail.token + 1} of {rollout.length}
+          {detail.id >= 0 && `, id ${detail.id}`}
         </span>
       </div>
       <div class="row wrap figures">
         {signals.map(({ id, label }) => {
-          const value = PER_PASS.has(id) ? undefined : tokens.signals[id]?.[token];
+          const value = PER_PASS.has(id) ? undefined : detail.signals[id];
           return (
             value !== undefined &&
             !(Number.isNaN(value) && mayLack) && (
@@ -74,26 +83,22 @@ export function TokenCard({ rollout, tokens, token, signals, linked }: TokenCard
       </div>
       {untrained && <p class="pass">{untrained}</p>}
       {!untrained &&
-        tokens.passes.map((pass, i) => {
-          const { sentence, bound } = explainPass(pass, token, advantage);
+        detail.passes.map((pass, i) => {
+          const { sentence, bound } = explainPass(pass, detail.signals.advantage ?? NaN);
           const setting = bound && keys?.[bound];
-          const state = CLIP_STATES[pass.clip[token]];
+          const state = pass.clip;
           return (
             <div key={i} class="pass" data-clip={state}>
               <div class="row wrap figures">
                 <span class="nowrap">
                   Epoch {pass.settings.epoch + 1}, update {pass.settings.update + 1}
                 </span>
-                <Figure
-                  id="new-probability"
-                  label="probability"
-                  value={Math.exp(pass.logProb[token])}
-                />
-                <Figure id="ratio" label="ratio" value={pass.ratio[token]} />
+                <Figure id="new-probability" label="probability" value={Math.exp(pass.logProb)} />
+                <Figure id="ratio" label="ratio" value={pass.ratio} />
                 {rollout.sampling_weight !== undefined && (
                   <Figure id="sampling-weight" label="sampling weight" value={pass.weight} />
                 )}
-                <Figure id="gradient" label="gradient weight" value={pass.gradientWeight[token]} />
+                <Figure id="gradient" label="gradient weight" value={pass.gradientWeight} />
               </div>
               <p class={bound ? '' : 'muted'}>
                 {bound && <span class={`clip-${state}`}>{CLIP_MARKS[state]} </span>}

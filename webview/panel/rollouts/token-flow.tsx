@@ -1,13 +1,19 @@
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import type { TokenView } from '../../../src/protocol';
 import { CLIP_STATES } from '../../../src/rl/losses/policy-loss';
 import { formatCount, formatSigned } from '../../../src/shared/format';
+import { useInView } from '../../use-in-view';
 import { CLIP_MARKS } from '../clip-marks';
 import type { ColourScale } from './colours';
 import { chunksOf, piecesOf, visibleText, type Piece } from './token-text';
 
+/** A longer response is plain text while it is out of view. */
+const ALWAYS_DRAWN = 64;
+
 interface FlowProps {
+  /** It is at the top of the list, and so likely to be in view. */
+  readonly leading: boolean;
   readonly tokens: TokenView;
   /** The rollout's, which may be more than is shown. */
   readonly length: number;
@@ -33,7 +39,7 @@ function drawPiece(piece: Piece, props: FlowProps): VNode {
   const special = tokens.special.includes(piece.last);
   const value = scale && !masked ? tokens.signals[scale.signal.id]?.[t] : undefined;
   const state = CLIP_STATES[tokens.clip[t]];
-  const reward = piece.last === length - 1 ? tokens.signals.reward?.[piece.last] : undefined;
+  const reward = piece.last === length - 1 ? tokens.reward : undefined;
   const classes = Object.entries({
     token: true,
     masked,
@@ -61,13 +67,23 @@ function Chunk({ pieces, ...props }: FlowProps & { readonly pieces: readonly Pie
   // Moving the selection redraws only the chunks that it leaves and enters.
   const here =
     selected >= pieces[0].first && selected <= pieces[pieces.length - 1].last ? selected : -1;
-  return useMemo(
-    () => (
-      <div class={pieces.length > 200 ? 'chunk long' : 'chunk'}>
-        {pieces.map((piece) => drawPiece(piece, props))}
-      </div>
-    ),
-    [pieces, tokens, scale, penaltyAfter, here],
+  const block = useRef<HTMLDivElement>(null);
+  const inView = useInView(block, props.leading && pieces[0].first === 0);
+  // A span for each of many thousands of tokens would take seconds to lay out.
+  const drawn = inView || here >= 0 || props.length <= ALWAYS_DRAWN;
+  const content = useMemo(
+    () =>
+      drawn
+        ? pieces.map((piece) => drawPiece(piece, props))
+        : pieces
+            .map(({ last }) => visibleText(tokens.text[last], tokens.special.includes(last)))
+            .join(''),
+    [pieces, tokens, scale, penaltyAfter, here, drawn],
+  );
+  return (
+    <div class={pieces.length > 200 ? 'chunk long' : 'chunk'} ref={block}>
+      {content}
+    </div>
   );
 }
 
@@ -89,8 +105,8 @@ function Stretch({
 
 /** A response as wrapped text, a span a token. The turns of a conversation are labelled, and fold. */
 export function TokenFlow(props: FlowProps): VNode {
-  const { turns, ids } = props.tokens;
-  const endOf = (turn: number): number => turns.at(turn + 1)?.start ?? ids.length;
+  const { turns, text } = props.tokens;
+  const endOf = (turn: number): number => turns.at(turn + 1)?.start ?? text.length;
   return (
     <>
       <Stretch from={0} to={endOf(-1)} {...props} />

@@ -47,7 +47,7 @@ function FlagChip({
   count,
 }: {
   readonly flag: keyof typeof FLAGS;
-  readonly count: number | undefined;
+  readonly count: number | '…' | undefined;
 }): VNode | null {
   const word = new RegExp(String.raw`(^|\s)${flag}(?=\s|$)`);
   const on = word.test(query.value);
@@ -127,7 +127,13 @@ export function Toolbar({ overview, view, scale }: ToolbarProps): VNode {
           onInput={setQuery}
         />
         {(['overlong', 'clipped', 'wrong'] as const).map((flag) => (
-          <FlagChip key={flag} flag={flag} count={view?.counts[flag]} />
+          <FlagChip
+            key={flag}
+            flag={flag}
+            count={
+              view?.counts[flag] ?? (flag === 'clipped' && view?.clipsUncounted ? '…' : undefined)
+            }
+          />
         ))}
         {!scale && splitSelect}
         {view?.split === TRAIN && !view.counts.paired && <WhatIfChip step={view.step} />}
@@ -136,7 +142,8 @@ export function Toolbar({ overview, view, scale }: ToolbarProps): VNode {
   );
 }
 
-export function OrderSelect({ view: { counts } }: { readonly view: BatchView }): VNode {
+export function OrderSelect({ view }: { readonly view: BatchView }): VNode {
+  const counts = view.clipsUncounted ? { ...view.counts, clipped: 0 } : view.counts;
   const choices = ORDERS.flatMap((choice) => {
     if (choice.value === 'trained' && counts.used === undefined)
       return { ...choice, label: 'As logged' };

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Changes, WhatIf, WhatIfFigure } from '../../../src/protocol';
+import type { WhatIf, WhatIfFigure } from '../../../src/protocol';
 import { formatNumber, formatShare, formatSteps } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { Notice } from '../../components/states';
@@ -71,9 +71,9 @@ function Figures({ result: { rows, flipped } }: { readonly result: WhatIf }): VN
   );
 }
 
-function Apply({ run, changed }: Pick<RunProps, 'run'> & { readonly changed: Changes }): VNode {
+function Apply({ run, result }: Pick<RunProps, 'run'> & { readonly result: WhatIf }): VNode {
   const to = (target: 'config' | 'verl' | 'trl') => (): void =>
-    void request('applyChanges', { changes: changed, to: target });
+    void request('applyChanges', { changes: result.changes, loss: result.loss, to: target });
   return (
     <span class="row wrap">
       {run.framework === 'rollscope' && (
@@ -91,7 +91,7 @@ function Apply({ run, changed }: Pick<RunProps, 'run'> & { readonly changed: Cha
 export function WhatIfBar({ run, overview, step }: RunProps): VNode | null {
   const address = trainedAt(run, overview, step);
   const wanted = changes.value;
-  const { data, error } = useQuery(
+  const { data, error, outdated } = useQuery(
     'whatIf',
     wanted ? { ...address, changes: wanted } : undefined,
     batchVersion(run, address),
@@ -105,7 +105,7 @@ export function WhatIfBar({ run, overview, step }: RunProps): VNode | null {
       </p>
     );
   return (
-    <section class="what-if" aria-label="What if">
+    <section class="what-if" aria-label="What if" aria-busy={outdated}>
       <Controls logged={data.settings} wanted={wanted} cap={data.cap} />
       <Figures result={data} />
       <p class="row wrap small">
@@ -120,7 +120,7 @@ export function WhatIfBar({ run, overview, step }: RunProps): VNode | null {
             `, of ${formatSteps(data.step, data.lastStep)},`}{' '}
           with its logged log-probs, not a forecast.
         </span>
-        {Object.keys(data.changes).length > 0 && <Apply run={run} changed={data.changes} />}
+        {Object.keys(data.changes).length > 0 && <Apply run={run} result={data} />}
       </p>
       {(data.agrees !== true || !('overlong_len' in data.settings)) &&
         data.limits.map((limit) => (

@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { cliJson, presetArgs, scratch } from './cli';
+import { loggedRecords, until } from './files';
+
+export const ENDLESS = 100_000;
+export const reaches = (run, step) => until(() => loggedRecords(run).length > step);
+export const checkpoint = (run, step) =>
+  join(run, 'checkpoints', `step-${String(step).padStart(6, '0')}`);
+
+/** Resumes `run` up to `steps`, beside a run that goes there unbroken. */
+export async function expectResumesExactly(run, steps, settings, preset = 'dapo') {
+  const unbroken = scratch();
+  await Promise.all([
+    cliJson(['train', '--resume', '--out', run, '--steps', String(steps)]),
+    cliJson(presetArgs(preset, unbroken, steps, settings)),
+  ]);
+  const [resumed, expected] = await Promise.all(
+    [run, unbroken].map((folder) => cliJson(['metrics', folder])),
+  );
+  const untimed = ({ series }) =>
+    Object.entries(series).filter(([name]) => !/^(timing_s|perf)\//.test(name));
+  expect(resumed.status).toBe('finished');
+  expect(untimed(resumed)).toEqual(untimed(expected));
+  const weights = (folder) => readFileSync(join(checkpoint(folder, steps), 'model.safetensors'));
+  expect(weights(run).equals(weights(unbroken))).toBe(true);
+  return resumed;
+}
