@@ -1,4 +1,4 @@
-import type { Rollout, Step } from '../runs/step';
+import type { LengthLimits, Rollout, Step } from '../runs/step';
 import { clipStates, glanceAtTokens, type PassChoice } from './passes';
 import type { Signal } from './signals';
 
@@ -8,6 +8,8 @@ const MAX_COLUMNS = 256;
 export interface BatchMap {
   readonly columns: number;
   readonly tokensPerColumn: number;
+  /** None, where they lie far beyond the longest response. */
+  readonly limits: LengthLimits;
   readonly rows: readonly Pick<Rollout, 'index' | 'group' | 'length' | 'overlong' | 'unused'>[];
   /** [rows · columns] The value farthest from neutral among a cell's tokens, and NaN for none. */
   readonly values: Float32Array;
@@ -23,10 +25,10 @@ export function batchMap(
   signal: Signal,
   pass: PassChoice,
 ): BatchMap {
-  const width = step.rollouts.reduce(
-    (most, r) => Math.max(most, r.length ?? 0),
-    step.limits.cap ?? 1,
-  );
+  const longest = step.rollouts.reduce((most, r) => Math.max(most, r.length ?? 0), 1);
+  const { cap = 0, penaltyAfter = cap } = step.limits;
+  const isCapFar = cap > MAX_COLUMNS && longest < Math.min(cap / 2, penaltyAfter);
+  const width = isCapFar ? longest : Math.max(longest, cap);
   const tokensPerColumn = Math.max(Math.ceil(width / MAX_COLUMNS), 1);
   const columns = Math.ceil(width / tokensPerColumn);
   const values = new Float32Array(rollouts.length * columns).fill(NaN);
@@ -67,5 +69,13 @@ export function batchMap(
     overlong,
     unused,
   }));
-  return { columns, tokensPerColumn, rows, values, clip, picks };
+  return {
+    columns,
+    tokensPerColumn,
+    limits: isCapFar ? {} : step.limits,
+    rows,
+    values,
+    clip,
+    picks,
+  };
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { rewardDefinitions } from '../../src/extension/rescore/definitions';
@@ -177,9 +177,24 @@ test('the lens finds reward functions, and no others', () => {
     ),
   ).toEqual(['brevity']);
   expect(
+    names('export const K = (1 + 2);\nexport function compute_score(solution_str) {', false),
+  ).toEqual(['compute_score']);
+  expect(
     names(
       'export const a = (x) => x;\nexport const b = async ({ completions }) => [];\nexport default function c(solutionStr) {\n}',
       false,
     ),
   ).toEqual(['b', 'c']);
+});
+
+test('a damaged step costs that step', async () => {
+  const run = scratch();
+  cpSync(join(ROOT, 'test', 'fixtures', 'version-1', 'run'), run, { recursive: true });
+  put(join(run, 'attempts', '1', 'steps', '000001.train.0.safetensors'), 'cut');
+  const { rows, notices } = await rescore(
+    run,
+    fileOf('r.js', 'export const compute_score = (solution_str) => 7;'),
+  );
+  expect([...new Set(rows.map(({ step }) => step))]).toEqual([2]);
+  expect(notices).toEqual([expect.stringContaining('Step 1 was skipped')]);
 });

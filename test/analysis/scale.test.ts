@@ -80,6 +80,14 @@ test.each([
   await fc.assert(property, { seed: 1, numRuns: 150 });
 });
 
+test('a search finds a phrase in a conversation that is JSON inside a string', async () => {
+  const input = escaped(JSON.stringify([{ role: 'user', content: '求 \\frac 答案' }]));
+  const rows = range(1, 4).map((score) => ({ input, output: 'a', score, step: 1 }));
+  const run = await openRun(fileOf(jsonLines(rows), '1.jsonl'));
+  const { steps } = await searchSlice(run, { query: '"求 \\frac 答案"', split: 'train', from: 0 });
+  expect(steps[0].matches).toBe(4);
+});
+
 test("a long response's characters are counted from its bytes, however they are spelled", async () => {
   const units = fc.constantFrom(
     'a',

@@ -97,6 +97,9 @@ test.describe('in an untrusted workspace', () => {
     await expect(panel.locator('.token.masked')).toHaveText(['4', '2']);
     await panel.getByRole('button', { name: 'Next clipped' }).click();
     await expect(panel.locator('.token.selected[data-token="15000"]')).toBeInViewport();
+    await expect(panel.locator('.rollout > .token-card')).toBeInViewport({ ratio: 0.95 });
+    await page.keyboard.press('Escape');
+    await expect(panel.locator('.rollout > .token-card')).toHaveCount(0);
     await expect(panel.locator('[data-rollout="2"] .minimap')).toBeVisible();
     await expect(panel.locator('#rollscope-panel :is(img, b, a)')).toHaveCount(0);
 

@@ -17,7 +17,7 @@ const env = Object.fromEntries(
 const inFolder = async (cwd, program, ...args) =>
   (await promisify(execFile)(program, args, { cwd, env })).stdout;
 
-/** A copy, since packing builds again, and other tests are using this checkout's build. */
+/** A copy, since packing may build again, and other tests are using this checkout's build. */
 async function checkout() {
   const folder = scratch();
   const files = await inFolder(
@@ -36,6 +36,7 @@ async function checkout() {
 
 const SOURCES = {
   async 'npm pack'(folder) {
+    cpSync(join(ROOT, 'dist'), join(folder, 'dist'), { recursive: true });
     symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
     return join(folder, (await inFolder(folder, 'npm', 'pack', '--silent')).trim());
   },

@@ -309,6 +309,11 @@ describe('a function that does not load starts no run', () => {
       'def compute_score(predict_str, ground_truth, use_boxed=True): ...',
       /nothing fills its parameter "predict_str"/,
     ],
+    [
+      'r.js',
+      'export const compute_score = (data_sources, solution_strs, ground_truths) => [];',
+      /batch signature works only in Python/,
+    ],
     ['r.rb', '', /r\.rb: a reward function must be in a \.py, \.ts or \.js file/],
   ])('%s (%#)', async (name, source, message) => {
     const cwd = scratch();

@@ -40,7 +40,7 @@ function LegendItem({ label, runs, place }: RunSet & { readonly place: number })
           </Link>
         )}
       </span>
-      {summary && <span class="badge">{runKind(summary)}</span>}
+      {summary && runKind(summary) && <span class="badge">{runKind(summary)}</span>}
       {summary && runs.length === 1 && <Status run={summary} />}
       {runs.length > 1 && <span class="muted">seeds</span>}
       {runs.length > 1 &&

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
-import type { ComparedSeries, Reading } from '../../src/protocol';
+import type { ComparedSeries, Reading, Result } from '../../src/protocol';
 import { formatSteps } from '../../src/shared/format';
 import { chooseSeries, curveOptions, Gallery } from '../charts/gallery';
 import { hoverStep, logScale } from '../charts/state';
@@ -94,12 +94,14 @@ function stepsRead({ lines }: ComparedSeries, readings: CardProps['readings']): 
 function CardChart({ series, range }: Omit<CardProps, 'readings'>): VNode {
   const frame = useRef<HTMLDivElement>(null);
   const inView = useInView(frame, false, 0.1);
-  const { data, error } = useQuery(
+  const last = useRef<Result<'comparedCurves'>>([]);
+  const { data = last.current, error } = useQuery(
     'comparedCurves',
     inView ? { lines: linesOf(series), ...curveOptions(series.lines.length) } : undefined,
   );
+  last.current = data;
   const lines = useMemo(
-    () => (data ?? []).map(([{ run }, curve]) => ({ curve, run, ...styleAt(placeOf(run)) })),
+    () => data.map(([{ run }, curve]) => ({ curve, run, ...styleAt(placeOf(run)) })),
     [series, data],
   );
   return (

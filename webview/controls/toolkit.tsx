@@ -121,10 +121,12 @@ export function SearchField({ label, placeholder, help, value, onInput }: Search
   const oninput = (event: Event): void => {
     onInput((event.currentTarget as ToolkitTextField).value);
   };
+  // The toolkit overwrites the label when the field enters the page.
+  const ref = (field: Element | null): void => field?.setAttribute('aria-label', label);
   const icon = <span slot="start" class="codicon codicon-filter" aria-hidden="true" />;
   return element(
     'text-field',
-    { class: 'grow', 'aria-label': label, title: help, placeholder, value, oninput },
+    { class: 'grow', ref, title: help, placeholder, value, oninput },
     icon,
   );
 }

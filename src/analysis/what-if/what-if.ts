@@ -107,10 +107,11 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
       baseline.estimator &&
       step.rollouts.filter((rollout, i) => sign(rollout) !== sign(changed.rollouts[i])).length,
     limits: [
-      ...apart.map(
-        ({ name }) =>
-          `${name} from these rollouts is not the logged value. They may be only a part of what the trainer had, or it may have computed in 16 bits.`,
-      ),
+      ...(apart.length > 0
+        ? [
+            `${apart.map(({ name }) => name).join(', ')} from these rollouts ${apart.length > 1 ? 'are not the logged values' : 'is not the logged value'}. They may be only a part of what the trainer had, or it may have computed in 16 bits.`,
+          ]
+        : []),
       ...(step.incomplete ? [INCOMPLETE[step.incomplete]] : []),
       ...(isTrl && before.loss !== undefined && agrees === undefined && !step.incomplete
         ? [LOGGED_TOGETHER]

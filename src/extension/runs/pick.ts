@@ -1,4 +1,4 @@
-import { isAbsolute } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import type { RunSummary } from '../../protocol';
 import { isSweepFolder, sweepRuns } from '../../runs/folder/sweep';
@@ -68,6 +68,14 @@ async function runAt(
   return (await vscode.window.showQuickPick(items, { placeHolder, ...MATCHING }))?.path;
 }
 
+/** Other text filters the list, which shows each run's place in the workspace. */
+function pathIn(text: string): string | undefined {
+  const path = expandHome(text.trim().replace(/^(["'])(.*)\1$/, '$2'));
+  const workspace = vscode.workspace.workspaceFolders?.at(0)?.uri.fsPath;
+  if (isAbsolute(path)) return path;
+  return workspace !== undefined && /^\.\.?[\\/]/.test(path) ? resolve(workspace, path) : undefined;
+}
+
 /** One of the workspace's runs, a path that the user pastes, or a dialog to open. */
 function pickAnyRun(catalog: RunCatalog, placeHolder: string): Promise<RunItem | undefined> {
   const picker = vscode.window.createQuickPick<RunItem>();
@@ -78,22 +86,23 @@ function pickAnyRun(catalog: RunCatalog, placeHolder: string): Promise<RunItem |
   });
   let known: readonly RunItem[] = [];
   const show = (): void => {
-    const typed = expandHome(picker.value.trim());
-    picker.items = isAbsolute(typed)
-      ? [{ label: `$(go-to-file) ${iconless(typed)}`, alwaysShow: true, typed }]
-      : known;
+    const typed = pathIn(picker.value);
+    picker.items =
+      typed === undefined
+        ? known
+        : [{ label: `$(go-to-file) ${iconless(typed)}`, alwaysShow: true, typed }];
   };
   void catalog.search().then(() => {
     known = [...runItems(catalog, catalog.summaries()), ...BROWSE_ITEMS];
     picker.busy = false;
     show();
   });
-  return new Promise<RunItem | undefined>((resolve) => {
+  return new Promise<RunItem | undefined>((done) => {
     picker.onDidChangeValue(show);
     picker.onDidAccept(() => {
-      if (picker.selectedItems.length > 0) resolve(picker.selectedItems[0]);
+      if (picker.selectedItems.length > 0) done(picker.selectedItems[0]);
     });
-    picker.onDidHide(() => resolve(undefined));
+    picker.onDidHide(() => done(undefined));
     picker.show();
   }).finally(() => picker.dispose());
 }

@@ -3,8 +3,9 @@
 import { WINDOWS_1252 } from '../io/text';
 
 const hex = (code: number, digits: number): string => code.toString(16).padStart(digits, '0');
+/** A backslash is doubled where a conversation is JSON inside a string. */
 const literal = (bytes: Uint8Array): string =>
-  Array.from(bytes, (byte) => `\\x${hex(byte, 2)}`).join('');
+  Array.from(bytes, (byte) => `\\x${hex(byte, 2)}${byte === 0x5c ? '{1,2}' : ''}`).join('');
 
 /** The ways in which JSON writers spell one character. */
 function spellings(character: string): string[] {

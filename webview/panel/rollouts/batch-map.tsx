@@ -19,7 +19,7 @@ interface MapProps {
 }
 
 function Key({ view, map }: Omit<MapProps, 'scale'>): VNode {
-  const { cap, penaltyAfter, penaltyOff } = view.limits;
+  const { cap, penaltyAfter, penaltyOff } = map.limits;
   const some = map.rows.length < view.counts.shown ? ` (${map.rows.length} of them)` : '';
   const cell = map.tokensPerColumn === 1 ? 'a token' : formatCount(map.tokensPerColumn, 'token');
   return (
@@ -65,7 +65,7 @@ export function BatchMapView({ view, map, scale }: MapProps): VNode {
     const context = prepareCanvas(canvas.current, width, layout.height + 2 * MARGIN);
     if (!context || width === 0) return;
     context.translate(MARGIN, MARGIN);
-    paintMap(context, { map, layout, limits: view.limits, scale, theme: colours, selected });
+    paintMap(context, { map, layout, scale, theme: colours, selected });
   }, [layout, scale, colours, selected]);
 
   const under = ({

@@ -5,6 +5,7 @@ import { formatSigned } from '../../../src/shared/format';
 import { Empty } from '../../components/states';
 import { IconButton } from '../../controls/toolkit';
 import { startSearch } from '../../search/state';
+import { useSize } from '../../use-size';
 import { tab } from '../state';
 import { UNUSED_LABELS } from './explain';
 import { hovered } from './hover';
@@ -100,9 +101,10 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
   );
 }
 
-export function GroupList(context: ListContext): VNode {
-  const { view } = context;
+export function GroupList(props: Omit<ListContext, 'listHeight'>): VNode {
+  const { view } = props;
   const list = useRef<HTMLDivElement>(null);
+  const context = { ...props, listHeight: useSize(list).height };
   const hideHover = (): void => {
     hovered.value = undefined;
   };

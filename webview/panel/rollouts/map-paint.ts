@@ -1,4 +1,4 @@
-import type { BatchMap, LengthLimits, TokenPlace } from '../../../src/protocol';
+import type { BatchMap, TokenPlace } from '../../../src/protocol';
 import { CLIP } from '../../../src/rl/losses/policy-loss';
 import { faded } from '../../charts/style';
 import type { Theme } from '../../theme';
@@ -8,7 +8,6 @@ import type { MapLayout } from './map-layout';
 export interface MapScene {
   readonly map: BatchMap;
   readonly layout: MapLayout;
-  readonly limits: LengthLimits;
   readonly scale: ColourScale;
   readonly theme: Theme;
   readonly selected: TokenPlace | undefined;
@@ -40,13 +39,10 @@ export function clipMark(state: number, x: number, y: number, r: number): Path2D
   return new Path2D(`M${x},${y + tip}L${x + r},${y - tip}H${x - r}Z`);
 }
 
-function paintLimits(
-  context: CanvasRenderingContext2D,
-  { map, layout, limits, theme }: MapScene,
-): void {
+function paintLimits(context: CanvasRenderingContext2D, { map, layout, theme }: MapScene): void {
   const across = (tokens: number): number =>
     Math.round((tokens / map.tokensPerColumn) * layout.cellWidth);
-  const { cap, penaltyAfter } = limits;
+  const { cap, penaltyAfter } = map.limits;
   if (cap === undefined) return;
   for (const { x, height } of layout.strips) {
     if (penaltyAfter !== undefined) {

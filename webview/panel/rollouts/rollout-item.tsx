@@ -25,6 +25,8 @@ export interface ListContext {
   readonly scale: ColourScale | undefined;
   /** Whether the run has a config file to lead to. */
   readonly linked: boolean;
+  /** It shrinks when what-if opens. */
+  readonly listHeight: number;
 }
 
 function tokenUnder({ target }: MouseEvent): { token: number; element: HTMLElement } | undefined {
@@ -37,6 +39,7 @@ export function RolloutItem({
   view,
   scale,
   linked,
+  listHeight,
 }: ListContext & { readonly rollout: RolloutView }): VNode {
   const { index, length = 0 } = rollout;
   const place = within(selectedToken.value, view);
@@ -63,6 +66,12 @@ export function RolloutItem({
   );
   const tokens = whole.data?.tokens ?? rollout.tokens;
   const shown = tokens?.text.length ?? 0;
+  useEffect(() => {
+    if (wantsAll) setOpened(true);
+  }, [wantsAll]);
+  // An opened response keeps its colours until its values for another signal arrive.
+  const drawnWith = useRef(scale);
+  if (!whole.outdated || !whole.data) drawnWith.current = scale;
 
   const item = useRef<HTMLElement>(null);
   const reveal = (): void => {
@@ -70,13 +79,15 @@ export function RolloutItem({
     const token = item.current?.querySelector('.token.selected');
     token?.closest('details')?.setAttribute('open', '');
     item.current?.scrollIntoView({ block: 'nearest' });
+    // The card sticks to the list's lower edge, and must not cover its token.
+    const room = item.current?.querySelector('.token-card')?.clientHeight ?? 0;
+    item.current?.closest<HTMLElement>('.groups')?.style.setProperty('--card', `${room}px`);
     token?.scrollIntoView({ block: 'nearest' });
   };
-  useEffect(reveal, [place, shown]);
+  useEffect(reveal, [place, shown, selected === undefined ? 0 : listHeight]);
 
   const select = (token: number): void => {
     hovered.value = undefined;
-    if (wantsAll) setOpened(true);
     goToToken(view, { rollout: index, token: clamp(token, 0, length - 1) });
   };
   const card = (token: number, onShown?: () => void): VNode => (
@@ -88,8 +99,9 @@ export function RolloutItem({
     if (selected === undefined) return undefined;
     const onKey = (event: KeyboardEvent): void => {
       const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      const keeps = event.key === 'Escape' ? 'vscode-dropdown[open]' : `${TAKES_ARROWS}, .scrubber`;
       if (
-        (event.target as Element).closest(`${TAKES_ARROWS}, .scrubber`) ||
+        (event.target as Element).closest(keeps) ||
         event.altKey ||
         event.ctrlKey ||
         event.metaKey
@@ -115,15 +127,17 @@ export function RolloutItem({
   };
   const onMouseOver = (event: MouseEvent): void => {
     const under = tokenUnder(event);
-    const content = under && under.token !== selected ? card(under.token) : undefined;
-    hovered.value = under && content && { anchor: under.element.getBoundingClientRect(), content };
+    // Between lines, the last card stays.
+    if (!under) return;
+    const anchor = under.element.getBoundingClientRect();
+    hovered.value = under.token === selected ? undefined : { anchor, content: card(under.token) };
   };
 
   return (
     <article class={rollout.unused ? 'rollout unused' : 'rollout'} ref={item} data-rollout={index}>
       <Facts rollout={rollout} />
-      {whole.data && tokens && scale && (
-        <Minimap tokens={tokens} scale={scale} selected={selected} onPick={select} />
+      {whole.data && tokens && drawnWith.current && (
+        <Minimap tokens={tokens} scale={drawnWith.current} selected={selected} onPick={select} />
       )}
       {tokens ? (
         <div
@@ -139,7 +153,7 @@ export function RolloutItem({
             tokens={tokens}
             length={length}
             penaltyAfter={view.limits.penaltyAfter}
-            scale={scale}
+            scale={drawnWith.current}
             selected={selected}
           />
         </div>
@@ -153,6 +167,7 @@ export function RolloutItem({
         <Link
           onClick={() => {
             setOpened(true);
+            item.current?.querySelector<HTMLElement>('.response')?.focus({ preventScroll: true });
           }}
         >
           Show all{' '}

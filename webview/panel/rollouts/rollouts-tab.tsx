@@ -56,9 +56,13 @@ function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: 
   const all = formatCount(counts.all, 'rollout');
   const heldOut = split !== state.TRAIN;
   const about = [
-    counts.shown < counts.all ? `${counts.shown} of ${all}` : all,
-    counts.shown === counts.all && counts.used !== undefined && `${counts.used} trained`,
-    counts.shown === counts.all && counts.replayed !== undefined && `${counts.replayed} replayed`,
+    counts.shown < counts.all ? `${formatNumber(counts.shown)} of ${all}` : all,
+    counts.shown === counts.all &&
+      counts.used !== undefined &&
+      `${formatNumber(counts.used)} trained`,
+    counts.shown === counts.all &&
+      counts.replayed !== undefined &&
+      `${formatNumber(counts.replayed)} replayed`,
     heldOut && 'held-out',
     (heldOut || step !== cursor || lastStep !== step) && formatSteps(step, lastStep),
   ];
@@ -78,7 +82,8 @@ function ListBar({ view, cursor }: { readonly view: BatchView; readonly cursor: 
             onClick={turn(-1)}
           />
           <span title="Groups">
-            {firstGroup + 1}–{firstGroup + groups.length} of {formatNumber(groupCount)}
+            {groups.length > 1 && `${firstGroup + 1}–`}
+            {firstGroup + groups.length} of {formatNumber(groupCount)}
           </span>
           <IconButton
             icon="chevron-right"

@@ -46,7 +46,11 @@ function Figure({
 /** A token's numbers, and in a sentence what each pass did with it. */
 export function TokenCard({ view, rollout, token, linked, onShown }: TokenCardProps): VNode | null {
   const { step, split, pass: choice, signals } = view;
-  const { data: detail, error } = useQuery('token', {
+  const {
+    data: detail,
+    error,
+    outdated,
+  } = useQuery('token', {
     ...{ step, split, rollout: rollout.index, token, pass: choice },
     changes: changes.value ?? undefined,
   });
@@ -57,11 +61,11 @@ export function TokenCard({ view, rollout, token, linked, onShown }: TokenCardPr
   // There, NaN stands for a value that nobody computed.
   const mayLack = rollout.replayed_from !== undefined || untrained !== undefined;
   return (
-    <div class="token-card">
+    <div class="token-card" aria-busy={outdated && detail.token !== token}>
       <div class="row wrap">
         <strong class="mono">{loneText(detail.text, detail.special)}</strong>
         <span class="muted nowrap">
-          token {detail.token + 1} of {rollout.length}
+          token {formatNumber(detail.token + 1)} of {formatNumber(rollout.length ?? 0)}
           {detail.id >= 0 && `, id ${detail.id}`}
         </span>
       </div>

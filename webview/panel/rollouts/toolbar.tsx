@@ -65,7 +65,8 @@ function FlagChip({
         setQuery(toggled.trim());
       }}
     >
-      {FLAGS[flag]} <span class="count">{count}</span>
+      {FLAGS[flag]}{' '}
+      <span class="count">{typeof count === 'number' ? formatNumber(count) : count}</span>
     </Chip>
   );
 }

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import type { WhatIf, WhatIfFigure } from '../../../src/protocol';
 import { formatNumber, formatShare, formatSteps } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
@@ -96,6 +97,12 @@ export function WhatIfBar({ run, overview, step }: RunProps): VNode | null {
     wanted ? { ...address, changes: wanted } : undefined,
     batchVersion(run, address),
   );
+  const bar = useRef<HTMLElement>(null);
+  // It lies before the button that opens it, so Tab would lead away from it.
+  useEffect(() => {
+    if (document.activeElement?.matches('button:focus-visible:not([role=tab])'))
+      bar.current?.querySelector('input')?.focus();
+  }, [Boolean(data)]);
   if (!wanted) return null;
   if (error) return <Notice error>{error}</Notice>;
   if (!data)
@@ -105,7 +112,7 @@ export function WhatIfBar({ run, overview, step }: RunProps): VNode | null {
       </p>
     );
   return (
-    <section class="what-if" aria-label="What if" aria-busy={outdated}>
+    <section class="what-if" aria-label="What if" aria-busy={outdated} ref={bar}>
       <Controls logged={data.settings} wanted={wanted} cap={data.cap} />
       <Figures result={data} />
       <p class="row wrap small">
