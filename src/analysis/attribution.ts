@@ -3,7 +3,7 @@ import { k3 } from '../rl/kl';
 import { CLIP } from '../rl/losses/policy-loss';
 import { sum } from '../rl/statistics';
 import type { Step } from '../runs/step';
-import { slotOf, spellAlone, TOKEN_SLOTS } from './by-token';
+import { slotOf, spellAlone, withRoomFor } from './by-token';
 import { inTurns } from './long-work';
 import { glanceAtTokens, hasPasses, type TokenData } from './passes';
 import type { TokenPlace } from './selection';
@@ -138,9 +138,8 @@ export async function attribute(
   if (!measure) return undefined;
   const { needs, add }: Measure = MEASURES[measure];
 
-  const [byToken, byRollout] = [TOKEN_SLOTS, step.rollouts.length].map(
-    (slots) => new Float64Array(slots * WIDTH),
-  );
+  let byToken: Float64Array = new Float64Array();
+  const byRollout = new Float64Array(step.rollouts.length * WIDTH);
   const seen: number[] = [];
   await inTurns(step.rollouts, ({ index: rollout, useCount, replayed_from }) => {
     // As in the step's curves: updates cover what was trained on, and the rest what was sampled.
@@ -150,6 +149,7 @@ export async function attribute(
     const { ids: tokenIds, mask } = data.tokens;
     const parts = new Float64Array(tokenIds.length);
     add(data, parts);
+    byToken = withRoomFor(byToken, tokenIds, WIDTH);
     for (let token = 0; token < parts.length; token++) {
       if (mask?.[token] === 0 || !Number.isFinite(parts[token])) continue;
       if (tally(byToken, slotOf(tokenIds[token]), parts[token], rollout, token))

@@ -2,7 +2,7 @@ import { CLIP, CLIP_STATES, type ClipSettings, type ClipState } from '../rl/loss
 import { sum } from '../rl/statistics';
 import { lastStepOf, type MicroBatch, type Step } from '../runs/step';
 import { usablePass } from './batch-view';
-import { slotOf, spellAlone, TOKEN_SLOTS } from './by-token';
+import { slotOf, spellAlone, withRoomFor } from './by-token';
 import { inTurns } from './long-work';
 import {
   glanceAtTokens,
@@ -125,10 +125,11 @@ export async function clippingView(
   const bins = CLIP_STATES.map(() => new Array<number>(BINS).fill(0));
   let beyond = 0;
   const [free, held] = [new EvenSample<RatioPoint>(), new EvenSample<RatioPoint>()];
-  const byToken = new Uint32Array(TOKEN_SLOTS * CLIP_STATES.length);
+  let byToken: Float64Array = new Float64Array();
   const firstClipped = new Map<number, TokenPlace>();
 
   await forEachPass(step, pass, ({ ratio, clip }, { ids, mask, signals }, rollout) => {
+    const sums = (byToken = withRoomFor(byToken, ids, CLIP_STATES.length));
     for (let token = 0; token < ids.length; token++) {
       if (mask?.[token] === 0 || Number.isNaN(ratio[token])) continue;
       const state = clip[token];
@@ -136,7 +137,7 @@ export async function clippingView(
       if (bin >= BINS) beyond++;
       bins[state][bin < 0 ? 0 : bin >= BINS ? BINS - 1 : bin]++;
 
-      const isFirst = byToken[slotOf(ids[token]) * CLIP_STATES.length + state]++ === 0;
+      const isFirst = sums[slotOf(ids[token]) * CLIP_STATES.length + state]++ === 0;
       if (isFirst && state !== CLIP.none && !firstClipped.has(ids[token]))
         firstClipped.set(ids[token], { rollout, token });
 

@@ -193,7 +193,7 @@ async function compared(editor, count) {
   const chart = page.locator('.chart canvas').first();
   await chart.hover();
   await editor.page.waitForTimeout(2000);
-  const [scrub] = await interleaved([(round) => untilSettled(page, hover, 0.3 + round / 10)]);
+  const [scrub] = await interleaved([(round) => untilSettled(page, hover, 0.3 + round / 12)]);
   const [zoomed] = await interleaved([() => untilSettled(page, zoom, -100)]);
   await page.getByRole('button', { name: 'Reset zoom' }).click();
   await editor.page.waitForTimeout(1000);

@@ -135,7 +135,7 @@ function bareStep(run) {
 
 test('what-if', async () => {
   const run = recordedRun(300, 4000);
-  const [own, bare] = await interleaved([ours('wholeStep', run), () => bareStep(run)]);
+  const [own, bare] = await interleaved([ours('wholeStep', run), () => bareStep(run)], 3);
   const target = { against: 'a bare loop over arrays in memory', baseline: bare.inMemory };
   report(`What-if over ${(bare.tokens / 1e6).toFixed(1)} million tokens`, own.ms, 'ms', {
     ...target,

@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test';
 
-export const ROUNDS = 5;
+export const ROUNDS = 7;
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** The medians of several measures, which take turns. Each gives an object of figures. */
