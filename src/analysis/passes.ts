@@ -117,6 +117,7 @@ function passesOf(
     };
     const out = buffers(log_prob.length, i);
     const { pg_loss, held } = evaluatePolicyLoss(loss, batch, settings, { mode, denominator }, out);
+    let gradientWeight: Float64Array | undefined;
     return [
       {
         settings,
@@ -126,7 +127,10 @@ function passesOf(
         ratio: out.ratio,
         clip: out.clip,
         held,
-        gradientWeight: negated(out.derivative, weight * scale),
+        // Most walks over a step do not want it.
+        get gradientWeight() {
+          return (gradientWeight ??= negated(out.derivative, weight * scale));
+        },
       },
     ];
   });

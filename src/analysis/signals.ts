@@ -46,15 +46,17 @@ function againstOld(
 }
 
 function fromPasses(
-  at: (data: TokenData, token: number) => number,
+  of: (data: TokenData) => (token: number) => number,
 ): Pick<Signal, 'needs' | 'values' | 'whenMissing'> {
   return {
     needs: ['passes'],
     whenMissing: TRAINING_ONLY,
-    values: (data) =>
-      data.passes.length > 0
-        ? new Float32Array(data.tokens.ids.length).map((_, t) => at(data, t))
-        : undefined,
+    values(data) {
+      const at = of(data);
+      return data.passes.length > 0
+        ? new Float32Array(data.tokens.ids.length).map((_, t) => at(t))
+        : undefined;
+    },
   };
 }
 
@@ -111,9 +113,10 @@ const SIGNALS: readonly Signal[] = [
     about: '−∂loss/∂log-prob, summed over the chosen passes. A positive one pushed the token up.',
     neutral: 0,
     diverging: true,
-    ...fromPasses(({ passes }, t) =>
-      passes.reduce((total, pass) => total + pass.gradientWeight[t], 0),
-    ),
+    ...fromPasses(({ passes }) => {
+      const weights = passes.map((pass) => pass.gradientWeight);
+      return (t) => weights.reduce((total, ofPass) => total + ofPass[t], 0);
+    }),
   },
   {
     id: 'ratio',
@@ -121,7 +124,11 @@ const SIGNALS: readonly Signal[] = [
     about: 'New probability over old, in the last chosen pass, or the last that clipped the token.',
     neutral: 1,
     diverging: true,
-    ...fromPasses(({ passes }, t) => leadingPass(passes, t)?.ratio[t] ?? NaN),
+    ...fromPasses(
+      ({ passes }) =>
+        (t) =>
+          leadingPass(passes, t)?.ratio[t] ?? NaN,
+    ),
   },
   {
     id: 'entropy',

@@ -29,8 +29,11 @@ export const vanillaLoss: TokenLoss = (batch, settings, out) => {
   const low = 1 - settings.clip_ratio_low;
   const high = 1 + settings.clip_ratio_high;
   const c = settings.clip_ratio_c;
+  const { advantages } = batch;
+  const cap = settings.tis_imp_ratio_cap;
+  const { loss: losses, derivative, logRatio: logRatios, ratio: ratios, clip: clips } = out;
   for (let t = 0, end = tokenCount(batch); t < end; t++) {
-    const advantage = batch.advantages[t];
+    const advantage = advantages[t];
     const d = logRatio(batch, t);
     const ratio = Math.exp(d);
 
@@ -47,12 +50,12 @@ export const vanillaLoss: TokenLoss = (batch, settings, out) => {
       clip = CLIP.dual;
     }
 
-    const loss = -importanceWeight(batch, t, settings.tis_imp_ratio_cap) * advantage * held;
-    out.loss[t] = loss;
-    out.derivative[t] = clip !== CLIP.none || Math.abs(d) === MAX_LOG_RATIO ? 0 : loss;
-    out.logRatio[t] = d;
-    out.ratio[t] = ratio;
-    out.clip[t] = clip;
+    const loss = -importanceWeight(batch, t, cap) * advantage * held;
+    losses[t] = loss;
+    derivative[t] = clip !== CLIP.none || Math.abs(d) === MAX_LOG_RATIO ? 0 : loss;
+    logRatios[t] = d;
+    ratios[t] = ratio;
+    clips[t] = clip;
   }
 };
 

@@ -47,17 +47,23 @@ function valuesOf({ rollouts, split }: Step): Values {
 export class RolloutCurves {
   private readonly known = new Map<string, { version: string; values: Values }>();
 
-  /** Returns whether it read anything. */
-  async update(rollouts: JoinedRollouts, budgetMs: number): Promise<boolean> {
+  /** Returns whether it read anything. A view opens on the last step, so that comes first, and by `readShown`. */
+  async update(
+    rollouts: JoinedRollouts,
+    readShown: JoinedRollouts['read'],
+    budgetMs: number,
+  ): Promise<boolean> {
     const deadline = performance.now() + budgetMs;
     let read = false;
     for (const [split, steps] of rollouts.steps()) {
-      for (const number of steps) {
+      for (const number of [...steps.slice(-1), ...steps.slice(0, -1)]) {
         const [key, version] = [`${split} ${number}`, rollouts.versionOf(number, split)];
         if (this.known.get(key)?.version === version) continue;
         if (read && performance.now() > deadline) return true;
         // A step that cannot be read has no point. Opening it says why.
-        const step = await rollouts.read(number, split).catch(() => undefined);
+        const reading =
+          number === steps.at(-1) ? readShown(number, split) : rollouts.read(number, split);
+        const step = await reading.catch(() => undefined);
         this.known.set(key, { version, values: step ? valuesOf(step) : [] });
         read = true;
       }

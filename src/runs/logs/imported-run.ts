@@ -56,7 +56,13 @@ export class ImportedRun implements Run {
   }
 
   async deriveCurves(budgetMs: number): Promise<boolean> {
-    const found = this.needsCurves() && (await this.curves.update(this.rollouts, budgetMs));
+    const found =
+      this.needsCurves() &&
+      (await this.curves.update(
+        this.rollouts,
+        (step, split) => this.readStep(step, split),
+        budgetMs,
+      ));
     if (found) this.publish();
     return found;
   }
