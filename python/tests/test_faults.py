@@ -130,7 +130,8 @@ def test_a_writer_that_starts_first_waits_for_its_own_job(folder, start_python):
         input()
     """
     killed = start_python(script, folder, "0", "earlier")
-    while not list(Path().glob("**/*.safetensors")):
+    # Unlike glob, walk passes over a folder that is renamed under it.
+    while not any(name.endswith(".safetensors") for *_, names in os.walk(".") for name in names):
         time.sleep(0.01)
     killed.send_signal(signal.SIGKILL)
     killed.wait()
