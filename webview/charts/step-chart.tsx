@@ -162,7 +162,6 @@ export function StepChart(props: StepChartProps): VNode {
   const { label, lines, unit, step, band } = props;
   const log = props.log && fitsLogScale(lines);
   const hovered = useRef<Point | undefined>(undefined);
-  const lastMove = useRef<Event | null>(null);
   const chart = useRef<Chart | null>(null);
   const latest = useRef(props);
   latest.current = props;
@@ -217,8 +216,7 @@ export function StepChart(props: StepChartProps): VNode {
         },
         onHover(event, _, drawn) {
           // Chart.js replays the last event on an update, also after the pointer has left.
-          if (event.native === lastMove.current || !drawn.canvas.matches(':hover')) return;
-          lastMove.current = event.native;
+          if (!drawn.canvas.matches(':hover')) return;
           hovered.current = pointUnder(event, drawn, lines);
           hoverStep.value = hovered.current?.step;
         },
