@@ -165,10 +165,10 @@ export async function attribute(
   const top = (
     tallies: Float64Array,
     keys: number[],
+    slot: (key: number) => number,
     spell: (key: number, place: TokenPlace) => Pick<Culprit, 'text' | 'special'>,
   ): Culprit[] => {
-    const field = (key: number, name: number): number =>
-      tallies[(tallies === byToken ? slotOf(key) : key) * WIDTH + name];
+    const field = (key: number, name: number): number => tallies[slot(key) * WIDTH + name];
     return keys
       .filter((key) => field(key, TOTAL) > 0)
       .sort((a, b) => field(b, TOTAL) - field(a, TOTAL))
@@ -186,7 +186,12 @@ export async function attribute(
   return {
     measures: ids.map((id) => ({ id, label: MEASURES[id].label })),
     measure,
-    tokens: top(byToken, seen, (id) => spellAlone(step, id)),
-    rollouts: top(byRollout, rollouts, (_, place) => textAround(step, place)),
+    tokens: top(byToken, seen, slotOf, (id) => spellAlone(step, id)),
+    rollouts: top(
+      byRollout,
+      rollouts,
+      (index) => index,
+      (_, place) => textAround(step, place),
+    ),
   };
 }

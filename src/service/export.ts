@@ -80,7 +80,7 @@ async function* rolloutRows(run: Run, notices: Set<string>): AsyncGenerator<Flat
 }
 
 /** Other requests are answered meanwhile, and a thread that stays silent is taken to be stuck. */
-async function* inTurns(rows: ReturnType<Rows>): AsyncGenerator<FlatRow> {
+async function* withPauses(rows: ReturnType<Rows>): AsyncGenerator<FlatRow> {
   let count = 0;
   for await (const row of rows) {
     yield row;
@@ -205,7 +205,7 @@ export async function exportRun(
   if (data === 'metrics') await run.deriveCurves?.(Infinity);
   const notices = new Set(run.info.notices);
   const rows: Rows = () =>
-    inTurns(data === 'metrics' ? metricRows(run) : rolloutRows(run, notices));
+    withPauses(data === 'metrics' ? metricRows(run) : rolloutRows(run, notices));
   const { types, count } = await survey(rows);
   if (count === 0) throw fileError(run.info.path, `this run has no ${data} to export`);
   await writeAtomicallyWith(file, (temporary) => write(temporary, rows, types));

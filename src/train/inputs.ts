@@ -1,7 +1,7 @@
 // A config may name a model or a log by the run that made it, or by that run's config, and a model by its id.
 import { basename } from 'node:path';
 import { CONFIG_SUFFIX } from '../config/document';
-import { inputPaths, isModelId, mapPaths } from '../config/paths';
+import { inputPaths, mapPaths } from '../config/paths';
 import type { RunConfig } from '../config/schema';
 import { checkpointFolder, lastCheckpointStep } from '../runs/folder/checkpoints';
 import { isRunFolder } from '../runs/folder/reader';
@@ -9,7 +9,7 @@ import { fileError } from '../runs/io/errors';
 import { samePath } from '../runs/io/files';
 import { openRun, runsIn } from '../runs/open';
 import { bestEngine } from './engine/native-cache';
-import { parseModelId } from './hub/cache';
+import { configuredId } from './hub/cache';
 import { downloadModel, type Downloading } from './hub/download';
 import { checkFits } from './model/memory';
 
@@ -47,8 +47,7 @@ export async function pinInputs(
   onProgress: Downloading['onProgress'],
 ): Promise<RunConfig> {
   const pinned = new Map<string, string>();
-  const id =
-    config.model !== null && isModelId(config.model) ? parseModelId(config.model) : undefined;
+  const id = configuredId(config.model);
   if (id) {
     const room = {
       withLora: config.lora.rank !== 0,

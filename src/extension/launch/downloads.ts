@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { isModelId } from '../../config/paths';
-import { cachedModel, hubCache, hubEndpoint, parseModelId } from '../../train/hub/cache';
+import { cachedModel, configuredId, hubCache, hubEndpoint } from '../../train/hub/cache';
 import { inert } from '../text';
 import { runCli } from './cli-process';
 
@@ -45,7 +44,7 @@ export async function ensureModels(
   models: readonly unknown[],
 ): Promise<boolean> {
   for (const model of new Set(models)) {
-    const id = typeof model === 'string' && isModelId(model) ? parseModelId(model) : undefined;
+    const id = configuredId(model);
     if (id && !cachedModel(id) && !(await download(context, String(model)))) return false;
   }
   return true;

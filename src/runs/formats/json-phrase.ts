@@ -1,5 +1,6 @@
 // Whether a line of JSON may hold a phrase, told from its bytes.
 
+import { viewOf } from '../io/bytes';
 import { WINDOWS_1252 } from '../io/text';
 
 const hex = (code: number, digits: number): string => code.toString(16).padStart(digits, '0');
@@ -34,8 +35,6 @@ const SHORTEST_SAMPLED = 6;
 /** Of four bytes, whatever their letter case. */
 const gramAt = (view: DataView, at: number): number =>
   Math.imul(view.getInt32(at, true) | 0x20202020, 0x9e3779b1) >>> 16;
-const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView =>
-  new DataView(buffer, byteOffset, length);
 
 /** For letters, digits and spaces. It looks at just enough places for each match to cover four bytes at one of them. */
 function sampling(plain: string): (bytes: Buffer) => boolean {

@@ -1,14 +1,12 @@
 // TensorFlow's records: a uint64 length, its checksum, the data, and its checksum.
 
 import crc32c from 'crc-32/crc32c';
+import { viewOf } from '../io/bytes';
 import type { Faults } from '../io/faults';
 import { MAX_RECORD_BYTES } from './framed';
 
 const HEADER_BYTES = 12;
 const CHECKSUM_BYTES = 4;
-
-const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView =>
-  new DataView(buffer, byteOffset, length);
 
 function checksumOf(view: DataView, start: number, end: number): number {
   const crc = crc32c.buf(new Uint8Array(view.buffer, view.byteOffset + start, end - start));

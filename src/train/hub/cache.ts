@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { isModelId } from '../../config/paths';
 import { expandHome } from '../../runs/io/files';
 import { weightPaths } from '../model/weight-files';
 
@@ -18,6 +19,10 @@ export function parseModelId(text: string): ModelId | undefined {
   const match = /^(\w[\w.-]*(?:\/\w[\w.-]*)?)(?:@(\w[\w.-]*))?$/.exec(text);
   return match ? { repository: match[1], revision: match.at(2) ?? 'main' } : undefined;
 }
+
+/** What an anchored config's `model` names, unless that is a path or a built-in model. */
+export const configuredId = (model: unknown): ModelId | undefined =>
+  typeof model === 'string' && isModelId(model) ? parseModelId(model) : undefined;
 
 /** The first of these that is set, with `~` as the home folder. */
 export function pathVariable(...names: string[]): string | undefined {
