@@ -36,7 +36,7 @@ export function adamUpdate(
 ): number {
   const [w, g, m, v] = [weights.flat, gradient.flat, state.first.flat, state.second.flat];
   let squares = 0;
-  for (const value of g) squares += value * value;
+  for (let i = 0; i < g.length; i++) squares += g[i] * g[i];
   const norm = Math.sqrt(squares);
   if (!Number.isFinite(norm)) return norm;
 

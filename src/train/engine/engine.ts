@@ -4,8 +4,9 @@ import { sep } from 'node:path';
 import type { Backend } from '../../config/schema';
 import { describeError, InputError } from '../../runs/io/errors';
 import type { Installation } from '../installation';
-import { kernels, PORTABLE_KERNELS } from './kernels';
+import { kernels } from './kernels';
 import { installedAddon } from './native-cache';
+import { WASM_KERNELS } from './wasm-kernels';
 
 export interface Engine {
   readonly name: 'native' | 'wasm';
@@ -23,7 +24,7 @@ async function startNative(threads: number): Promise<void> {
 async function startWasm({ wasmFolder }: Installation): Promise<void> {
   setWasmPaths(wasmFolder + sep);
   if (!(await tf.setBackend('wasm'))) throw new Error('The WebAssembly engine did not start.');
-  Object.assign(kernels, PORTABLE_KERNELS);
+  Object.assign(kernels, WASM_KERNELS);
 }
 
 /** Makes TensorFlow.js ready to use. Under Node, WebAssembly has one thread. */
