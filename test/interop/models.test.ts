@@ -28,6 +28,14 @@ const CHATS = [
     })),
     'Yes',
   ],
+  [
+    [{ role: 'user', content: 'Is it warm?' }],
+    'No',
+    {
+      tools: [{ name: '天气', parameters: { required: ['<city>'], strict: true, most: 1.5 } }],
+      chat_template_kwargs: { brief: true },
+    },
+  ],
 ];
 
 const out = sharedFolder();
@@ -89,8 +97,8 @@ test.each(['native', 'wasm'].flatMap((engine) => CASES.map((rest) => [engine, ..
   async (engine, _, name, rows) => {
     await startEngine(engine, installationAt(ROOT));
     const model = frozenModel(openModel(name), 'language');
-    const sequences = rows.map(([prompt, response]) => ({
-      prompt: encodePrompt(model, 'a row', 'prompt', prompt).ids,
+    const sequences = rows.map(([prompt, response, fields = {}]) => ({
+      prompt: encodePrompt(model, { place: 'a row', fields }, 'prompt', prompt).ids,
       response: model.tokenizer.encode(response),
     }));
     expect(theirs[name]).toMatchObject(sequences);

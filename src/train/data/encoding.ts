@@ -2,36 +2,25 @@
 import { quoted } from '../../rewards/blame';
 import { randomStream } from '../../rl/random';
 import type { DataRow } from '../../runs/datasets';
-import { describeError, fileError, InputError } from '../../runs/io/errors';
-import { isObject, stringifyJson } from '../../runs/io/json';
+import { fileError, InputError } from '../../runs/io/errors';
+import { stringifyJson } from '../../runs/io/json';
 import type { Message } from '../../runs/step';
 import type { Setting } from '../method';
 import type { Model } from '../model/model';
 import { checkLengthFits } from '../models';
 import { TASKS } from '../tasks';
 import { CARELESS } from '../tasks/task';
+import { chatOf, messageOf, templated, type Chat } from './chat';
 import type { Placed } from './problem';
 
 export interface Encoded {
   readonly text: string;
   readonly ids: number[];
   readonly turns?: readonly Message[] | undefined;
-  /** For the chat template: the turns with all their fields, such as `tool_calls`. */
-  readonly messages?: readonly Message[] | undefined;
+  /** What went through the chat template. */
+  readonly chat?: Chat | undefined;
   /** Whether encoding `text` gives `ids`. */
   readonly isPlain: boolean;
-}
-
-function messageOf(item: unknown): Message | undefined {
-  if (!isObject(item) || typeof item.role !== 'string') return undefined;
-  const parts = Array.isArray(item.content)
-    ? item.content.map((part: unknown) => (isObject(part) ? part.text : part))
-    : [item.content ?? (item.tool_calls ? '' : undefined)];
-  // Parquet gives every message every field, as null.
-  const fields = Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null));
-  return parts.every((part) => typeof part === 'string')
-    ? { ...fields, role: item.role, content: parts.join('') }
-    : undefined;
 }
 
 export function missingColumn({ place, fields }: DataRow, name: string, advice = ''): InputError {
@@ -88,37 +77,19 @@ function givenText(
   return { text, turns };
 }
 
-function templated(
-  { tokenizer }: Model,
-  place: string,
-  turns: readonly Message[],
-  inviting: boolean,
-): string {
-  try {
-    return tokenizer.chat(turns, inviting);
-  } catch (error) {
-    throw fileError(
-      place,
-      `the model's chat template failed on these messages: ${describeError(error)}`,
-    );
-  }
-}
-
-export function encodePrompt(model: Model, place: string, name: string, value: unknown): Encoded {
+export function encodePrompt(model: Model, row: DataRow, name: string, value: unknown): Encoded {
+  const { place } = row;
   const given = givenIds(model, place, name, value);
   if (given) return given;
   const { tokenizer } = model;
   const { text, turns } = givenText(model, place, name, value);
   if (text === '') throw fileError(place, `"${name}" is empty`);
   const plainTurns = turns?.map(({ role, content }) => ({ role, content }));
-  if (turns && tokenizer.hasChatTemplate)
-    return {
-      text,
-      turns: plainTurns,
-      messages: turns,
-      ids: tokenizer.encode(templated(model, place, turns, true)),
-      isPlain: false,
-    };
+  if (turns && tokenizer.hasChatTemplate) {
+    const chat = chatOf(row, turns);
+    const ids = tokenizer.encode(templated(model, chat));
+    return { text, turns: plainTurns, chat, ids, isPlain: false };
+  }
   return {
     text,
     ids: tokenizer.encode(text, true),
@@ -145,11 +116,8 @@ export function encodeResponse(
       ? whole.slice(prompt.ids.length)
       : tokenizer.encode(alone);
   let ids = following(tokenizer.encode(prompt.text + text, true), text);
-  if (turns && prompt.messages) {
-    const [start, whole] = [
-      templated(model, place, prompt.messages, true),
-      templated(model, place, [...prompt.messages, ...turns], false),
-    ];
+  if (turns && prompt.chat) {
+    const [start, whole] = [templated(model, prompt.chat), templated(model, prompt.chat, turns)];
     if (!whole.startsWith(start))
       throw fileError(
         place,
@@ -193,26 +161,6 @@ export function fitting<T extends Placed>(
     `Skipped ${items.length - kept.length} of ${items.length} rows as too long. The first is ${first.place}: ${why}.`,
   );
   return kept;
-}
-
-const TEMPLATE_COLUMNS = ['tools', 'chat_template_kwargs'];
-
-/** Of what the model will not read as the data means it. */
-export function warnOfLostChat(
-  { config, reference, warn }: Setting,
-  rows: readonly DataRow[],
-): void {
-  const chat = rows.find(({ fields }) =>
-    Object.values(fields).some((value) => Array.isArray(value) && messageOf(value[0])),
-  );
-  if (!chat || config.model === null) return;
-  if (!reference.tokenizer.hasChatTemplate)
-    warn(
-      `${chat.place} holds messages, and the model has no chat template, so it reads only their contents. If it should have one, \`rollscope download\` fetches what its cache lacks.`,
-    );
-  for (const name of TEMPLATE_COLUMNS)
-    if (rows.some(({ fields }) => fields[name]))
-      warn(`The data's "${name}" is not given to the chat template.`);
 }
 
 const TASK_SAMPLES = 200;

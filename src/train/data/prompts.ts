@@ -27,7 +27,7 @@ function problemOf({ config, reference, judge }: Setting, row: DataRow): Problem
   const key = config.data.prompt_key;
   const { [key]: given = null, ...columns } = row.fields;
   if (given === null) throw missingColumn(row, key, '. data.prompt_key names the column');
-  const { text, ids, turns, isPlain } = encodePrompt(reference, row.place, key, given);
+  const { text, ids, turns, isPlain } = encodePrompt(reference, row, key, given);
   const problem = {
     place: row.place,
     prompt: text,
@@ -48,7 +48,7 @@ export function taskProblems(setting: Setting, drawn: readonly TaskProblem[]): P
   const { data } = setting.config;
   const problems = drawn.map(({ prompt, ground_truth, data_source }) => {
     const place = `The ${data.task} task`;
-    const promptIds = encodePrompt(setting.reference, place, 'prompt', prompt).ids;
+    const promptIds = encodePrompt(setting.reference, { place, fields: {} }, 'prompt', prompt).ids;
     // Under each name that a TRL function may ask for it by.
     const columns = { data_source, ground_truth, answer: ground_truth, solution: ground_truth };
     return { place, prompt, promptIds, ground_truth, data_source, columns };

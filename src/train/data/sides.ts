@@ -6,7 +6,8 @@ import { fileError } from '../../runs/io/errors';
 import { namesValidation } from '../../runs/run';
 import type { Setting } from '../method';
 import { sideOf } from '../tasks/task';
-import { warnOfLostChat, warnOfUnfamiliarText } from './encoding';
+import { warnOfNoTemplate } from './chat';
+import { warnOfUnfamiliarText } from './encoding';
 import type { Placed } from './problem';
 
 export interface Sides<T> {
@@ -63,7 +64,7 @@ export async function readSides<T extends Placed>(
   );
   const rows = await readDataset(files.training);
   const items = parse(rows);
-  warnOfLostChat(setting, rows);
+  warnOfNoTemplate(setting, rows);
   const sides =
     files.heldOut.length === 0
       ? divide(items)

@@ -15,7 +15,7 @@ export function byteAlphabet(): string[] {
 /** From tokenizer.json and tokenizer_config.json. */
 export class Tokenizer {
   private readonly inner: HuggingFaceTokenizer;
-  private template: Template | undefined;
+  private readonly templates = new Map<string, Template>();
 
   constructor(
     readonly definition: JsonObject,
@@ -33,12 +33,16 @@ export class Tokenizer {
     return this.templateText() !== undefined;
   }
 
-  /** Through the chat template, which brings its own special tokens. `inviting` opens the assistant's turn. */
-  chat(messages: readonly unknown[], inviting: boolean): string {
+  /** Through the chat template, which brings its own special tokens. `variables` has the `messages`. */
+  chat(variables: JsonObject): string {
     const names = Object.keys(this.settings).filter((key) => key.endsWith('_token'));
     const special = Object.fromEntries(names.map((name) => [name, this.specialToken(name)]));
-    this.template ??= new Template(this.templateText() ?? '');
-    return this.template.render({ ...special, messages, add_generation_prompt: inviting });
+    const text =
+      (variables.tools ? this.templateText('tool_use') : undefined) ?? this.templateText() ?? '';
+    const template = this.templates.get(text) ?? new Template(text);
+    this.templates.set(text, template);
+    // transformers always defines these, and some templates test them against none.
+    return template.render({ tools: null, documents: null, ...special, ...variables });
   }
 
   endId(): number | undefined {
@@ -105,10 +109,10 @@ export class Tokenizer {
     return asString(isObject(token) ? token.content : token);
   }
 
-  private templateText(): string | undefined {
+  private templateText(wanted = 'default'): string | undefined {
     const { chat_template: given } = this.settings;
     const named = Array.isArray(given)
-      ? given.filter(isObject).find(({ name }) => name === 'default')
+      ? given.filter(isObject).find(({ name }) => name === wanted)
       : undefined;
     return asString(named?.template ?? given);
   }

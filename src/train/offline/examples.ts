@@ -12,7 +12,6 @@ import {
   type Encoded,
 } from '../data/encoding';
 import type { Placed } from '../data/problem';
-
 import type { Setting } from '../method';
 import type { Sequence } from '../model/passes';
 import { promptId } from '../tasks/task';
@@ -26,11 +25,12 @@ export interface Example extends Placed {
 
 function exampleOf(
   { reference }: Setting,
-  { place, fields }: DataRow,
+  row: DataRow,
   prompt: [string, unknown],
   responses: [string, unknown][],
 ): Example {
-  const asked = encodePrompt(reference, place, ...prompt);
+  const { place, fields } = row;
+  const asked = encodePrompt(reference, row, ...prompt);
   const { text, ids, turns } = asked;
   const encoded = responses.map((response) => encodeResponse(reference, place, ...response, asked));
   return {

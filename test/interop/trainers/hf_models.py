@@ -21,6 +21,9 @@ LLAMA3 = dict(
     high_freq_factor=4.0,
     original_max_position_embeddings=32,
 )
+WITH_TOOLS = (
+    "{% if tools is not none %}{{ tools | tojson }}{% endif %}{% if brief %}Be brief.{% endif %}"
+)
 KINDS = {
     "qwen2-bf16": ("qwen2", torch.bfloat16, "1GB", {"tie_word_embeddings": True}),
     "llama3-fp16-shards": ("llama", torch.float16, "50KB", {"rope_parameters": LLAMA3}),
@@ -28,7 +31,7 @@ KINDS = {
 
 
 def make(out):
-    tokenizer = tiny.make_tokenizer()
+    tokenizer = tiny.make_tokenizer(WITH_TOOLS + tiny.CHATML)
     for name, (kind, dtype, shard, settings) in KINDS.items():
         torch.manual_seed(0)
         sizes = dict(hidden_size=32, intermediate_size=48, num_hidden_layers=2)
@@ -54,12 +57,14 @@ def scored(name, rows):
 
     assert tokenizer.eos_token is not None, name
 
-    def ids_of(prompt):
+    def ids_of(prompt, fields=None):
         if isinstance(prompt, str):
             return tokenizer.encode(prompt)
-        return tokenizer.apply_chat_template(prompt, add_generation_prompt=True)["input_ids"]
+        given = {"tools": fields["tools"], **fields["chat_template_kwargs"]} if fields else {}
+        chat = tokenizer.apply_chat_template(prompt, add_generation_prompt=True, **given)
+        return chat["input_ids"]
 
-    pairs = [(ids_of(p), tokenizer.encode(r, add_special_tokens=False)) for p, r in rows]
+    pairs = [(ids_of(p, *f), tokenizer.encode(r, add_special_tokens=False)) for p, r, *f in rows]
     width = max(len(p) + len(r) for p, r in pairs)
     ids = torch.tensor([[0] * (width - len(p) - len(r)) + p + r for p, r in pairs])
     mask = torch.tensor([[t >= width - len(p) - len(r) for t in range(width)] for p, r in pairs])
