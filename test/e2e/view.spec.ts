@@ -47,6 +47,18 @@ test('the example run leads from a curve to a step to a token, by mouse and by k
   for (const order of ['Longest', 'Trained first']) await choose(panel, 'Order of groups', order);
   await choose(panel, 'Rollouts', 'Held-out');
   await expect(panel.getByTestId('counts')).toHaveText('256 rollouts, held-out, step 10');
+
+  // What if is pressed while the last step's rollouts are still in view.
+  await choose(panel, 'Rollouts', 'Training');
+  await goToStep(panel, 10);
+  await panel.getByRole('button', { name: 'What if' }).evaluate((chip) => {
+    const slider = chip.ownerDocument.querySelector('.scrubber');
+    slider.value = '12';
+    slider.dispatchEvent(new Event('input', { bubbles: true }));
+    chip.click();
+  });
+  await expect(panel.getByTestId('agreement')).toBeVisible();
+  expect(await shownStep(panel)).toBe(12);
 });
 
 test.describe('in an untrusted workspace', () => {

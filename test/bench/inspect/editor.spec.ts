@@ -74,12 +74,15 @@ async function stepTimes(editor, panel) {
   await panel.getByRole('slider', { name: 'Step' }).fill('2');
   await panel.getByRole('button', { name: 'What if' }).click();
   await panel.getByRole('slider', { name: 'Upper clip' }).waitFor();
+  // Only one of the bounds can hold the response that is on screen.
+  const facts = await panel.locator('[data-rollout="0"]').innerText();
+  const bound = /advantage\s+−/.test(facts) ? 'Lower clip' : 'Upper clip';
   const recoloured = (_, before) => document.querySelectorAll('.token.clipped').length !== before;
   const [recolour] = await interleaved([
     (round) =>
       rest().then(() =>
         untilPainted(panel, slide, recoloured, [
-          'Upper clip',
+          bound,
           round % 2 ? 0.2 + round / 100 : 0.01 + round / 100,
         ]),
       ),

@@ -6,6 +6,7 @@ import { Icon } from '../../components/icon';
 import { Notice } from '../../components/states';
 import { Chip, Link } from '../../controls/plain';
 import { request } from '../../host';
+import { cursor } from '../../run-state';
 import { useQuery } from '../../use-query';
 import { batchVersion, trainedAt } from '../batches';
 import { changes, holdCursor, type RunProps } from '../state';
@@ -24,7 +25,8 @@ const LABELS: Readonly<Partial<Record<WhatIfFigure, string>>> = {
 /** Opens and closes the bar. */
 export function WhatIfChip({ step }: { readonly step: number }): VNode {
   const toggle = (): void => {
-    if (!changes.value) holdCursor({ step });
+    // The cursor may have moved on from `step`, whose view stays until the next arrives.
+    if (!changes.value) holdCursor({ step: cursor.value === 'latest' ? step : cursor.value });
     changes.value = changes.value ? null : {};
   };
   return (
