@@ -1,7 +1,7 @@
 import { defineConfig } from '@playwright/test';
 import { findBrowser } from './scripts/browser';
 
-export default defineConfig({
+export default defineConfig<{ allExtensions: boolean }>({
   testDir: 'test/e2e',
   outputDir: 'test-results/e2e',
   workers: 2,
@@ -35,7 +35,18 @@ export default defineConfig({
   projects: [
     { name: 'e2e', testMatch: '*.spec.ts' },
     { name: 'interop', testDir: 'test/interop', testMatch: '*.spec.ts' },
-    { name: 'bench', testDir: 'test/bench/inspect', testMatch: '*.spec.ts', timeout: 1_800_000 },
-    { name: 'screenshots', testMatch: 'screenshots*.ts', timeout: 900_000 },
+    {
+      name: 'bench',
+      testDir: 'test/bench/inspect',
+      testMatch: '*.spec.ts',
+      timeout: 1_800_000,
+      use: { allExtensions: true },
+    },
+    {
+      name: 'screenshots',
+      testMatch: 'screenshots*.ts',
+      timeout: 900_000,
+      use: { allExtensions: true },
+    },
   ],
 });

@@ -6,6 +6,8 @@ import { findProgram } from '../src/runs/io/programs';
 export function findBrowser(): string | undefined {
   return [
     process.env.ROLLSCOPE_BROWSER,
+    // It has no windows of its own to draw, and so is lighter.
+    findProgram('chromium-headless-shell'),
     findProgram('chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'),
     '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
     chromium.executablePath(),

@@ -23,6 +23,10 @@ export function cachedCodeServer(): Command | undefined {
   return existsSync(finishedMark()) ? [join(prefix(), 'bin', 'node'), entry] : undefined;
 }
 
+/** The extensions that come with that copy. */
+export const builtInExtensions = (): string =>
+  join(prefix(), 'share', 'code-server', 'lib', 'vscode', 'extensions');
+
 export function codeServerOnPath(): Command | undefined {
   const program = findProgram('code-server');
   return program === undefined ? undefined : [program];

@@ -6,7 +6,13 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { cachedCodeServer, codeServerOnPath, install, serve } from '../../scripts/code-server';
+import {
+  builtInExtensions,
+  cachedCodeServer,
+  codeServerOnPath,
+  install,
+  serve,
+} from '../../scripts/code-server';
 import { attemptNumbers } from '../../src/runs/folder/attempt';
 import { localTrainerPid } from '../../src/runs/folder/heartbeat';
 import { stopRun } from '../../src/runs/folder/stop';
@@ -34,6 +40,20 @@ const SETTINGS = {
   'files.autoSave': 'off',
   'git.enabled': false,
 };
+
+/** VS Code's other extensions would take a quarter of a test's time. */
+const NEEDED_EXTENSIONS = [
+  ...['json', 'json-language-features', 'javascript', 'typescript-basics', 'python', 'shellscript'],
+  ...['theme-defaults', 'theme-seti', 'ms-vscode.js-debug'],
+];
+
+function onlyNeededExtensions(home) {
+  const folder = join(home, 'built-in');
+  mkdirSync(folder);
+  for (const name of NEEDED_EXTENSIONS)
+    symlinkSync(join(builtInExtensions(), name), join(folder, name));
+  return ['--builtin-extensions-dir', folder];
+}
 
 const subfolders = (folder) =>
   existsSync(folder)
@@ -180,6 +200,7 @@ export class Editor {
 
 export const test = base.extend({
   trustPrompt: [false, { option: true }],
+  allExtensions: [false, { option: true }],
 
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from it.
   async hub({}, use) {
@@ -199,7 +220,7 @@ export const test = base.extend({
     { scope: 'worker' },
   ],
 
-  async editor({ page, trustPrompt, hub, installed }, use) {
+  async editor({ page, trustPrompt, allExtensions, hub, installed }, use) {
     const home = temporaryFolder();
     symlinkSync(installed, join(home, 'extensions'));
     for (const name of ['bin', 'workspace']) mkdirSync(join(home, name));
@@ -207,7 +228,11 @@ export const test = base.extend({
     const { url, server } = await serve(own ?? codeServerOnPath(), {
       home,
       settings: SETTINGS,
-      args: ['--auth', 'none', ...(trustPrompt ? [] : ['--disable-workspace-trust'])],
+      args: [
+        ...['--auth', 'none'],
+        ...(trustPrompt ? [] : ['--disable-workspace-trust']),
+        ...(own && !allExtensions ? onlyNeededExtensions(home) : []),
+      ],
       // VSCODE_CLI keeps it from taking PATH from a login shell. Another code-server's launcher needs the tools in /bin.
       env: {
         HOME: home,

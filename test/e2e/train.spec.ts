@@ -166,26 +166,30 @@ test('a killed trainer reads as interrupted, and resumes from the panel', async 
   await expect(panel.getByTestId('status')).toContainText('stopped');
 });
 
-test('a preset starts in an empty window, and its trainer still shows once a folder is open', async ({
-  editor,
-}) => {
-  await editor.open(null);
-  await editor.command('Rollscope: Start Run');
-  await editor.pick('DAPO');
-  const panel = await editor.webview('panel', 'dapo-sums');
-  await expect(panel.locator('.token').first()).toBeVisible();
-  await expect(panel.locator('header')).toContainText('WebAssembly');
+test.describe('with all that VS Code comes with', () => {
+  test.use({ allExtensions: true });
 
-  // Held still, so that it cannot finish while the next window loads.
-  const [run] = editor.runs();
-  process.kill(trainerPid(run), 'SIGSTOP');
-  await editor.open();
-  await editor.showSideBar();
-  await expect(editor.runRows).toHaveText([/dapo-sums.*running/]);
-  process.kill(trainerPid(run), 'SIGCONT');
-  await editor.command('Rollscope: Stop Run');
-  await expect.poll(() => editor.isTraining(run)).toBe(false);
-  expect(readJson(join(run, 'attempts', '1', 'attempt.json')).end.status).toBe('stopped');
+  test('a preset starts in an empty window, and its trainer still shows once a folder is open', async ({
+    editor,
+  }) => {
+    await editor.open(null);
+    await editor.command('Rollscope: Start Run');
+    await editor.pick('DAPO');
+    const panel = await editor.webview('panel', 'dapo-sums');
+    await expect(panel.locator('.token').first()).toBeVisible();
+    await expect(panel.locator('header')).toContainText('WebAssembly');
+
+    // Held still, so that it cannot finish while the next window loads.
+    const [run] = editor.runs();
+    process.kill(trainerPid(run), 'SIGSTOP');
+    await editor.open();
+    await editor.showSideBar();
+    await expect(editor.runRows).toHaveText([/dapo-sums.*running/]);
+    process.kill(trainerPid(run), 'SIGCONT');
+    await editor.command('Rollscope: Stop Run');
+    await expect.poll(() => editor.isTraining(run)).toBe(false);
+    expect(readJson(join(run, 'attempts', '1', 'attempt.json')).end.status).toBe('stopped');
+  });
 });
 
 test('a bad config gets a message on its line, and starts nothing', async ({ editor, page }) => {
