@@ -119,6 +119,8 @@ test("a scaffolded Python reward runs in the workspace's interpreter, and its fa
   page,
 }) => {
   editor.usePython();
+  // As on a network drive, VS Code does not notice when the reward file changes.
+  editor.setSetting('files.watcherExclude', { '**': true });
   await editor.open();
   await editor.command('Rollscope: New Run Config from Preset');
   await editor.pick('GRPO');

@@ -9,6 +9,7 @@ import {
 import type { CommandConfig } from '../../config/command';
 import { anchored, missingInputs } from '../../config/paths';
 import type { RunConfig } from '../../config/schema';
+import { openCurrent } from '../documents';
 
 export function rangeOf(document: vscode.TextDocument, { offset, length }: Span): vscode.Range {
   return new vscode.Range(document.positionAt(offset), document.positionAt(offset + length));
@@ -30,7 +31,7 @@ export class ConfigChecker implements vscode.Disposable {
 
   /** Saves the file and gives its config. If it has a problem, goes to that line and throws. */
   async checkBeforeRun(uri: vscode.Uri): Promise<RunConfig | CommandConfig | undefined> {
-    const document = await vscode.workspace.openTextDocument(uri);
+    const document = await openCurrent(uri);
     if (document.isDirty && !(await document.save())) return undefined;
     const parsed = new ConfigDocument(document.getText());
     const { config, command, problems: written } = parsed.check();

@@ -5,12 +5,13 @@ import * as vscode from 'vscode';
 import { ConfigDocument } from '../../config/document';
 import { locateKey } from '../../config/locate';
 import { codeColumn } from '../columns';
+import { openCurrent } from '../documents';
 import { inert } from '../text';
 import { rangeOf } from './checker';
 
-function openSettings(path: string): Thenable<vscode.TextDocument> {
+function openSettings(path: string): Promise<vscode.TextDocument> {
   if (!existsSync(path)) throw new Error(`${path}: this file is no longer there.`);
-  return vscode.workspace.openTextDocument(vscode.Uri.file(path));
+  return openCurrent(vscode.Uri.file(path));
 }
 
 /** Opens a config or a launch script at a dotted key, or at the nearest section above it that the file has. */

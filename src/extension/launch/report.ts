@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import { CONSOLE_FILE } from '../../runs/folder/layout';
 import { codeColumn } from '../columns';
+import { openCurrent } from '../documents';
 import { inert } from '../text';
 import { startTrainer, type TrainerStart } from './trainer-process';
 
@@ -23,7 +24,7 @@ async function reportFailure(what: string, cause: string, output?: string): Prom
   const choice = await vscode.window.showErrorMessage(inert(`${what}: ${shown}`), ...actions);
   if (place && choice === 'Go to Line') {
     const selection = new vscode.Range(place.line, 0, place.line, 0);
-    await vscode.window.showTextDocument(vscode.Uri.file(place.file), {
+    await vscode.window.showTextDocument(await openCurrent(vscode.Uri.file(place.file)), {
       selection,
       viewColumn: codeColumn(),
     });

@@ -7,6 +7,7 @@ import type { HostRequest } from '../../rewards/messages';
 import { installationAt } from '../../train/installation';
 import { codeColumn } from '../columns';
 import { requireTrust } from '../commands';
+import { openCurrent } from '../documents';
 import { workspacePython } from '../launch/python';
 import { rewardDefinitions } from './definitions';
 import type { Session } from './rescorer';
@@ -22,7 +23,7 @@ async function ensureBreakpoint(uri: vscode.Uri, name: string): Promise<void> {
     )
   )
     return;
-  const document = await vscode.workspace.openTextDocument(uri);
+  const document = await openCurrent(uri);
   const text = document.getText();
   const end = rewardDefinitions(text, uri.path.endsWith('.py')).find(
     (found) => found.name === name,
