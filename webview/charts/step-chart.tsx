@@ -162,6 +162,7 @@ export function StepChart(props: StepChartProps): VNode {
   const { label, lines, unit, step, band } = props;
   const log = props.log && fitsLogScale(lines);
   const hovered = useRef<Point | undefined>(undefined);
+  const lastMove = useRef<Event | null>(null);
   const chart = useRef<Chart | null>(null);
   const latest = useRef(props);
   latest.current = props;
@@ -217,6 +218,10 @@ export function StepChart(props: StepChartProps): VNode {
         onHover(event, _, drawn) {
           // Chart.js replays the last event on an update, also after the pointer has left.
           if (!drawn.canvas.matches(':hover')) return;
+          // The wheel zooms around the pointer, so its step, and the values read there, can stay.
+          const before = drawn.scales.x.getPixelForValue(hoverStep.peek() ?? NaN);
+          if (event.native === lastMove.current && Math.abs(before - (event.x ?? 0)) < SNAP) return;
+          lastMove.current = event.native;
           hovered.current = pointUnder(event, drawn, lines);
           hoverStep.value = hovered.current?.step;
         },

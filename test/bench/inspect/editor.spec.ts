@@ -163,6 +163,7 @@ function untilSettled(frame, act, argument) {
   })()`);
 }
 
+/** At the place of the last `hover`. */
 function zoom(deltaY) {
   const canvas = document.querySelector('.chart canvas');
   const { x, y, width, height } = canvas.getBoundingClientRect();
@@ -197,6 +198,7 @@ async function compared(editor, count) {
   await chart.hover();
   await editor.page.waitForTimeout(2000);
   const [scrub] = await interleaved([(round) => untilSettled(page, hover, 0.3 + round / 12)]);
+  await untilSettled(page, hover, 0.6);
   const [zoomed] = await interleaved([() => untilSettled(page, zoom, -100)]);
   await page.getByRole('button', { name: 'Reset zoom' }).click();
   await editor.page.waitForTimeout(1000);
