@@ -5,7 +5,7 @@ import { findingsOf } from '../../src/analysis/findings';
 import { RULES } from '../../src/analysis/findings/rules';
 import { locateKey } from '../../src/config/locate';
 import { randomNormal, randomStream } from '../../src/rl/random';
-import { Metrics } from '../../src/runs/metrics';
+import { Metrics, valueAt } from '../../src/runs/metrics';
 import { openRun } from '../../src/runs/open';
 import { cli, cliJson, refusal, scratch } from '../support/cli';
 import { put, readJson, ROOT } from '../support/files';
@@ -233,6 +233,54 @@ test.each([
     runOf(healthy, { seed, steps: [12, 40, 300][seed % 3] }),
   );
   expect(runs.flatMap((run) => faults(findingsOf(run))).length).toBeLessThan(9);
+});
+
+/** The first step at which someone who watched the run would have been warned. */
+function firstAlarm(seriesOf, seed, steps) {
+  const { info, metrics } = runOf(seriesOf(randomStream('draws', seed)), { seed, steps });
+  const sofar = new Metrics();
+  return metrics.times.step.find((step) => {
+    const values = [...metrics.series].map(([name, series]) => [name, valueAt(series, step)]);
+    sofar.add(
+      step,
+      0,
+      values.filter(([, value]) => value !== undefined),
+    );
+    return faults(findingsOf({ info, metrics: sofar, revision: step })).length > 0;
+  });
+}
+
+const SEEDS = [...Array(100).keys()];
+const shareRight = (random, count, chance) =>
+  Array.from({ length: count }, random).filter((draw) => draw < chance).length / count;
+
+test.each([
+  ['a very noisy reward', 1, () => ({ [REWARD]: (_, z) => 0.3 + 0.15 * z })],
+  ['eight responses a step', 5, (random) => ({ [REWARD]: () => shareRight(random, 8, 0.3) })],
+  [
+    'noise that lingers',
+    10,
+    () => {
+      let error = 0;
+      return { [REWARD]: (x, z) => 0.4 + 0.05 * x + (error = 0.5 * error + 0.05 * z) };
+    },
+  ],
+  [
+    '30 held-out problems',
+    4,
+    (random) => ({
+      [REWARD]: (x, z) => 0.6 - 0.4 * Math.exp(-5 * x) + 0.05 * z,
+      [ACCURACY]: everyFifth((x) => shareRight(random, 30, 0.3 + 0.1 * x)),
+    }),
+  ],
+])('watched at every step, %s raises an alarm in at most %i runs of 100', (_, most, seriesOf) => {
+  expect(SEEDS.filter((seed) => firstAlarm(seriesOf, seed, 100)).length).toBeLessThanOrEqual(most);
+});
+
+test.each([15, 80])('a collapse after step %i is still told within ten steps', (last) => {
+  const seriesOf = () => ({ [REWARD]: (_, z, step) => (step > last ? 0.05 : 0.5) + 0.06 * z });
+  for (const seed of SEEDS.slice(0, 20))
+    expect(firstAlarm(seriesOf, seed, last + 10)).toBeGreaterThan(last);
 });
 
 test("a cause leads its effects, and names the setting in the run's own trainer", () => {

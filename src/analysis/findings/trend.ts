@@ -1,5 +1,5 @@
 // One series, read against its own noise.
-import { clamp, mean } from '../../rl/statistics';
+import { clamp, mean, sum } from '../../rl/statistics';
 
 /** Consecutive points. */
 export interface Stretch {
@@ -15,6 +15,12 @@ export const ENOUGH = 10;
 /** Standard errors. Rules look at many stretches of many series, so chance alone often gives 2 or 3. */
 const SURE = 4;
 
+/** The points on each side of a change that show its noise. */
+const HISTORY = 60;
+
+/** Noise that was estimated from few points may be well above that. This is about what Student's t adds to `SURE`. */
+export const atWorst = (noise: number, points: number): number => noise * (1 + 8 / points);
+
 export const shareOf = (values: readonly number[], test: (value: number) => boolean): number =>
   values.filter(test).length / values.length;
 
@@ -26,6 +32,13 @@ const bendAt = (values: readonly number[], i: number): number =>
 
 const bendsOf = (values: readonly number[]): number[] =>
   values.slice(2).map((_, i) => bendAt(values, i + 2));
+
+/** What the line of least squares leaves. */
+function residuals(values: readonly number[]): number[] {
+  const [centre, places] = [mean(values), values.map((_, i) => i - (values.length - 1) / 2)];
+  const slope = sum(places.map((x, i) => x * values[i])) / sum(places.map((x) => x * x));
+  return values.map((value, i) => value - centre - slope * places[i]);
+}
 
 /** Its finite points. */
 export class Trend {
@@ -66,6 +79,27 @@ export class Trend {
     );
     // The median leaves out a real fall. For a normal draw's absolute value, it is 0.6745 deviations.
     return Math.max(this.noise, (median(bendsOf(means)) / 0.6745) * Math.sqrt(size / 6));
+  }
+
+  /**
+   * As `wander`, from the scatter on both sides of a change: up to the end of `before`, and from the
+   * start of `after`. It errs on the high side where those points are few.
+   */
+  noiseAround(before: Stretch, after: Stretch): number {
+    const [end, reach] = [before.index + before.values.length, Math.max(HISTORY, 2 * this.width)];
+    const errors = [
+      this.value.slice(Math.max(end - reach, 0), end),
+      this.value.slice(after.index, after.index + reach),
+    ].flatMap(residuals);
+    const n = errors.length;
+    const squares = sum(errors.map((error) => error ** 2));
+    if (squares === 0) return 0;
+    // Neighbours that err together by ρ widen a mean's error by √((1 + ρ) / (1 − ρ)). A short series shows too little of ρ.
+    const seen = sum(errors.slice(1).map((error, i) => error * errors[i])) / squares;
+    const rho = clamp(seen + (2 + 4 * seen) / n, 0, 0.9);
+    const widening = Math.min((1 + rho) / (1 - rho), this.width);
+    const estimate = Math.max(Math.sqrt((squares / (n - 4)) * widening), this.noise);
+    return atWorst(estimate, n);
   }
 
   /** The points that stand for one moment. */

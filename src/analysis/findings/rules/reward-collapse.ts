@@ -61,7 +61,8 @@ export const rewardCollapse: Rule = {
     const reward = trends.reward ?? trends.get('held-out-accuracy', 'held-out-reward');
     const [top, bottom] = [trends.get('reward-max'), trends.get('reward-min')];
     const range = top && bottom ? median(top.value) - median(bottom.value) : 1;
-    const fall = fallFromStart(trends) ?? (reward && fallOf(reward, threshold, range));
+    const atOnce = fallFromStart(trends);
+    const fall = atOnce ?? (reward && fallOf(reward, threshold, range));
     if (!fall) return undefined;
     const { trend, best, trough } = fall;
     const halfway = (best.mean + trough.mean) / 2;
@@ -85,9 +86,12 @@ export const rewardCollapse: Rule = {
           other.asOf(best.steps[1]) - Math.min(other.noise, 0.02),
       );
     const recovered = Math.min(trend.end.mean, newest(trend).mean) >= halfway;
+    // A live run is judged again at every step, so a warning needs more than one look's margin.
+    const mayBeNoise = !atOnce && !trend.exceeds(best, trough, trend.noiseAround(best, trough));
     const isDip =
+      mayBeNoise ||
       best.mean - trough.mean <
-      DIP * Math.min(Math.max(Math.abs(best.mean), Math.abs(trough.mean)), range);
+        DIP * Math.min(Math.max(Math.abs(best.mean), Math.abs(trough.mean)), range);
     const every = Number(trends.setting('trainer.save_freq') ?? trends.setting('save_steps'));
     const saved =
       every >= 1 && first > every
@@ -101,7 +105,7 @@ export const rewardCollapse: Rule = {
       title: isDip ? 'Reward dipped' : undefined,
       severity: heldUp || isDip ? 'note' : recovered ? 'warning' : 'critical',
       steps: [first, Math.max(...fallen.map(({ steps }) => steps[1]))],
-      message: `${trend.name} fell from ${formatSigned(best.mean)} around step ${best.steps[1]} to ${formatSigned(trough.mean)}.${outlook}`,
+      message: `${trend.name} fell from ${formatSigned(best.mean)} around step ${best.steps[1]} to ${formatSigned(trough.mean)}.${mayBeNoise ? ' So far, its noise could explain that.' : ''}${outlook}`,
       evidence: {
         series: names(trend, trend === reward ? others.at(0) : reward),
         step: first,

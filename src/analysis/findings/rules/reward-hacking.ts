@@ -1,6 +1,6 @@
 import { formatNumber, formatSigned } from '../../../shared/format';
 import type { Rule } from '../finding';
-import { ENOUGH, names } from '../trend';
+import { atWorst, ENOUGH, names } from '../trend';
 
 /** A small validation set moves this much by chance. */
 const SMALLEST_LOSS = 0.05;
@@ -32,7 +32,7 @@ export const rewardHacking: Rule = {
       if (
         truth.length < 4 ||
         lost < Math.max(threshold * Math.abs(peak.mean), SMALLEST_LOSS) ||
-        !(plain || truth.exceeds(peak, end))
+        !(plain || truth.exceeds(peak, end, atWorst(truth.noise, truth.length - 2)))
       )
         continue;
       // A collapse takes the reward down with it.

@@ -10,8 +10,12 @@ export const rewardStuck: Rule = {
   check({ trends, threshold }) {
     const stuckAt = (trend: Trend): { value: number; stretch: Stretch } | undefined => {
       const value = median(trend.last(Math.max(ENOUGH, trend.width)).values);
-      const stretch = trend.lately((other) => Math.abs(other - value) < 1e-6, threshold);
-      return stretch && { value, stretch };
+      const isSame = (other: number): boolean => Math.abs(other - value) < 1e-6;
+      const stretch = trend.lately(isSame, threshold);
+      // A small batch's mean has few values, and takes one of them seven times in ten by chance.
+      const isSure =
+        stretch && (stretch.values.length >= 2 * ENOUGH || stretch.values.every(isSame));
+      return isSure ? { value, stretch } : undefined;
     };
     const { reward } = trends;
     const whole = reward && !trends.isSolved ? stuckAt(reward) : undefined;
