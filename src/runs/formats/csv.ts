@@ -182,7 +182,8 @@ export const csv: Format = {
       },
       judge({ text }) {
         if (text.trim() === '') return undefined;
-        return (joiner.cellsWith(text)?.length ?? 0) < dialect.names.length ? 'torn' : 'whole';
+        if ((joiner.cellsWith(text)?.length ?? 0) < dialect.names.length) return 'torn';
+        return /["\s]$/.test(text) || text.endsWith(dialect.delimiter) ? 'whole' : 'open-ended';
       },
       flush() {
         table.flush();

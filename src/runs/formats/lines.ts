@@ -4,11 +4,14 @@ import type { Reader } from './format';
 
 export type TextLine = Line & { readonly text: string };
 
+/** A last line with no ending is a whole record, one whose last value could go on, or a part of one. */
+export type Ending = 'whole' | 'open-ended' | 'torn';
+
 export interface LineConsumer {
   /** Returns false to read no more of the file. */
   line(line: TextLine): unknown;
-  /** What a last line with no ending is: a whole record, a part of one, or something else. */
-  judge(line: TextLine): 'whole' | 'torn' | undefined;
+  /** Undefined for a line that is no record. */
+  judge(line: TextLine): Ending | undefined;
   /** Called after each read. */
   flush?(): void;
 }
@@ -41,7 +44,12 @@ export function followLines(log: Log, consumer: LineConsumer): Reader {
       log.remarks.set('last line', `line ${last.number} ${TOO_LONG}.`);
     if (quiet && hasText(last) && last.number !== taken?.number) {
       const verdict = consumer.judge(last);
-      if (verdict === 'whole') consumer.line((taken = last));
+      if (verdict === 'whole' || verdict === 'open-ended') consumer.line((taken = last));
+      if (verdict === 'open-ended')
+        log.remarks.set(
+          'last line',
+          `line ${last.number} has no ending, so its last value may be cut short.`,
+        );
       if (verdict === 'torn')
         log.remarks.set('last line', `line ${last.number} is cut short, and is left out.`);
     }

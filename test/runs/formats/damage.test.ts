@@ -80,8 +80,7 @@ describe.each(SAMPLE_LOGS)('$name', ({ bytes, file }) => {
       const warned = run?.info.notices.some((notice) =>
         /numbered from 1|may be cut short/.test(notice),
       );
-      // A CSV file that is cut within its last number is just like a whole one with no final line break.
-      if (!run || warned || (run.info.format === 'csv' && part.at(-1) !== 10)) return;
+      if (!run || warned) return;
       for (const [name, { step, value }] of run.metrics.series) {
         const full = whole.run.metrics.series.get(name);
         // TRL logs a timer several times in a step, and the last value wins.

@@ -1,4 +1,5 @@
 import type { Log } from '../../logs/log';
+import type { Ending } from '../lines';
 
 /** A console line, without its colour codes. */
 export interface ConsoleLine {
@@ -20,7 +21,7 @@ export interface DialectReader {
   /** Returns whether the line held a record. */
   line(line: ConsoleLine): boolean;
   /** For a last line with no ending. See `LineConsumer`. */
-  judge(line: ConsoleLine): 'whole' | 'torn' | undefined;
+  judge(line: ConsoleLine): Ending | undefined;
   flush?(): void;
 }
 

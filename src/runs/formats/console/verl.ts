@@ -84,18 +84,14 @@ function open(log: Log): DialectReader {
       return true;
     },
 
-    judge({ text, number }) {
+    judge({ text }) {
       const record = parseRecords(text).at(-1);
       if (!record) return /(?<![a-z_/])step:\d/i.test(text) ? 'torn' : undefined;
       // A whole record ends on the name that earlier ones ended on. Its last digits may still be missing.
       const firstOfItsKind = !record.values.some(([name]) => log.metrics.series.has(name));
       if (record.damaged || !(firstOfItsKind || lastNames.has(record.values.at(-1)?.[0])))
         return 'torn';
-      log.remarks.set(
-        'last line',
-        `line ${number} has no ending, so its last value may be cut short.`,
-      );
-      return 'whole';
+      return 'open-ended';
     },
   };
 }
