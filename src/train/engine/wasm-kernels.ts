@@ -1,19 +1,24 @@
 // The kernels on WebAssembly. Its gather and transpose work out each number's place from all its
 // coordinates, which takes as long as the products, so those are copies within its memory here.
 
-import type { BackendWasm } from '@tensorflow/tfjs-backend-wasm';
+import { BackendWasm } from '@tensorflow/tfjs-backend-wasm';
 import * as tf from '@tensorflow/tfjs-core';
 import type { Kernels } from './kernels';
 
 type Tensor = tf.Tensor;
 
+function backend(): BackendWasm {
+  const current = tf.backend();
+  if (!(current instanceof BackendWasm)) throw new Error('The engine in use is not WebAssembly.');
+  return current;
+}
+
 /** A view lasts only until the next tensor is made, which may move the memory. */
-const viewOf = (x: Tensor): Float32Array =>
-  (tf.backend() as BackendWasm).typedArrayFromHeap(x) as Float32Array;
+const viewOf = (x: Tensor): Float32Array => backend().typedArrayFromHeap(x) as Float32Array;
 
 /** Its values are whatever the memory held. */
 function blank(shape: number[]): Tensor {
-  const output = (tf.backend() as BackendWasm).makeOutput(shape, 'float32');
+  const output = backend().makeOutput(shape, 'float32');
   return tf.engine().makeTensorFromTensorInfo(output);
 }
 
