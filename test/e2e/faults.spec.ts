@@ -3,7 +3,7 @@ import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { put } from '../support/files';
 import { jsonLines, range } from '../support/logs';
-import { Editor, openTab, shownStep, test } from './editor';
+import { Editor, openTab, putIdleConfig, shownStep, test } from './editor';
 import { view } from './shoot';
 
 test('two windows follow one run, either can stop it, and both see it renamed', async ({
@@ -11,11 +11,7 @@ test('two windows follow one run, either can stop it, and both see it renamed', 
   context,
 }) => {
   editor.workspace = join(editor.home, '我的 work');
-  put(join(editor.workspace, '实验 1.rollscope.jsonc'), {
-    preset: 'grpo',
-    data: { train_batch_size: 4, val_max_samples: 4 },
-    trainer: { total_training_steps: 100_000 },
-  });
+  putIdleConfig(editor, '实验 1.rollscope.jsonc');
   await editor.open();
   await editor.command('Rollscope: Start Run');
   await editor.pick('实验 1.rollscope.jsonc');

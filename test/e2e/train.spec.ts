@@ -5,14 +5,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loggedRecords, put, readJson, trainerPid, until } from '../support/files';
 import { readStepFile, tokenLosses } from '../support/step-file';
-import { goToStep, openTab, shownStep, test } from './editor';
+import { goToStep, openTab, putIdleConfig, shownStep, test } from './editor';
 import { expectFigure, numberIn, signed } from './figures';
 
 /** Long enough that it ends only when the test ends it. */
 const ENDLESS = '{\n  "trainer": { "total_training_steps": 100000, "save_freq": 2 }\n}\n';
 
-async function startEndlessRun(editor) {
-  put(join(editor.workspace, 'long.rollscope.jsonc'), ENDLESS);
+async function startLongRun(editor) {
   await editor.open();
   await editor.command('Rollscope: Start Run');
   await editor.pick('long.rollscope.jsonc');
@@ -23,7 +22,8 @@ test('start a run from the palette, follow it to a token, reload, stop and repla
   editor,
   page,
 }) => {
-  const started = await startEndlessRun(editor);
+  put(join(editor.workspace, 'long.rollscope.jsonc'), ENDLESS);
+  const started = await startLongRun(editor);
   const { run } = started;
   let { panel } = started;
   const pid = trainerPid(run);
@@ -151,7 +151,8 @@ test('start a run from the palette, follow it to a token, reload, stop and repla
 });
 
 test('a killed trainer reads as interrupted, and resumes from the panel', async ({ editor }) => {
-  const { panel, run } = await startEndlessRun(editor);
+  putIdleConfig(editor, 'long.rollscope.jsonc');
+  const { panel, run } = await startLongRun(editor);
   await until(() => loggedRecords(run).length > 3);
   process.kill(trainerPid(run), 'SIGKILL');
   await expect(panel.getByTestId('status')).toContainText('interrupted');
