@@ -43,6 +43,21 @@ test('the example run leads from a curve to a step to a token, by mouse and by k
   await page.keyboard.press('Space');
   await expect.poll(() => shownStep(panel)).toBeGreaterThan(5);
 
+  // Pause is pressed just as the next step is due, and the frame after it is late.
+  const paused = await panel.getByRole('slider', { name: 'Step' }).evaluate(async (slider) => {
+    const wait = (ms) => new Promise((wake) => setTimeout(wake, ms));
+    await wait(200);
+    const [step, end] = [slider.valueAsNumber, performance.now() + 700];
+    while (performance.now() < end);
+    const { requestAnimationFrame } = globalThis;
+    globalThis.requestAnimationFrame = (draw) => setTimeout(requestAnimationFrame, 100, draw);
+    slider.dispatchEvent(new KeyboardEvent('keydown', { key: ' ', bubbles: true }));
+    await wait(200);
+    Object.assign(globalThis, { requestAnimationFrame });
+    return step;
+  });
+  expect(await shownStep(panel)).toBe(paused);
+
   await goToStep(panel, 10);
   for (const order of ['Longest', 'Trained first']) await choose(panel, 'Order of groups', order);
   await choose(panel, 'Rollouts', 'Held-out');

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useLayoutEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { clamp } from '../../src/rl/statistics';
 import { faultsOf, shownStatus } from '../../src/shared/status';
 import { Icon } from '../components/icon';
@@ -100,7 +100,8 @@ export function Timeline({ run, overview, step }: RunProps): VNode {
   };
   useKeys(transport);
 
-  useEffect(() => {
+  // A plain effect is cleaned up only after the next paint, so its timer could still fire after a pause.
+  useLayoutEffect(() => {
     if (!playing.value) return undefined;
     if (atEnd) {
       transport.last();
