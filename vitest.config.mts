@@ -6,7 +6,13 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/interop'] },
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/interop'],
+          // They start hundreds of processes, and reach no other host. Each would first read these certificates.
+          env: { NODE_EXTRA_CA_CERTS: '' },
+        },
       },
       {
         extends: true,
