@@ -3,7 +3,7 @@ const LAYERS = {
   rl: [],
   runs: [],
   shared: ['protocol.ts'],
-  config: ['rl', 'runs/io/files.ts'],
+  config: ['rl', 'runs'],
   analysis: ['rl', 'config', 'runs', 'rewards', 'shared/format.ts'],
   rewards: ['runs/io'],
   train: ['rl', 'config', 'runs', 'rewards'],

@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
+  resolve: { alias: { vscode: join(import.meta.dirname, 'test', 'support', 'vscode.ts') } },
   // Many tests run the real trainer. The limits only catch a hang.
   test: {
     projects: [

@@ -35,5 +35,9 @@ runScript(() => {
   const attempt = layout.attemptFolder(FOLDER, 1);
   rmSync(join(FOLDER, layout.CHECKPOINTS_FOLDER), { recursive: true });
   rmSync(join(attempt, layout.HEARTBEAT_FILE));
-  writeJson(join(attempt, layout.ATTEMPT_FILE), { ...readAttempt(attempt), git_commit: undefined });
+  writeJson(join(attempt, layout.ATTEMPT_FILE), {
+    ...readAttempt(attempt),
+    run_path: undefined,
+    git_commit: undefined,
+  });
 });

@@ -3,7 +3,7 @@
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { checkpointFolder, lastCheckpointStep } from '../src/runs/folder/checkpoints';
+import { checkpointFolder, checkpointSteps } from '../src/runs/folder/checkpoints';
 import { installationAt } from '../src/train/installation';
 import { CLI, ROOT, run, runScript } from './script';
 
@@ -13,7 +13,7 @@ runScript(() => {
   const folder = mkdtempSync(join(tmpdir(), 'rollscope-'));
   // The benchmarks use seeds 1 to 3.
   run(process.execPath, [CLI, 'train', '--preset', 'reward-model', '--seed', '0', '--out', folder]);
-  const checkpoint = checkpointFolder(folder, lastCheckpointStep(folder) ?? 0);
+  const checkpoint = checkpointFolder(folder, checkpointSteps(folder).at(-1) ?? 0);
   const destination = installationAt(ROOT).rewardModel('sums');
   mkdirSync(destination, { recursive: true });
   for (const name of MODEL_FILES) copyFileSync(join(checkpoint, name), join(destination, name));

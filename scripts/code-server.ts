@@ -5,11 +5,12 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError } from '../src/runs/io/errors';
-import { cacheFolder } from '../src/train/engine/native-cache';
+import { cacheFolder } from '../src/runs/io/cache-folder';
 import { findConda, findProgram, installFromCondaForge } from '../src/runs/io/programs';
 import { run, VSIX } from './script';
 
-const VERSION = '4.114.0';
+/** The oldest that conda-forge has is 4.99.4. */
+const VERSION = process.env.ROLLSCOPE_CODE_SERVER ?? '4.114.0';
 
 /** A program and its first arguments. */
 export type Command = readonly [string, ...string[]];

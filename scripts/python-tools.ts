@@ -4,7 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pythonOf } from '../src/rewards/interpreter';
 import { findProgram } from '../src/runs/io/programs';
-import { cacheFolder } from '../src/train/engine/native-cache';
+import { cacheFolder } from '../src/runs/io/cache-folder';
 import { ROOT, succeeds } from './script';
 
 const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0'];

@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { cacheFolder } from '../src/train/engine/native-cache';
+import { cacheFolder } from '../src/runs/io/cache-folder';
 import { findProgram } from '../src/runs/io/programs';
 import {
   codeServerFromCondaForge,

@@ -68,19 +68,47 @@ def _numbered(folder: Path, number: int) -> Path:
 
 
 def _series(folder: Path) -> list[Path]:
-    """The folder, and those of the runs that were given it after it held a finished one."""
+    """The folder, and those of the runs that were given it after it held another."""
     later = (_numbered(folder, number) for number in itertools.count(2))
     return [folder, *itertools.takewhile(Path.exists, later)]
 
 
-def _folder_for(given: Path, first_step: int) -> Path:
-    """A script that trains twice, or is run again, must not hide the run that it finished."""
+def _steps_in(run: Path) -> set[int]:
+    return set().union(*map(_layout.steps_held, _layout.attempts(run)))
+
+
+def holds_steps(target: Target) -> bool:
+    return target.folder is not None and bool(_steps_in(_series(target.folder)[-1]))
+
+
+def _is_new_run(run: Path, first_step: int, is_stated: bool) -> bool:
+    """Whether a trainer that begins at this step starts over, and so must not hide the run."""
+    held = _steps_in(run)
+    if not held:
+        return False
+    last = _layout.attempts(run)[-1]
+    end = _layout.json_if_there(last / "attempt.json").get("end", {})
+    if not end and _heartbeat.is_surely_alive(last):
+        # `_check_free` refuses it.
+        return False
+    # Step 0 is before training.
+    hides_all = first_step <= min(held - {0}, default=1)
+    cuts_finished = end.get("status") == "finished" and first_step <= max(held)
+    return hides_all or (cuts_finished and not is_stated)
+
+
+def _folder_for(given: Path, first_step: int, is_stated: bool) -> Path:
     series = _series(given)
-    for attempt in _layout.attempts(series[-1])[-1:]:
-        end = _layout.json_if_there(attempt / "attempt.json").get("end", {})
-        if first_step == 0 and end.get("status") == "finished":
-            return _numbered(given, len(series) + 1)
+    if _is_new_run(series[-1], first_step, is_stated):
+        return _numbered(given, len(series) + 1)
     return series[-1]
+
+
+def _ignore_in_git(run: Path) -> None:
+    """Runs hold prompts and large files, which `git add .` must not pick up."""
+    for folder in run.parents:
+        if folder.match(_RUNS_FOLDER) and not (folder / ".gitignore").exists():
+            (folder / ".gitignore").write_text("*\n")
 
 
 def _takes_place(attempt: Path, index: int) -> bool:
@@ -104,13 +132,19 @@ def _check_free(run: Path, earlier: list[Path]) -> None:
             raise ValueError(f"{run}: another trainer is still recording here")
 
 
-def start(target: Target, description: Mapping[str, Any], vocabulary: Vocabulary | None) -> Path:
-    """For writer 0: makes the next attempt, and returns its folder."""
-    given = target.folder
-    run = _folder_for(given, description["first_step"]) if given else target.new_folder()
+def start(
+    target: Target, description: Mapping[str, Any], vocabulary: Vocabulary | None, is_stated: bool
+) -> Path:
+    """For writer 0: makes the next attempt, and returns its folder.
+
+    `is_stated` is whether the trainer said what its first step is. If not, it is the first logged.
+    """
+    given, first_step = target.folder, description["first_step"]
+    run = _folder_for(given, first_step, is_stated) if given else target.new_folder()
     earlier = _layout.attempts(run)
     _check_free(run, earlier)
     (run / "attempts").mkdir(parents=True, exist_ok=True)
+    _ignore_in_git(run)
     stored = _layout.json_if_there(run / "vocab.json")
     if vocabulary and stored and stored.get("tokens") != vocabulary.to_json()["tokens"]:
         raise ValueError(f"{run}: this run has another tokenizer's tokens. Choose another folder")
@@ -119,12 +153,13 @@ def start(target: Target, description: Mapping[str, Any], vocabulary: Vocabulary
     temporary = _layout.temporary_beside(attempt)
     try:
         (temporary / "steps").mkdir(parents=True)
-        _layout.write_json(temporary / "attempt.json", description)
-        _heartbeat.beat(temporary, 0)
+        _layout.write_json(temporary / "attempt.json", {**description, "run_path": run})
+        _heartbeat.beat(temporary, 0, attempt)
         # Before the attempt shows, since the other writers decode with it.
         if vocabulary and not stored:
             _layout.write_json(run / "vocab.json", vocabulary.to_json())
         temporary.rename(attempt)
+        _layout.flush_folder(attempt.parent)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
     if not (run / "run.json").exists():

@@ -15,16 +15,15 @@ def _most_redundant(steps: list[int]) -> int:
 class Budget:
     """Writer 0 applies it to every writer's files, so that a step is whole or absent."""
 
-    def __init__(self, run: Path, limit: float) -> None:
-        self._run = run
+    def __init__(self, limit: float) -> None:
         self._limit = limit
         self._sizes: dict[Path, int] = {}
         self._removed: set[tuple[str, int]] = set()
 
-    def apply(self) -> bool:
+    def apply(self, run: Path) -> bool:
         """Returns whether it removed anything."""
         splits: dict[str, dict[int, list[Path]]] = {}
-        for attempt in _layout.attempts(self._run):
+        for attempt in _layout.attempts(run):
             for step, split, _, path in _layout.step_files(attempt):
                 with contextlib.suppress(FileNotFoundError):
                     if (split, step) in self._removed:

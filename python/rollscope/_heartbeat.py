@@ -22,8 +22,10 @@ def _identity(pid: int) -> dict[str, Any]:
     return identity
 
 
-def beat(attempt: Path, counter: int) -> None:
-    _layout.write_json(attempt / "heartbeat.json", {**_identity(os.getpid()), "counter": counter})
+def beat(attempt: Path, counter: int, final_path: Path | None = None) -> None:
+    """It names its folder, so that a copy of the folder is not taken for the live run."""
+    heartbeat = {**_identity(os.getpid()), "counter": counter, "folder": final_path or attempt}
+    _layout.write_json(attempt / "heartbeat.json", heartbeat)
 
 
 def counter_of(attempt: Path) -> object:
@@ -35,4 +37,9 @@ def is_surely_alive(attempt: Path) -> bool:
     last = _layout.json_if_there(attempt / "heartbeat.json")
     if "process_start" not in last or not isinstance(last.get("pid"), int):
         return False
-    return {**_identity(last["pid"]), "counter": last.get("counter")} == last
+    original = Path(last.get("folder", attempt))
+    if original.is_dir() and not original.samefile(attempt):
+        return False
+    keys = ("host", "pid_namespace", "process_start")
+    identity = _identity(last["pid"])
+    return all(identity.get(key) == last.get(key) for key in keys)

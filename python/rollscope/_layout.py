@@ -1,6 +1,7 @@
 """The names in a run folder, and how its files are written. See docs/run-format.md."""
 
 import contextlib
+import errno
 import json
 import os
 import re
@@ -47,6 +48,14 @@ def step_files(attempt: Path) -> list[StepFile]:
     return sorted(StepFile(int(m[1]), m[2], int(m[3]), attempt / "steps" / m[0]) for m in matches)
 
 
+def steps_held(attempt: Path) -> set[int]:
+    """The steps that have metrics or rollouts."""
+    path = attempt / "metrics.jsonl"
+    lines = path.read_bytes() if path.exists() else b""
+    logged = re.findall(rb'^\{"step": ?(\d+)', lines, re.MULTILINE)
+    return {*map(int, logged), *(file.step for file in step_files(attempt))}
+
+
 def attempts(run: Path) -> list[Path]:
     """From the first to the latest."""
     names = [name for name in _listed(run / "attempts") if re.fullmatch(r"[1-9][0-9]{0,8}", name)]
@@ -66,12 +75,48 @@ def _replace(temporary: Path, path: Path) -> None:
     os.replace(temporary, path)
 
 
+def flush(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot.
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):
+            raise
+
+
+def flush_folder(folder: Path) -> None:
+    if os.name == "nt":
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        flush(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def append_line(path: Path, line: bytes) -> None:
+    with open(path, "ab", buffering=0) as file:
+        end, rest = file.tell(), line + b"\n"
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except OSError:
+            # On a full disk, a part of a line would spoil the next one too.
+            file.truncate(end)
+            raise
+        flush(file.fileno())
+
+
 def write_atomically(path: Path, pieces: Iterable[bytes | memoryview]) -> None:
     temporary = temporary_beside(path)
     try:
         with open(temporary, "wb") as file:
             file.writelines(pieces)
+            # The contents reach the disk before the name, so a power cut leaves no file of zeros.
+            file.flush()
+            flush(file.fileno())
         _replace(temporary, path)
+        flush_folder(path.parent)
     except BaseException:
         with contextlib.suppress(OSError):
             temporary.unlink()

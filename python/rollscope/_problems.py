@@ -6,6 +6,8 @@ import re
 import threading
 from collections.abc import Iterator
 
+from ._secrets import hide_in_text
+
 logger = logging.getLogger("rollscope")
 _MAX_WARNINGS = 20
 
@@ -13,8 +15,11 @@ _MAX_WARNINGS = 20
 def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, SystemExit):
+        return f"The script exited with {hide_in_text(repr(error.code))}"
     is_ours = type(error) in (ValueError, TimeoutError)
-    return str(error) if is_ours else f"{type(error).__name__}: {error}".removesuffix(": ")
+    text = str(error) if is_ours else f"{type(error).__name__}: {error}".removesuffix(": ")
+    return hide_in_text(text)
 
 
 class Problems:

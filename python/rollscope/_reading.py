@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from . import _layout
+from . import _layout, _secrets
 from ._arrays import Array, Tensor, to_numpy
 from ._rollouts import FLAGS, JSONS, SIDES, UNUSED
 from ._vocabulary import Vocabulary
@@ -114,11 +114,10 @@ class Run:
 
     @property
     def config(self) -> Record:
-        """The latest attempt's."""
+        """The latest attempt's, with its secrets hidden."""
         latest = _layout.attempts(self.folder)[-1:]
-        return (
-            dict(_layout.read_json(latest[0] / "attempt.json").get("config", {})) if latest else {}
-        )
+        stored = _layout.read_json(latest[0] / "attempt.json").get("config", {}) if latest else {}
+        return dict(_secrets.hide(stored))
 
     def metrics(self) -> dict[str, dict[int, float]]:
         """Each series by its name, as step to value. A line that is damaged is skipped."""
@@ -190,7 +189,11 @@ class Run:
         limit = float("inf")
         for attempt in reversed(_layout.attempts(self.folder)):
             found.insert(0, (attempt, limit))
-            first = _layout.json_if_there(attempt / "attempt.json").get("first_step")
+            description = _layout.json_if_there(attempt / "attempt.json")
+            first = description.get("first_step")
+            # A recorder that was not told its first step stored 0.
+            if first == 0 and "framework" in description and attempt.name != "1":
+                first = min(_layout.steps_held(attempt), default=0)
             if not isinstance(first, int):
                 first = min((file.step for file in _layout.step_files(attempt)), default=limit)
             limit = min(limit, first)

@@ -23,7 +23,8 @@ class Recorder:
     The folder is that in $ROLLSCOPE_RUN, or `folder`, or else a new one in `.rollscope/runs`.
     With several processes, each makes a recorder with its own `writer`, and records every step.
     `every`, `groups` and `max_gb` keep one step in so many, a share of the groups, and a size.
-    To resume into a folder, give the first step that is trained again.
+    In a folder that holds a run, it resumes from `first_step`, or else from the first step that it
+    is given. If that would hide the whole run, it starts a new one beside it.
     """
 
     def __init__(
@@ -47,14 +48,14 @@ class Recorder:
         sampling = Sampling(every, groups, max_gb)
         self._session = Session(Target.of(folder, name), sampling, writer, writers, Problems())
         self._session.start(
-            tokenizer, first_step, framework="other", config=config, total_steps=total_steps
+            tokenizer, first_step or None, framework="other", config=config, total_steps=total_steps
         )
         self._cap = max_response_length
         self._is_alone = writers == 1
 
     @property
     def folder(self) -> Path | None:
-        """A new folder has no name until it has been made, which is at `close` at the latest."""
+        """Where it records, which is settled by the first step, or at `close` at the latest."""
         return self._session.folder
 
     def wants(self, step: int) -> bool:

@@ -7,14 +7,15 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from . import _json, _layout
-from ._attempts import Target
+from . import _json, _layout, _script_end
+from ._attempts import Target, holds_steps
 from ._background import Background
 from ._problems import Problems, describe
 from ._rollouts import MicroBatch, Rollouts
 from ._sampling import Sampling
+from ._script_end import UnknownExit
 from ._settings import stored_settings
 from ._snapshot import items_of, snapshot
 from ._vocabulary import TokenNames
@@ -45,7 +46,18 @@ def _numbers_in(metrics: Mapping[str, Any], prefix: str = "") -> dict[str, float
     return numbers
 
 
+def _ending(error: BaseException | None) -> tuple[str, str | None]:
+    """The status and the error of attempt.json's `end`."""
+    if error is None or (isinstance(error, SystemExit) and not error.code):
+        return "finished", None
+    if isinstance(error, KeyboardInterrupt):
+        return "stopped", None
+    return ("unknown", None) if isinstance(error, UnknownExit) else ("failed", describe(error))
+
+
 class Session:
+    _latest: ClassVar["Session | None"] = None
+
     def __init__(
         self, target: Target, sampling: Sampling, writer: int, writers: int, problems: Problems
     ) -> None:
@@ -57,33 +69,57 @@ class Session:
         self._recorded: set[tuple[int, str]] = set()
         self._waiting_logs: list[None] = []
         self._writer: StepWriter | None = None
+        # Set while writer 0 waits for its first step.
+        self._lead_from: Callable[[int], StepWriter] | None = None
+        self._steps_planned: int | None = None
+        self._last_step = 0
+        self._closed_amid_error = False
         self._background = Background()
-        atexit.register(self._close_at_exit)
+        Session._latest = self
+        _script_end.watch()
+        atexit.register(self._at_exit)
 
     @property
     def folder(self) -> Path | None:
         return self._writer.run if self._writer else self.target.folder
 
-    def start(self, tokenizer: Any, first_step: int, config: Any = None, **facts: Any) -> None:
-        """`facts` are other fields of attempt.json. Only writer 0's count."""
+    def start(
+        self, tokenizer: Any, first_step: int | None, config: Any = None, **facts: Any
+    ) -> None:
+        """`facts` are other fields of attempt.json. Only writer 0's count.
+
+        With no `first_step`, the first step that is recorded or logged tells whether the trainer
+        resumes the run in its folder or starts another.
+        """
         if self._index > 0:
             joining = (self.target, self._index, self._count, self._since, self._gives_up)
-            self._open(lambda: StepWriter.join(*joining))
+            self._background.add(lambda: self._open(lambda: StepWriter.join(*joining)))
             return
         names = None
         with self.problems.caught("tokenizer", "Tokens are shown by their ids"):
             names = None if tokenizer is None else TokenNames.of(tokenizer)
         with self.problems.caught("config", "The settings are not recorded"):
             facts["config"] = None if config is None else stored_settings(config)
+        self._steps_planned = facts.get("total_steps")
         description = {
-            "first_step": first_step,
             "start_time": self._since,
             "job": self.target.job,
             "script": _own_script(),
             "sampling": self.sampling.to_json(),
             **_json.plain({k: v for k, v in facts.items() if v is not None}),
         }
-        self._open(lambda: LeadWriter(self.target, self._count, description, names, self.problems))
+
+        def lead(step: int) -> LeadWriter:
+            attempt, is_stated = {"first_step": step, **description}, first_step is not None
+            return LeadWriter(self.target, self._count, attempt, names, self.problems, is_stated)
+
+        def lead_or_wait() -> LeadWriter | None:
+            if first_step is None and holds_steps(self.target):
+                self._lead_from = lead
+                return None
+            return lead(first_step or 0)
+
+        self._background.add(lambda: self._open(lead_or_wait))
 
     def wants(self, step: int) -> bool:
         return self._is_open() and self.sampling.wants(step)
@@ -115,7 +151,9 @@ class Session:
             if self.sampling.groups < 1:
                 sampled = {"groups": self.sampling.groups, "rollouts": len(groups)}
                 metadata["sampling"] = _json.dumps(sampled).decode()
-            self._write(lambda writer: writer.write_step(step, split, copy, metadata), copy.size())
+            self._write(
+                step, lambda writer: writer.write_step(step, split, copy, metadata), copy.size()
+            )
 
     def log(self, step: int, metrics: Mapping[str, Any]) -> None:
         if self._index > 0 or not self._is_open() or len(self._waiting_logs) > _MAX_WAITING_LOGS:
@@ -128,23 +166,25 @@ class Session:
                 writer.write_metrics(step, moment, data)
 
             self._waiting_logs.append(None)
-            self._write(write)
+            self._write(step, write)
 
     def close(self, error: BaseException | None = None) -> None:
         """Waits for what is queued. `error` is what ended training, if anything did."""
         if self._closed_at is not None or os.getpid() != self._pid:
             return
         self._closed_at = time.monotonic()
-        atexit.unregister(self._close_at_exit)
-        if error is None or (isinstance(error, SystemExit) and not error.code):
-            status, cause = "finished", None
-        elif isinstance(error, KeyboardInterrupt):
-            status, cause = "stopped", None
-        else:
-            status, cause = "failed", describe(error)
-        self._write(lambda writer: writer.end(status, cause))
+        self._closed_amid_error = sys.exc_info()[1] is not None
+        status, cause = _ending(error)
+        self._write(None, lambda writer: writer.end(status, cause))
         if not self._background.finish(PATIENCE_SECONDS):
             self.problems.warn("write", "The disk does not answer, so the last steps are lost.")
+        elif status == "finished" and not self._did_all_steps():
+            # The script may yet say that it failed.
+            return
+        atexit.unregister(self._at_exit)
+
+    def _did_all_steps(self) -> bool:
+        return self._steps_planned is not None and self._last_step >= self._steps_planned
 
     def _is_open(self) -> bool:
         # A forked child, such as a data loader's, has no writing thread.
@@ -153,21 +193,35 @@ class Session:
     def _gives_up(self) -> bool:
         return self._closed_at is not None and time.monotonic() - self._closed_at > JOIN_SECONDS
 
-    def _close_at_exit(self) -> None:
-        self.close(getattr(sys, "last_value", None) if not hasattr(sys, "ps1") else None)
+    def _at_exit(self) -> None:
+        cause = _script_end.cause()
+        if self._closed_at is None:
+            is_done = isinstance(cause, UnknownExit) and self._did_all_steps()
+            self.close(None if is_done else cause)
+            return
+        # A script that closes its recorder and then exits with 1, or closes it in `finally`.
+        is_ours = isinstance(cause, SystemExit) or (
+            self._closed_amid_error and not isinstance(cause, UnknownExit)
+        )
+        is_latest = self is Session._latest and os.getpid() == self._pid
+        if cause and is_ours and is_latest and self._writer:
+            with self.problems.caught("write", "The run does not say that its script failed"):
+                self._writer.end(*_ending(cause))
 
-    def _open(self, make: Callable[[], StepWriter]) -> None:
+    def _open(self, make: Callable[[], StepWriter | None]) -> None:
+        with self.problems.caught("write", "Nothing is recorded"):
+            self._writer = make()
+            if self._writer and self._index == 0:
+                print(f"Rollscope: recording to {self._writer.run}", file=sys.stderr)
+        self._failed = self._writer is None and self._lead_from is None
+
+    def _write(self, step: int | None, write: Callable[[StepWriter], None], size: int = 0) -> None:
+        self._last_step = max(self._last_step, step or 0)
+
         def job() -> None:
-            with self.problems.caught("write", "Nothing is recorded"):
-                self._writer = make()
-                if self._index == 0:
-                    print(f"Rollscope: recording to {self._writer.run}", file=sys.stderr)
-            self._failed = self._writer is None
-
-        self._background.add(job)
-
-    def _write(self, write: Callable[[StepWriter], None], size: int = 0) -> None:
-        def job() -> None:
+            if step is not None and (lead := self._lead_from):
+                self._lead_from = None
+                self._open(lambda: lead(step))
             with self.problems.caught("write", f"Recording to {self.folder} has gaps"):
                 if self._writer:
                     write(self._writer)

@@ -10,6 +10,7 @@ from typing import Any
 
 from . import _attempts, _heartbeat, _json, _layout, _step_file
 from ._budget import Budget
+from ._followed import FollowedFolder
 from ._problems import Problems
 from ._snapshot import Snapshot
 from ._vocabulary import TokenNames, Vocabulary
@@ -17,11 +18,19 @@ from ._vocabulary import TokenNames, Vocabulary
 
 class StepWriter:
     def __init__(self, attempt: Path, index: int, count: int) -> None:
-        self.run = attempt.parent.parent
-        self._attempt, self._index, self._count = attempt, index, count
+        self._folder = FollowedFolder(attempt)
+        self._index, self._count = index, count
         self._description = _layout.read_json(attempt / "attempt.json")
         stored = _layout.json_if_there(self.run / "vocab.json")
         self._vocabulary = Vocabulary.from_json(stored) if stored else None
+
+    @property
+    def _attempt(self) -> Path:
+        return self._folder.path
+
+    @property
+    def run(self) -> Path:
+        return self._attempt.parent.parent
 
     @staticmethod
     def join(
@@ -59,18 +68,13 @@ class LeadWriter(StepWriter):
         description: Mapping[str, Any],
         names: TokenNames | None,
         problems: Problems,
+        is_stated: bool,
     ) -> None:
-        attempt = _attempts.start(target, description, Vocabulary.of(names) if names else None)
-        super().__init__(attempt, 0, count)
+        vocabulary = Vocabulary.of(names) if names else None
+        super().__init__(_attempts.start(target, description, vocabulary, is_stated), 0, count)
         self._problems = problems
-        if attempt.name != "1" and description["first_step"] == 0:
-            problems.warn(
-                "restart",
-                f"Training began again from step 0, so {self.run} now shows only this attempt."
-                " The earlier ones' files are kept in its attempts folder.",
-            )
         limit = description["sampling"].get("max_gb")
-        self._budget = None if limit is None else Budget(self.run, limit * 1e9)
+        self._budget = None if limit is None else Budget(limit * 1e9)
         self._lock = threading.Lock()
         self._ended = threading.Event()
         threading.Thread(target=self._keep_beating, name="rollscope-beat", daemon=True).start()
@@ -80,21 +84,15 @@ class LeadWriter(StepWriter):
     ) -> None:
         super().write_step(step, split, snapshot, metadata)
         self._apply_budget()
+        # A reader can then tell a lost file from a step that was never kept.
+        if self._is_ours(step) and not self._budget:
+            name = _layout.step_file_name(step, split, 0)
+            _layout.append_line(self._attempt / "steps.txt", name.encode())
 
     def write_metrics(self, step: int, moment: float, data: Mapping[str, float]) -> None:
-        if not self._is_ours(step):
-            return
-        line = _json.dumps({"step": step, "time": moment, "data": data}) + b"\n"
-        path = self._attempt / "metrics.jsonl"
-        with open(path, "ab", buffering=0) as file:
-            end = file.tell()
-            try:
-                while line:
-                    line = line[file.write(line) :]
-            except OSError:
-                # On a full disk, a part of a line would spoil the next one too.
-                file.truncate(end)
-                raise
+        if self._is_ours(step):
+            line = _json.dumps({"step": step, "time": moment, "data": data})
+            _layout.append_line(self._attempt / "metrics.jsonl", line)
 
     def end(self, status: str, error: str | None) -> None:
         self._ended.set()
@@ -102,7 +100,7 @@ class LeadWriter(StepWriter):
         self._describe(end={"status": status, "time": time.time(), "error": error})
 
     def _apply_budget(self) -> None:
-        if self._budget and self._budget.apply():
+        if self._budget and self._budget.apply(self.run):
             self._describe(sampling={**self._description["sampling"], "thinned": True})
 
     def _describe(self, **changes: Any) -> None:

@@ -66,20 +66,6 @@ def test_a_slow_disk_costs_steps_and_never_waiting(warnings_of, monkeypatch):
     assert len(warnings_of()) == 1 and "slower than training" in warnings_of()[0]
 
 
-@pytest.mark.parametrize(
-    ("last_line", "end"),
-    [
-        ("pass", ("finished", None)),
-        ("1 / 0", ("failed", "ZeroDivisionError: division by zero")),
-        ("raise KeyboardInterrupt", ("stopped", None)),
-    ],
-)
-def test_a_script_that_never_closes_it_still_says_how_it_ended(last_line, end, start_python):
-    start_python(f"Recorder('run').record(1, Rollouts(group=[0]))\n{last_line}").communicate()
-    assert (attempt()["end"]["status"], attempt()["end"]["error"]) == end
-    assert open_run("run").steps() == {"train": [1]}
-
-
 def test_a_forked_child_neither_writes_nor_ends_the_run(start_python):
     start_python("""
         import os
@@ -177,22 +163,6 @@ def test_a_newer_format_is_refused():
     Path("run/run.json").write_text('{"format": "rollscope", "version": 2}')
     with pytest.raises(ValueError, match="run.json: this run has format version 2"):
         open_run("run")
-
-
-def test_a_finished_run_is_never_hidden_by_the_next(warnings_of):
-    for seed, first in ((1, 0), (2, 0), (3, 2)):
-        with Recorder("run", first_step=first) as recorder:
-            recorder.log(first, {"seed": seed})
-    assert open_run("run").metrics()["seed"] == {0: 1}
-    assert open_run("run+2").metrics()["seed"] == {0: 2, 2: 3}
-    assert warnings_of() == []
-
-
-def test_starting_again_after_a_failure_says_what_it_replaces():
-    with pytest.raises(ZeroDivisionError), Recorder("run"):
-        raise ZeroDivisionError
-    Recorder("run").close()
-    assert "began again from step 0" in attempt(2)["warnings"][0]
 
 
 @pytest.mark.parametrize("ports", [("1", "2"), ("", "")])

@@ -58,12 +58,15 @@ export function summarise(run: Run, rules?: RuleSettings): RunSummary {
     ...info,
     revision: run.revision,
     resumable:
-      !imported && config !== undefined && !['queued', 'running', 'finished'].includes(info.status),
+      !imported &&
+      config !== undefined &&
+      !info.awaitsHeartbeat &&
+      !['queued', 'running', 'finished'].includes(info.status),
     model: imported ? undefined : asString(config?.model),
     stoppable:
       info.command === undefined
         ? !imported && info.status === 'running'
-        : ['queued', 'running'].includes(info.status),
+        : info.copyOf === undefined && ['queued', 'running'].includes(info.status),
     clipKeys: {
       high: keyIn('clip_ratio_high', info.framework),
       low: keyIn('clip_ratio_low', info.framework),

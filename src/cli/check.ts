@@ -9,7 +9,7 @@ import {
 import { RULES } from '../analysis/findings/rules';
 import { InputError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
-import { openRun } from '../runs/open';
+import { openRun, withSettledStatus } from '../runs/open';
 import { formatCount, formatSteps } from '../shared/format';
 import { printable, printError, write, type OutputOptions } from './output';
 
@@ -61,7 +61,7 @@ export async function checkCommand(
   { json, failOn, rule = [] }: CheckOptions,
 ): Promise<void> {
   const settings = ruleSettings(rule);
-  const run = await openRun(path);
+  const run = await withSettledStatus(await openRun(path));
   await run.deriveCurves?.(Infinity);
   const findings = await Promise.all(
     findingsOf(run, settings).map((finding) => explain(run, finding)),

@@ -7,13 +7,16 @@ import { defaultRunName } from '../config/naming';
 import { chosenPython } from '../rewards/interpreter';
 import { attemptNumbers } from '../runs/folder/attempt';
 import { CONSOLE_FILE, DEFAULT_RUNS_FOLDER } from '../runs/folder/layout';
-import { reserveRunFolder } from '../runs/folder/writer';
+import { reserveRunFolder } from '../runs/folder/runs-folder';
 import { describeError, fileError } from '../runs/io/errors';
 import { expandHome, readTail } from '../runs/io/files';
 import { stringifyJson } from '../runs/io/json';
-import { beginLaunch, endLaunch, type Launch, type LaunchEnd } from '../runs/launch/record';
-import { stopLaunch } from '../runs/launch/stop';
-import { isDeleted, supervise } from '../runs/launch/supervise';
+import { hideValues, secretValues } from '../runs/io/secrets';
+import { FollowedRun } from '../runs/launch/followed-run';
+import { beginLaunch, updateLaunch, type Launch, type LaunchEnd } from '../runs/launch/record';
+import type { Surroundings } from '../runs/launch/shell';
+import { requestLaunchStop, runStopCommand, type StopRequest } from '../runs/launch/stop';
+import { supervise, type CommandOutcome } from '../runs/launch/supervise';
 import { openRun } from '../runs/open';
 import { failureIn } from '../shared/failure';
 import type { Installation } from '../train/installation';
@@ -27,15 +30,12 @@ const TO_RECORD =
   'Its script needs rollscope.attach(trainer). verl needs +rollscope.enable=true, with the package installed by pip.';
 const NOTHING_RECORDED = `The command ended, and recorded nothing. ${TO_RECORD}`;
 
-function endOf(
-  run: string,
-  launch: Launch,
-  outcome: Awaited<ReturnType<typeof supervise>>,
-): LaunchEnd {
+function endOf(run: string, launch: Launch, outcome: CommandOutcome): LaunchEnd {
   if (outcome.stopped) return { status: 'stopped' };
   if (outcome.failure !== undefined) {
     // In a terminal there is no such file, and the user has seen the output already.
-    const cause = failureIn(readTail(join(run, CONSOLE_FILE)));
+    const printed = readTail(join(run, CONSOLE_FILE));
+    const cause = failureIn(hideValues(printed, secretValues([launch, { ...process.env }])));
     return {
       status: 'failed',
       error: `The command failed (${outcome.failure})${cause ? `: ${cause}` : '.'}`,
@@ -62,6 +62,27 @@ async function report(run: string, json: boolean): Promise<void> {
   process.exitCode = 1;
 }
 
+/** Returns what the signals so far have asked for. */
+function stopOnSignals(
+  launch: Launch,
+  where: Surroundings,
+  run: FollowedRun,
+): () => StopRequest | undefined {
+  let request: StopRequest | undefined;
+  const onSignal = async (): Promise<void> => {
+    if (request === undefined) say('Stopping. Ctrl+C again does not wait.');
+    request = request === undefined ? 'patient' : 'urgent';
+    try {
+      requestLaunchStop(run.path, request);
+    } finally {
+      await runStopCommand(launch, where);
+    }
+  };
+  for (const signal of STOP_SIGNALS)
+    process.on(signal, () => void onSignal().catch((error: unknown) => say(describeError(error))));
+  return () => request;
+}
+
 export async function launchCommand(
   configPath: string,
   config: CommandConfig,
@@ -85,24 +106,25 @@ export async function launchCommand(
   const launch: Launch = {
     command: config.command,
     stop_command: config.stop_command,
-    ...{ cwd, config_path },
+    cwd,
+    config_path,
+    run_path: run,
     // Safe in a shell with no quotes, and not that of any other job.
     job: `${basename(run).replace(/[^\w-]+/g, '_')}-${randomBytes(2).toString('hex')}`,
     start_time: Date.now() / 1000,
   };
   const where = { run, python: chosenPython(config_path), pythonPackage };
   beginLaunch(run, name, launch);
-  let signals = 0;
-  for (const signal of STOP_SIGNALS) {
-    process.on(signal, () => {
-      if (signals === 0) say('Stopping. Ctrl+C again does not wait.');
-      stopLaunch(launch, where, signals++ > 0).catch((error: unknown) => say(describeError(error)));
-    });
-  }
+  const followed = new FollowedRun(run, name, launch);
+  const signalled = stopOnSignals(launch, where, followed);
   if (process.stderr.isTTY) say(`Starting the command, with the run in ${run}`);
-  const outcome = await supervise(launch, where);
-  if (isDeleted(run))
-    throw fileError(run, 'the run was deleted or moved, and its command has ended');
-  endLaunch(run, launch, endOf(run, launch, outcome));
-  await report(run, json);
+  const outcome = await supervise(launch, where, followed, signalled);
+  const { path } = followed;
+  followed.release();
+  if (followed.isStandIn) {
+    const how = outcome.stopped ? 'was stopped' : (outcome.failure ?? 'finished');
+    throw fileError(run, `the run was deleted, and its command has now ended (${how})`);
+  }
+  updateLaunch(path, { ...launch, end: endOf(path, launch, outcome) });
+  await report(path, json);
 }

@@ -2,7 +2,8 @@
 import { Command, CommanderError, Option } from 'commander';
 import { join } from 'node:path';
 import { version } from '../../package.json';
-import { errorCode, InputError } from '../runs/io/errors';
+import { InputError } from '../runs/io/errors';
+import { hideSecretsInText } from '../runs/io/secrets';
 import { EXPORT_DATA } from '../service/export';
 import { setUpNativeEngine } from '../train/engine/native-setup';
 import { installationAt } from '../train/installation';
@@ -11,7 +12,7 @@ import { downloadCommand } from './download';
 import { exportCommand } from './export';
 import { decimal, json, repeated, wholeNumber } from './flags';
 import { metricsCommand } from './metrics';
-import { printError } from './output';
+import { printError, write } from './output';
 import { rescoreCommand, type RescoreOptions } from './rescore';
 import { rolloutsCommand } from './rollouts';
 import { addTrainingCommands } from './training-commands';
@@ -23,6 +24,10 @@ const installation = installationAt(join(__dirname, '..'));
 const program = new Command('rollscope')
   .description('Train and inspect reinforcement-learning runs of language models.')
   .version(version)
+  .configureOutput({
+    writeOut: (text) => void write(text),
+    writeErr: (text) => process.stderr.write(hideSecretsInText(text)),
+  })
   .exitOverride();
 
 addTrainingCommands(program, installation);
@@ -135,14 +140,12 @@ program
     await probeNativeBackend(addon);
   });
 
-// A reader such as `head` may leave early, and a terminal may be closed while training saves.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error) => {
-    if (errorCode(error) !== 'EPIPE' && errorCode(error) !== 'EIO') throw error;
-  });
-}
+// A reader such as `head` may leave early, and a terminal may be closed while training saves. `write`
+// reports the failures that matter.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
-program.parseAsync().catch((error: unknown) => {
+// Told nothing, Commander takes Electron's arguments for those of an application, which has no script.
+program.parseAsync(process.argv, { from: 'node' }).catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
   } else if (error instanceof InputError) {

@@ -1,11 +1,11 @@
 import { stringifyJson } from '../runs/io/json';
-import { openRun } from '../runs/open';
+import { openRun, withSettledStatus } from '../runs/open';
 import { metricsDocument } from '../service/documents';
 import { formatCount, formatNumber } from '../shared/format';
 import { printable, printError, table, write, type OutputOptions } from './output';
 
 export async function metricsCommand(path: string, { json }: OutputOptions): Promise<void> {
-  const run = await openRun(path);
+  const run = await withSettledStatus(await openRun(path));
   await run.deriveCurves?.(Infinity);
   run.info.notices.forEach(printError);
   if (json) {

@@ -1,22 +1,28 @@
+import { writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { atPath } from '../runs/io/errors';
+import { hideSecretsInText } from '../runs/io/secrets';
 import { printable } from '../shared/printable';
 
 export { printable };
+
+const STANDARD_OUTPUT = 1;
 
 export interface OutputOptions {
   readonly json?: boolean;
 }
 
-/** Waits for a slow reader. Returns false once the reader has gone. */
+/** Waits for a slow reader. Returns false once the reader has gone. Throws if a file cannot take the text. */
 export function write(text: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    process.stdout.write(text, (error) => {
-      resolve(!error);
-    });
-  });
+  if (process.stdout instanceof Socket)
+    return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+  // Node's own stream for a file takes a part of a write for the whole.
+  atPath('standard output', () => writeFileSync(STANDARD_OUTPUT, text));
+  return Promise.resolve(true);
 }
 
 export function printError(message: string): void {
-  process.stderr.write(`rollscope: ${printable(message)}\n`);
+  say(`rollscope: ${message}`);
 }
 
 /** Lines whose columns line up. The first column is set left, and the rest right. */
@@ -30,4 +36,6 @@ export function table(rows: readonly (readonly string[])[]): string {
 }
 
 /** On standard error, so that standard output holds only the result. */
-export const say = (text: string): boolean => process.stderr.write(`${printable(text)}\n`);
+export function say(text: string): void {
+  process.stderr.write(`${printable(hideSecretsInText(text))}\n`);
+}

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { PromptIndex } from '../analysis/rescore/inputs';
-import { configuredUse, rescore, type Rescoring } from '../analysis/rescore/rescore';
-import { isSettings, settingAt } from '../config/settings';
+import { rescore, type Rescoring } from '../analysis/rescore/rescore';
+import { rewardUseIn } from '../config/reward-use';
+import { settingAt } from '../config/settings';
 import { RewardHosts } from '../rewards/reward-functions';
 import { dataFiles, readDataset } from '../runs/datasets';
+import { relocated } from '../runs/folder/moved';
 import { fileError } from '../runs/io/errors';
-import { asNumber, asString, stringifyJson } from '../runs/io/json';
+import { asString, stringifyJson } from '../runs/io/json';
+import { hideSecrets } from '../runs/io/secrets';
 import { openRun } from '../runs/open';
 import type { Run } from '../runs/run';
 import { formatCount, formatSigned } from '../shared/format';
@@ -27,12 +30,13 @@ const ROWS_PRINTED = 20;
 
 /** The files that are named, or else those that the run's config names and that are on this machine. */
 async function datasetFor(
-  { info: { config = {} } }: Run,
+  { info: { config = {} }, stored }: Run,
   named: readonly string[] | undefined,
 ): Promise<PromptIndex | undefined> {
   const configured = ['train_files', 'val_files']
     .flatMap((key) => settingAt(config, `data.${key}`))
-    .flatMap((path) => asString(path) ?? []);
+    .flatMap((path) => asString(path) ?? [])
+    .map((path) => relocated(path, stored.move));
   const paths = named ?? configured.filter((path) => existsSync(path));
   if (paths.length === 0) return undefined;
   const rows = await readDataset(dataFiles(paths));
@@ -72,7 +76,12 @@ export async function rescoreCommand(
   const split = splitToRead(run, path, options.split);
   const steps = stepsToRead(run, path, split, options.step);
   const dataset = await datasetFor(run, options.data);
-  const { reward_kwargs, weight } = configuredUse(run.info.config ?? {}, resolve(file), name) ?? {};
+  const use = rewardUseIn(run.stored, run.info.sweep?.variant, resolve(file), name);
+  const lacking = (use?.lacking ?? []).map(
+    (key) =>
+      `The function did not get ${key}: it is a secret, which the run does not store, and no config file has it.`,
+  );
+  lacking.forEach(say);
   const hosts = new RewardHosts({
     scripts: installation.rewardHosts,
     timeout: options.timeout,
@@ -82,12 +91,15 @@ export async function rescoreCommand(
     const reward = await hosts.load({
       path: resolve(file),
       name,
-      reward_kwargs: isSettings(reward_kwargs) ? reward_kwargs : {},
+      reward_kwargs: use?.kwargs ?? {},
     });
-    const result = await rescore(run, { reward, weight: asNumber(weight), split, steps, dataset });
-    await write(
-      options.json ? `${stringifyJson({ ...result, reward_kwargs })}\n` : describe(result),
-    );
+    const result = await rescore(run, { reward, weight: use?.weight, split, steps, dataset });
+    const document: Rescoring = {
+      ...result,
+      reward_kwargs: hideSecrets(use?.kwargs),
+      notices: [...lacking, ...result.notices],
+    };
+    await write(options.json ? `${stringifyJson(document)}\n` : describe(result));
   } finally {
     hosts.close();
   }

@@ -3,14 +3,14 @@ import { say } from './output';
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** A signal ends the run after its current step, with a checkpoint. Until this is called, it ends a download at once. */
-export function watchForSignals(): () => boolean {
-  let asked = false;
+export function stopOnSignal(): AbortSignal {
+  const stopping = new AbortController();
   for (const signal of STOP_SIGNALS) {
     process.once(signal, () => {
-      if (!asked && signal === 'SIGINT')
+      if (!stopping.signal.aborted && signal === 'SIGINT')
         say('Stopping after this step. Ctrl+C again does not wait.');
-      asked = true;
+      stopping.abort();
     });
   }
-  return () => asked;
+  return stopping.signal;
 }

@@ -1,10 +1,13 @@
 // The runs that a sweep's config and flags describe.
 import { defaultRunName } from '../config/naming';
 import { resolveSweep } from '../config/resolve';
+import { fileSettingsFor } from '../config/resuming';
+import { withoutSecrets } from '../config/reward-secrets';
 import { settingsInUse } from '../config/scope';
 import { MAX_SWEEP_RUNS } from '../config/sweep';
 import type { PlannedRun } from '../runs/folder/sweep';
 import { InputError } from '../runs/io/errors';
+import { hideSecretsInText } from '../runs/io/secrets';
 import { pinInputs } from '../train/inputs';
 import { downloadProgress } from './download';
 import {
@@ -82,11 +85,13 @@ export async function planSweep(
         },
       ]);
     }
-    const variant = names.join(', ') || name;
+    const variant = hideSecretsInText(names.join(', ')) || name;
+    const fileSettings = file && withoutSecrets(fileSettingsFor(file.document, variant));
     runs.push(
       ...seeds.map((seed) => ({
         variant,
         seed,
+        fileSettings,
         config: settingsInUse({ ...config, name: variant.slice(0, 200), seed }),
       })),
     );

@@ -2,11 +2,13 @@
 import { spawn } from 'node:child_process';
 import { closeSync, fstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Resumption } from '../config/resuming';
 import { attemptNumbers } from '../runs/folder/attempt';
 import { BEAT_INTERVAL_MS, writeHeartbeat } from '../runs/folder/heartbeat';
 import { CONSOLE_FILE } from '../runs/folder/layout';
-import { stopRun } from '../runs/folder/stop';
+import { stopRun, stopWasRequested } from '../runs/folder/stop';
 import { recordFailedStart, releaseSweep, sweepStopRequested } from '../runs/folder/sweep';
+import { nodeEnvironment } from '../runs/io/environment';
 import { atPath, describeError } from '../runs/io/errors';
 import { readTail } from '../runs/io/files';
 import { OWN_GROUP } from '../runs/io/process-group';
@@ -20,7 +22,8 @@ const PATIENCE_MS = 600_000;
 
 export interface Queue {
   readonly folder: string;
-  readonly runs: readonly string[];
+  /** Each run's folder, in order, with what it is to train on. */
+  readonly runs: ReadonlyMap<string, Resumption>;
   readonly jobs: number;
   readonly installation: Installation;
   readonly stopRequested: () => boolean;
@@ -30,7 +33,7 @@ export interface Queue {
 
 /** Resolves with why it failed, if it did. */
 async function trainRun(
-  { installation }: Queue,
+  { installation, runs, jobs }: Queue,
   run: string,
   stopping: () => boolean,
 ): Promise<string | undefined> {
@@ -39,12 +42,15 @@ async function trainRun(
   const [printedBefore, attemptsBefore] = [fstatSync(output).size, attemptNumbers(run).length];
   const hasStarted = (): boolean => attemptNumbers(run).length > attemptsBefore;
   // In a group of its own, so that Ctrl+C reaches it once, as a stop file, and never before it can save.
-  const child = spawn(process.execPath, [installation.cli, 'train', '--resume', '--out', run], {
-    stdio: ['ignore', output, output],
+  const child = spawn(process.execPath, [installation.cli, 'train-in-sweep', run], {
+    env: nodeEnvironment(),
+    stdio: ['ignore', output, output, 'ipc'],
     detached: OWN_GROUP,
     windowsHide: true,
   });
   closeSync(output);
+  // A trainer that ends before it has read its orders says why by its exit.
+  child.send({ ...runs.get(run), jobs }, () => undefined);
   const stopper = setInterval(() => {
     if (!stopping() || !hasStarted()) return;
     clearInterval(stopper);
@@ -56,7 +62,8 @@ async function trainRun(
       .on('exit', (code, signal) => resolve(signal ? `it was ended by ${signal}` : code));
   });
   clearInterval(stopper);
-  if (ending === 0) return undefined;
+  if (ending === 0 || (typeof ending === 'string' && hasStarted() && stopWasRequested(run)))
+    return undefined;
   const failure =
     typeof ending === 'string'
       ? ending
@@ -68,7 +75,7 @@ async function trainRun(
 /** A run that fails costs only itself. */
 export async function workThrough(queue: Queue): Promise<void> {
   const { folder } = queue;
-  const waiting = [...queue.runs];
+  const waiting = [...queue.runs.keys()];
   let [beats, stopped] = [0, false];
   const stopping = (): boolean => (stopped ||= queue.stopRequested() || sweepStopRequested(folder));
   const heart = setInterval(() => {

@@ -1,7 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import type { Resumption } from '../config/resuming';
+import { withoutSecrets } from '../config/reward-secrets';
 import type { RunConfig } from '../config/schema';
 import { DEFAULT_RUNS_FOLDER, RUN_FILE } from '../runs/folder/layout';
+import { requestStop } from '../runs/folder/stop';
 import { fileError, InputError } from '../runs/io/errors';
 import { stringifyJson } from '../runs/io/json';
 import { openRun } from '../runs/open';
@@ -10,12 +13,15 @@ import { formatEngine } from '../shared/format';
 import { isCommit, parseModelId } from '../train/hub/cache';
 import { pinInputs } from '../train/inputs';
 import type { Installation } from '../train/installation';
+import { machineShare } from '../train/machine';
 import { train } from '../train/trainer';
 import { downloadProgress } from './download';
 import { describeOutcome, outcomeOf } from './outcome';
 import { printable, say, write, type OutputOptions } from './output';
 import { Progress } from './progress';
-import { watchForSignals } from './signals';
+import { checkedResumption, checkResumeFlags, type ResumeFlags } from './resuming';
+import { stopOnSignal } from './signals';
+import type { SweepMembership } from './sweep-member';
 import {
   ConfigFile,
   flagLayers,
@@ -25,24 +31,29 @@ import {
   type Layer,
 } from './train-config';
 
-export interface TrainOptions extends ConfigFlags, OutputOptions {
+export interface TrainOptions extends ConfigFlags, ResumeFlags, OutputOptions {
   readonly out?: string;
-  readonly resume?: boolean;
 }
 
 async function runToResume(
   { out, resume }: TrainOptions,
   hasSettings: boolean,
-): Promise<RunInfo | undefined> {
+): Promise<Run | undefined> {
   if (!resume) return undefined;
   if (out === undefined) throw new InputError('--resume needs --out, the folder of the run.');
-  const info = existsSync(join(out, RUN_FILE)) ? (await openRun(out)).info : undefined;
-  if (info && info.framework !== 'rollscope')
+  const run = existsSync(join(out, RUN_FILE)) ? await openRun(out) : undefined;
+  if (run && run.info.framework !== 'rollscope')
     throw fileError(out, 'another trainer recorded this run, so only that one can resume it');
-  if (!info?.config && !hasSettings) {
+  if (!run?.info.config && !hasSettings) {
     throw fileError(out, 'there are no settings here to resume with. Name a config or a --preset');
   }
-  return info;
+  return run;
+}
+
+function resumptionOf(run: Run, given: readonly Layer[], flags: ResumeFlags): Resumption {
+  const { remarks, ...resumption } = checkedResumption(run, given, flags);
+  remarks.forEach(say);
+  return resumption;
 }
 
 /** A model's branch may have moved on since the run began. */
@@ -50,6 +61,14 @@ function withEarlierCommit(config: RunConfig, earlier: RunInfo | undefined): Run
   const [pinned, id] = [String(earlier?.config?.model), parseModelId(config.model ?? '')];
   const isSame = id && !isCommit(id.revision) && pinned.startsWith(`${id.repository}@`);
   return isSame ? { ...config, model: pinned } : config;
+}
+
+function noteStop(run: string): void {
+  try {
+    requestStop(run);
+  } catch {
+    // The trainer meets the same fault as it saves, and reports it.
+  }
 }
 
 async function report(run: Run, json: boolean): Promise<void> {
@@ -69,6 +88,7 @@ export interface TrainExtras {
   /** Over a resumed run's settings and the config file, and under the other flags. */
   readonly layers?: readonly Layer[];
   readonly onStart?: (folder: string) => void;
+  readonly sweep?: SweepMembership;
 }
 
 export async function trainCommand(
@@ -77,37 +97,43 @@ export async function trainCommand(
   installation: Installation,
   extras: TrainExtras = {},
 ): Promise<void> {
+  checkResumeFlags(options);
+  const { sweep } = extras;
   const earlier = await runToResume(options, (configPath ?? options.preset) !== undefined);
   const file = configPath === undefined ? undefined : new ConfigFile(configPath);
   if (file?.document.sweep !== undefined)
     say('This trains the config alone. `rollscope sweep` runs its sweep.');
+  const given = [...(file ? [file.layer()] : []), ...(extras.layers ?? []), ...flagLayers(options)];
+  const resumed = earlier?.info.config && (sweep?.orders ?? resumptionOf(earlier, given, options));
   const layers = [
-    ...(earlier?.config ? [namedLayer(earlier.path, earlier.config)] : []),
-    ...(file ? [file.layer()] : []),
-    ...(extras.layers ?? []),
-    ...flagLayers(options),
+    ...(earlier && resumed ? [namedLayer(earlier.info.path, resumed.settings)] : []),
+    ...given,
   ];
-  const [parent, out] = [
-    resolve(DEFAULT_RUNS_FOLDER),
-    options.out === undefined ? undefined : resolve(options.out),
-  ];
+  const parent = resolve(DEFAULT_RUNS_FOLDER);
+  const out = options.out === undefined ? undefined : resolve(options.out);
+  const config = await pinInputs(
+    withEarlierCommit(resolveLayers(layers), earlier?.info),
+    out === undefined ? [parent] : [dirname(out), parent],
+    downloadProgress(),
+  );
+  const stopping = stopOnSignal();
   let progress: Progress | undefined;
   const folder = await train({
-    config: await pinInputs(
-      withEarlierCommit(resolveLayers(layers), earlier),
-      out === undefined ? [parent] : [dirname(out), parent],
-      downloadProgress(),
-    ),
-    configPath: configPath === undefined ? earlier?.configPath : resolve(configPath),
+    config,
+    configPath: configPath === undefined ? earlier?.info.configPath : resolve(configPath),
+    fileSettings: file ? withoutSecrets(file.document.settings) : resumed?.fileSettings,
     target: out === undefined ? { parent } : { folder: out },
     resume: options.resume ?? false,
     installation,
-    stopRequested: watchForSignals(),
+    machine: machineShare(sweep?.orders.jobs),
+    stopRequested: () => stopping.aborted || sweep?.sweepIsGone() === true,
     onStart({ folder: path, engine, firstStep, totalSteps }) {
       const verb = firstStep > 0 ? `Resuming at step ${firstStep}` : 'Training';
       say(`${verb} on the ${formatEngine(engine.name)} engine, in ${path}`);
       if (engine.note) say(engine.note);
       extras.onStart?.(path);
+      // A second Ctrl+C then leaves a run that was stopped, and not one that crashed.
+      stopping.addEventListener('abort', () => noteStop(path));
       progress = new Progress(totalSteps);
     },
     onWarning: say,

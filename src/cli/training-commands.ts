@@ -7,6 +7,7 @@ import type { DpoOptions } from './dpo';
 import { decimal, json, repeated, wholeNumber } from './flags';
 import { launchCommand } from './launch';
 import type { SweepOptions } from './sweep';
+import { joinSweep } from './sweep-member';
 import type { TrainOptions } from './train';
 import { ConfigFile } from './train-config';
 
@@ -24,6 +25,12 @@ const withOverrides = (command: Command): Command =>
     )
     .option('--steps <n>', 'the step to train up to', wholeNumber)
     .addOption(new Option('--backend <engine>', 'the engine').choices(BACKENDS))
+    .option('--with-changes', "with --resume: take the edits made to the run's config file")
+    .option(
+      '--allow-code <file>',
+      'with --resume: code that may run, though it is outside the project or inside the run (repeatable)',
+      repeated,
+    )
     .addOption(json());
 
 const forOneRun = (command: Command): Command =>
@@ -40,6 +47,15 @@ export function addTrainingCommands(program: Command, installation: Installation
       if (config !== undefined && command)
         await launchCommand(config, command, options, installation);
       else await (await import('./train')).trainCommand(config, options, installation);
+    });
+
+  program
+    .command('train-in-sweep', { hidden: true })
+    .argument('<run>')
+    .action(async (out: string) => {
+      const sweep = await joinSweep();
+      const { trainCommand } = await import('./train');
+      await trainCommand(undefined, { out, resume: true }, installation, { sweep });
     });
 
   const dpo = program
@@ -81,7 +97,11 @@ export function addTrainingCommands(program: Command, installation: Installation
     .option('--seeds <a,b,c>', "default: the config's sweep.seeds, or 1,2,3", (text) =>
       text.split(',').map((seed) => wholeNumber(seed.trim())),
     )
-    .option('--jobs <n>', 'runs at a time (default: one for each core)', wholeNumber)
+    .option(
+      '--jobs <n>',
+      'runs at a time (default: one for each core, or 1 for a pretrained model)',
+      wholeNumber,
+    )
     .option('--out <dir>', "the sweep's folder (default: a new one in .rollscope/runs)")
     .option('--resume', 'go on with the unfinished runs in --out')
     .action(async (config: string | undefined, options: SweepOptions) => {

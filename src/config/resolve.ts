@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { hideSecrets } from '../runs/io/secrets';
 import { commandSchema, type CommandConfig } from './command';
 import { conflicts } from './conflicts';
 import { unknownKeyMessage } from './keys';
@@ -68,7 +69,8 @@ function problemsOf(issue: z.core.$ZodIssue, settings: Settings): SettingProblem
   const value = settingAt(settings, path);
   if (value === undefined)
     return [{ keys: [parts.slice(0, -1)], message: `${path} is missing.`, inSchema: true }];
-  const given = typeof value === 'number' ? String(value) : JSON.stringify(value).slice(0, 60);
+  const given =
+    typeof value === 'number' ? String(value) : JSON.stringify(hideSecrets(value)).slice(0, 60);
   const message = `${path} must be ${expectation(issue)}, not ${given}.`;
   return [{ keys: [parts], message, inSchema: true }];
 }

@@ -39,3 +39,14 @@ export async function openCurrent(uri: vscode.Uri): Promise<vscode.TextDocument>
   });
   return document;
 }
+
+/**
+ * Code is run from the disk, so it is saved first, as before a task or a debug session. No file is
+ * passed over: a reward function or a command can import any.
+ */
+export async function saveEditedFiles(): Promise<void> {
+  for (const document of vscode.workspace.textDocuments) {
+    if (document.isDirty && document.uri.scheme === 'file' && !(await document.save()))
+      throw new Error(`${document.fileName} could not be saved, so nothing was started.`);
+  }
+}

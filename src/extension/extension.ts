@@ -20,7 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const panels = activateWebviews({ context, catalog, service, scripts, rescorer });
   const checker = activateConfigEditing(context);
   activateRuns(context, catalog, panels, service);
-  activateLaunching(context, catalog, panels, checker);
+  activateLaunching(context, catalog, panels, checker, service);
   activateFindings(context, catalog, panels, scripts);
   activateRescoring(context, catalog, panels, service, rescorer);
 }

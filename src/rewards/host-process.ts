@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline';
 import { describeError } from '../runs/io/errors';
 import { parseJson, stringifyJson } from '../runs/io/json';
 import { killGroup, OWN_GROUP } from '../runs/io/process-group';
+import { hideSecretsInText, hideValues, secretValues } from '../runs/io/secrets';
 import { quoted, timeoutMessage } from './blame';
 import { REPLY_MARK, type Failure, type Frame, type HostReply, type HostRequest } from './messages';
 
@@ -21,22 +22,27 @@ export class HostProcess {
   private wake: (() => void) | undefined;
   private timeout = 0;
 
-  constructor(program: string, args: readonly string[], print: (line: string) => void) {
-    const env = {
-      ...process.env,
-      ELECTRON_RUN_AS_NODE: '1',
-      PYTHONIOENCODING: 'utf-8:backslashreplace',
-      PYTHONUNBUFFERED: '1',
-    };
+  /** Those of its environment and of the arguments that it was sent. They are hidden in all that it says. */
+  private readonly secrets: string[];
+
+  constructor(
+    program: string,
+    args: readonly string[],
+    env: NodeJS.ProcessEnv,
+    print: (line: string) => void,
+  ) {
+    this.secrets = secretValues(env);
     this.child = spawn(program, args, { env, detached: OWN_GROUP, windowsHide: true });
     for (const stream of [this.child.stdout, this.child.stderr]) {
       createInterface(stream).on('line', (line) => {
         if (line.startsWith(REPLY_MARK)) {
-          this.replies.push(parseJson(line.slice(REPLY_MARK.length)) as HostReply);
+          const reply = parseJson(line.slice(REPLY_MARK.length)) as HostReply;
+          this.replies.push(reply.loaded ? reply : hideValues(reply, this.secrets));
           this.wake?.();
         } else if (line !== '') {
-          if (this.printed.push(line) > KEPT_LINES) this.printed.shift();
-          print(line);
+          const shown = hideSecretsInText(hideValues(line, this.secrets));
+          if (this.printed.push(shown) > KEPT_LINES) this.printed.shift();
+          print(shown);
         }
       });
     }
@@ -58,6 +64,7 @@ export class HostProcess {
 
   send(request: HostRequest): void {
     [this.timeout, this.printed] = [request.timeout, []];
+    if ('load' in request) this.secrets.push(...secretValues(request.load.reward_kwargs));
     this.child.stdin.write(`${stringifyJson(request)}\n`);
   }
 

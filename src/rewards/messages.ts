@@ -71,3 +71,6 @@ export interface HostReply {
 
 /** Begins a reply on standard output. Any other line there was printed by the user's code. */
 export const REPLY_MARK = '\x1erollscope ';
+
+/** Under a debugger, `reward_kwargs` come as JSON in this variable, so that no file holds their secrets. */
+export const KWARGS_VARIABLE = 'ROLLSCOPE_REWARD_KWARGS';

@@ -5,6 +5,7 @@ import { inspect } from 'node:util';
 import { endWithParent } from '../runs/io/process-group';
 import { isObject, stringifyJson, type JsonObject } from '../runs/io/json';
 import {
+  KWARGS_VARIABLE,
   REPLY_MARK,
   type HostReply,
   type HostRequest,
@@ -93,7 +94,11 @@ const functions: RewardFunction[] = [];
 async function answer(request: HostRequest): Promise<void> {
   const { timeout } = request;
   if ('load' in request) {
-    const { path, reward_kwargs } = request.load;
+    const { path } = request.load;
+    const debugged = requestFile && process.env[KWARGS_VARIABLE];
+    const reward_kwargs = debugged
+      ? (JSON.parse(debugged) as JsonObject)
+      : request.load.reward_kwargs;
     const { name, line, call } = await loadFunction(
       path,
       request.load.name,

@@ -1,5 +1,6 @@
 // The user's reward functions: those of one language share a process, which lives as long as the run.
 import { extname } from 'node:path';
+import { nodeEnvironment, programEnvironment } from '../runs/io/environment';
 import { fileError } from '../runs/io/errors';
 import { asNumber, isObject, stringifyJson, type JsonObject } from '../runs/io/json';
 import { blame, quoted } from './blame';
@@ -10,6 +11,7 @@ import { SCRIPT_ENDINGS } from './user-code';
 
 /** Importing PyTorch from a network disk can take a minute. */
 const LOAD_SECONDS = 120;
+const PYTHON_OUTPUT = { PYTHONIOENCODING: 'utf-8:backslashreplace', PYTHONUNBUFFERED: '1' };
 
 export interface RewardSource {
   readonly path: string;
@@ -134,8 +136,9 @@ export class RewardHosts {
     let host = this.hosts.get(language);
     if (!host) {
       const program = language === 'python' ? pythonFor(path) : process.execPath;
+      const env = language === 'python' ? programEnvironment(PYTHON_OUTPUT) : nodeEnvironment();
       print(`Reward functions run in ${program}.`);
-      host = { process: new HostProcess(program, [scripts[language]], print), loaded: 0 };
+      host = { process: new HostProcess(program, [scripts[language]], env, print), loaded: 0 };
       this.hosts.set(language, host);
     }
     return host;

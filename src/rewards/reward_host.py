@@ -21,6 +21,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any, BinaryIO, Callable
 
 REPLY_MARK = "\x1erollscope "
+KWARGS_VARIABLE = "ROLLSCOPE_REWARD_KWARGS"
 VERL_ORDER = ("data_source", "solution_str", "ground_truth", "extra_info")
 DEBUGGING = len(sys.argv) > 1
 BATCH_NAMES = ("completions", "completion_ids", "prompts", "solution_strs")
@@ -206,6 +207,8 @@ class Host:
     def load(
         self, timeout: float, path: str, name: str | None, reward_kwargs: dict[str, Any]
     ) -> None:
+        if DEBUGGING and KWARGS_VARIABLE in os.environ:
+            reward_kwargs = json.loads(os.environ[KWARGS_VARIABLE])
         module = self.within(timeout, import_file, path, self.modules)
         name = choose_function(module, name)
         function = RewardFunction(getattr(module, name), reward_kwargs)

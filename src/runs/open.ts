@@ -1,5 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WATCH_POLL_MS } from './folder/heartbeat';
 import { FolderRun, isRunFolder } from './folder/reader';
 import { isSweepFolder, sweepRuns } from './folder/sweep';
 import { LOOKED_FOR } from './formats';
@@ -78,6 +80,15 @@ export function runOfFile(family: Family): ImportedRun {
     if (file.size < 0) throw fileError(file.path, 'no such file or folder');
     return family;
   });
+}
+
+/** For a caller that looks only once: waits until it is clear whether a trainer on another machine is alive. */
+export async function withSettledStatus(run: Run): Promise<Run> {
+  while (run.info.awaitsHeartbeat) {
+    await sleep(WATCH_POLL_MS);
+    await run.refresh();
+  }
+  return run;
 }
 
 /** Opens any file or folder. A file is read alone, and a folder's files are joined. */

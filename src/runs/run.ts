@@ -1,6 +1,8 @@
 // What every source of data becomes. Views ask a Run what it has, and show that.
 
+import type { Move } from './folder/moved';
 import type { Framework } from './frameworks';
+import type { JsonObject } from './io/json';
 import type { Metrics } from './metrics';
 import type { Step } from './step';
 
@@ -24,8 +26,12 @@ export interface RunInfo {
   readonly status: RunStatus;
   /** A stop has been asked for, and the trainer has not ended yet. */
   readonly stopping: boolean;
+  /** Its trainer is on another machine, and a few seconds will tell whether it is alive. Until then the status is `unknown`. */
+  readonly awaitsHeartbeat?: boolean | undefined;
   /** For a run that a config's command was started for. */
   readonly command?: string | undefined;
+  /** The run that this folder was copied from, whose job the command is. */
+  readonly copyOf?: string | undefined;
   /** Where another trainer's settings are likely to be written, if that file is on this machine. */
   readonly script?: string | undefined;
   /** Why a failed run failed. */
@@ -35,7 +41,7 @@ export interface RunInfo {
   /** Why the engine is not the native one. */
   readonly engineNote?: string | undefined;
   readonly totalSteps?: number | undefined;
-  /** The resolved settings. */
+  /** The resolved settings, with their secrets hidden. */
   readonly config?: Readonly<Record<string, unknown>> | undefined;
   readonly configPath?: string | undefined;
   /** For a run that a sweep started. */
@@ -63,6 +69,17 @@ export interface RunInfo {
   readonly notices: readonly string[];
 }
 
+/** What resuming and re-scoring need of a run's files. It is never shown. */
+export interface StoredSettings {
+  /** The latest first, as they were written. Another trainer's may hold secrets, and so may an earlier release's. */
+  readonly configs: readonly JsonObject[];
+  /** Where its config file is now, and what that said when the run last took settings from it. */
+  readonly configPath?: string | undefined;
+  readonly fileSettings?: JsonObject | undefined;
+  /** For the paths in `configs`, if the project has moved. */
+  readonly move?: Move | undefined;
+}
+
 export const TRAIN_SPLIT = 'train';
 /** Another trainer's held-out rollouts, which have no name of their own. */
 export const EVAL_SPLIT = 'eval';
@@ -78,6 +95,7 @@ export interface Skim {
 
 export interface Run {
   readonly info: RunInfo;
+  readonly stored: StoredSettings;
   readonly metrics: Metrics;
   /** Goes up whenever `refresh` finds a change. */
   readonly revision: number;

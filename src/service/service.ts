@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inTurns } from '../analysis/long-work';
-import { overviewOf, summarise, type Overview } from '../analysis/overview';
+import { overviewOf, summarise, type Overview, type RunSummary } from '../analysis/overview';
 import type { Params, Result, RuleSettings, RunEntry, RunQueries } from '../protocol';
 import { isRunFolder } from '../runs/folder/reader';
 import { describeError } from '../runs/io/errors';
 import { LogSearch } from '../runs/logs/search';
 import { openRun, runsIn, SeveralRuns } from '../runs/open';
-import type { Run } from '../runs/run';
+import type { Run, StoredSettings } from '../runs/run';
 import { ANSWERS } from './answers';
 import { exportRun, type ExportRequest } from './export';
 import { WorkspaceSearch } from './workspace-search';
@@ -23,6 +23,8 @@ export interface PollRequest {
   readonly folders: readonly string[];
   /** Runs that are open, wherever they are. */
   readonly paths: readonly string[];
+  /** Runs from anywhere, which are listed only while they are going. */
+  readonly registered?: readonly string[];
   /** Folders to search for any trainer's runs. */
   readonly roots: readonly string[];
   readonly rules?: RuleSettings | undefined;
@@ -45,7 +47,7 @@ export class RunService {
   private readonly search = new WorkspaceSearch(this.logs);
 
   /** Brings the runs up to date, and lets go of all others. */
-  async poll({ folders, paths, roots, rules }: PollRequest): Promise<PollResult> {
+  async poll({ folders, paths, registered = [], roots, rules }: PollRequest): Promise<PollResult> {
     const searching = !this.search.keepUp(roots);
     const entries = new Map(this.search.unreadable.map((entry) => [entry.path, entry]));
     const followed = new Set([
@@ -59,7 +61,8 @@ export class RunService {
         entries.set(folder, { path: folder, error: describeError(error) });
       }
     }
-    for (const path of this.runs.keys()) if (!followed.has(path)) this.runs.delete(path);
+    for (const path of this.runs.keys())
+      if (!followed.has(path) && !registered.includes(path)) this.runs.delete(path);
     await inTurns([...this.search.imported], ([path, run]) => {
       try {
         entries.set(path, { path, summary: summarise(run, rules) });
@@ -68,6 +71,10 @@ export class RunService {
       }
     });
     for (const path of followed) entries.set(path, await this.follow(path, rules));
+    for (const path of registered.filter((run) => !followed.has(run))) {
+      const entry = await this.follow(path, rules);
+      if (entry.summary?.status === 'running') entries.set(path, entry);
+    }
     return { entries: [...entries.values()], searching, incomplete: this.search.incomplete };
   }
 
@@ -99,6 +106,14 @@ export class RunService {
 
   async overview(path: string): Promise<Overview> {
     return overviewOf(await this.open(path));
+  }
+
+  async summary(path: string): Promise<RunSummary> {
+    return summarise(await this.open(path));
+  }
+
+  async storedSettings(path: string): Promise<StoredSettings> {
+    return (await this.open(path)).stored;
   }
 
   async export(path: string, request: ExportRequest): ReturnType<typeof exportRun> {

@@ -1,6 +1,11 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { checkpointFolder } from '../runs/folder/checkpoints';
+import { mkdirSync, renameSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import {
+  checkpointFolder,
+  checkpointSteps,
+  verifyChecksums,
+  writeChecksums,
+} from '../runs/folder/checkpoints';
 import { CHECKPOINTS_FOLDER } from '../runs/folder/layout';
 import { createFolderAtomically, writeAtomically, writeJson } from '../runs/io/atomic';
 import { atPath, describeError, errorCode, fileError, InputError } from '../runs/io/errors';
@@ -44,23 +49,46 @@ export function saveCheckpoint(
     writeAtomically(join(folder, MOMENT_FILES.first), adam.first.encode());
     writeAtomically(join(folder, MOMENT_FILES.second), adam.second.encode());
     writeJson(join(folder, STATE_FILE), { step, adam_updates: adam.updates, ...saveOwn?.(folder) });
+    writeChecksums(folder);
   });
 }
 
-/** Into a state that is new. */
-export function loadCheckpoint(run: string, step: number, { model, adam }: TrainingState): Saved {
-  const folder = checkpointFolder(run, step);
-  try {
-    restoreModel(folder, model);
-    const { adam_updates: updates, ...fields } = readJsonObject(join(folder, STATE_FILE));
-    if (!isCount(updates)) throw fileError(join(folder, STATE_FILE), '"adam_updates" is missing');
-    adam.updates = updates;
-    for (const moment of ['first', 'second'] as const)
-      adam[moment].read(new WeightFiles([join(folder, MOMENT_FILES[moment])]));
-    return { folder, fields };
-  } catch (error) {
-    throw new InputError(
-      `${describeError(error)}. Move this checkpoint away to resume from the one before it.`,
-    );
+function loadCheckpoint(folder: string, { model, adam }: TrainingState): Saved {
+  verifyChecksums(folder);
+  restoreModel(folder, model);
+  const { adam_updates: updates, ...fields } = readJsonObject(join(folder, STATE_FILE));
+  if (!isCount(updates)) throw fileError(join(folder, STATE_FILE), '"adam_updates" is missing');
+  adam.updates = updates;
+  for (const moment of ['first', 'second'] as const)
+    adam[moment].read(new WeightFiles([join(folder, MOMENT_FILES[moment])]));
+  return { folder, fields };
+}
+
+export interface Restored {
+  readonly step: number;
+  readonly saved: Saved;
+  /** The later checkpoints, each with why it could not be loaded. */
+  readonly damaged: readonly { readonly folder: string; readonly cause: string }[];
+}
+
+/** Loads the last sound checkpoint into a state that is new. Undefined if the run has no checkpoint. Throws if none is sound. */
+export function loadLastCheckpoint(run: string, state: TrainingState): Restored | undefined {
+  const damaged: Restored['damaged'][number][] = [];
+  for (const step of checkpointSteps(run).reverse()) {
+    const folder = checkpointFolder(run, step);
+    try {
+      return { step, saved: loadCheckpoint(folder, state), damaged };
+    } catch (error) {
+      damaged.push({ folder, cause: describeError(error) });
+    }
   }
+  if (damaged.length === 0) return undefined;
+  throw new InputError(`${damaged[0].cause}. The run has no sound checkpoint to resume from.`);
+}
+
+/** Makes room for the checkpoint to be saved again, and deletes nothing. Returns the new name. */
+export function setAside(checkpoint: string, attempt: number): string {
+  const aside = `${checkpoint}.damaged-${attempt}`;
+  atPath(checkpoint, () => renameSync(checkpoint, aside));
+  return basename(aside);
 }

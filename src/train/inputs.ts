@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { CONFIG_SUFFIX } from '../config/document';
 import { inputPaths, mapPaths } from '../config/paths';
 import type { RunConfig } from '../config/schema';
-import { checkpointFolder, lastCheckpointStep } from '../runs/folder/checkpoints';
+import { checkpointFolder, checkpointSteps, verifyChecksums } from '../runs/folder/checkpoints';
 import { isRunFolder } from '../runs/folder/reader';
 import { fileError } from '../runs/io/errors';
 import { samePath } from '../runs/io/files';
@@ -35,7 +35,7 @@ async function newestRunOf(configPath: string, runsFolders: readonly string[]): 
 }
 
 function lastModelOf(run: string): string {
-  const step = lastCheckpointStep(run);
+  const step = checkpointSteps(run).at(-1);
   if (step === undefined) throw fileError(run, 'this run has no checkpoint to take a model from');
   return checkpointFolder(run, step);
 }
@@ -65,7 +65,10 @@ export async function pinInputs(
     const isModel = MODEL_KEYS.includes(key);
     if (!isModel && key !== 'replay.path') continue;
     const folder = path.endsWith(CONFIG_SUFFIX) ? await newestRunOf(path, runsFolders) : path;
-    pinned.set(key, isModel && isRunFolder(folder) ? lastModelOf(folder) : folder);
+    const input = isModel && isRunFolder(folder) ? lastModelOf(folder) : folder;
+    // Only the weights: users edit a model's JSON files.
+    if (isModel) verifyChecksums(input, (name) => /^(adapter_)?model\.safetensors$/.test(name));
+    pinned.set(key, input);
   }
   return mapPaths(config, (path, key) => pinned.get(key) ?? path);
 }

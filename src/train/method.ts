@@ -5,6 +5,7 @@ import type { JsonObject } from '../runs/io/json';
 import type { Saved, TrainingState } from './checkpoint';
 import type { Installation } from './installation';
 import type { Judge } from './judge';
+import type { MachineShare } from './machine';
 import type { StepMetrics } from './metrics';
 import type { Model } from './model/model';
 
@@ -16,6 +17,7 @@ export interface StepResult {
 export interface Setting {
   readonly config: RunConfig;
   readonly installation: Installation;
+  readonly machine: MachineShare;
   /** The run folder, which need not exist until `begin`. */
   readonly folder: string;
   /** The model that the run started from. It never changes. */

@@ -5,6 +5,7 @@ import { randomStream } from '../rl/random';
 import type { VocabularyData } from '../runs/folder/vocabulary';
 import { fileError, InputError } from '../runs/io/errors';
 import type { Installation } from './installation';
+import type { Setting } from './method';
 import { allLinears, isTarget, type Lora } from './model/lora';
 import { checkFits, isLarge } from './model/memory';
 import {
@@ -70,11 +71,11 @@ export function loraFor(
 
 /** Throws if a sequence of this many tokens would not fit in memory. */
 export function checkLengthFits(
-  { architecture }: ModelFacts,
-  { model, lora }: RunConfig,
+  { reference, config, machine }: Pick<Setting, 'reference' | 'config' | 'machine'>,
   tokens: number,
 ): void {
-  checkFits(model ?? 'The model', architecture, { withLora: lora.rank !== 0, tokens });
+  const room = { withLora: config.lora.rank !== 0, tokens, machine };
+  checkFits(config.model ?? 'The model', reference.architecture, room);
 }
 
 /** The reference, and a policy that equals it. Under LoRA they share their frozen weights. */

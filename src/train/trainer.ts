@@ -1,20 +1,23 @@
 import { existsSync, rmdirSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { defaultRunName } from '../config/naming';
 import { PRESETS, type Method as MethodName } from '../config/presets';
+import { withoutSecrets } from '../config/reward-secrets';
 import { idleSettings, settingsInUse } from '../config/scope';
-import { AttemptWriter, reserveRunFolder } from '../runs/folder/writer';
+import type { Settings } from '../config/settings';
+import { reserveRunFolder } from '../runs/folder/runs-folder';
+import { AttemptWriter } from '../runs/folder/writer';
 import { describeError, fileError } from '../runs/io/errors';
 import { listFolder } from '../runs/io/files';
-import { planAttempt } from './attempts';
-import { loadCheckpoint } from './checkpoint';
+import { firstStepFor, planAttempt } from './attempts';
+import { loadLastCheckpoint, setAside } from './checkpoint';
 import { startEngine, type Engine } from './engine/engine';
 import { gitCommit } from './git';
 import type { Installation } from './installation';
 import { Judge } from './judge';
 import { runSteps, type Training } from './loop';
+import type { MachineShare } from './machine';
 import type { Method, Setting } from './method';
 import { checkFits, isLarge } from './model/memory';
 import type { StoredModel } from './model/model';
@@ -28,6 +31,9 @@ import { RunLog } from './run-log';
 
 export interface TrainRequest extends Pick<Training, 'config' | 'stopRequested' | 'onStep'> {
   readonly configPath: string | undefined;
+  /** What that file says, with no secrets. */
+  readonly fileSettings: Settings | undefined;
+  readonly machine: MachineShare;
   /** The run folder, or where to make one. */
   readonly target: { readonly folder: string } | { readonly parent: string };
   readonly resume: boolean;
@@ -83,15 +89,12 @@ async function trainIn(
   judge: Judge,
   log: RunLog,
 ): Promise<void> {
-  const { config, configPath, installation } = request;
-  const { number, checkpoint, finished, earlier } = await planAttempt(
-    folder,
-    request.resume,
-    config,
-  );
+  const { config, configPath, installation, machine } = request;
+  const plan = await planAttempt(folder, request.resume, config);
+  const { number, earlier } = plan;
   const { reference, policy } = startingModels(stored, config);
   const state = { model: policy, adam: freshAdam(policy.parameters.shapes) };
-  const saved = checkpoint === undefined ? undefined : loadCheckpoint(folder, checkpoint, state);
+  const restored = loadLastCheckpoint(folder, state);
   idleSettings(config).forEach(log.warn);
   if (
     !policy.lora &&
@@ -101,22 +104,23 @@ async function trainIn(
     log.warn('This model is small, so all its weights are trained. Set lora.rank to use LoRA.');
   await judge.load(reference);
   const method = await METHODS[PRESETS[config.preset].method]({
-    ...{ config, installation, folder, reference, state, saved, judge },
+    config,
+    installation,
+    machine,
+    folder,
+    reference,
+    state,
+    judge,
+    saved: restored?.saved,
     earlier: number > 1 ? earlier : undefined,
     log: log.write,
     warn: log.warn,
   });
   const totalSteps = (judge.totalSteps = method.totalSteps);
-  if (checkpoint !== undefined && checkpoint > totalSteps) {
-    throw fileError(
-      folder,
-      `this run has already trained for ${checkpoint} steps, which is more than ${totalSteps}`,
-    );
-  }
-  if (finished && checkpoint === totalSteps) return;
+  const firstStep = firstStepFor(folder, plan, restored, totalSteps);
+  if (firstStep === undefined) return;
 
   const name = defaultRunName(config, configPath);
-  const firstStep = checkpoint === undefined ? 0 : checkpoint + 1;
   const writer = new AttemptWriter({
     folder,
     name,
@@ -128,9 +132,9 @@ async function trainIn(
       algorithm: config.preset,
       engine: engine.name,
       engine_note: engine.note,
-
-      config: settingsInUse(config),
+      config: withoutSecrets(settingsInUse(config)),
       config_path: configPath,
+      config_file_settings: request.fileSettings,
       git_commit: gitCommit(configPath ? dirname(configPath) : process.cwd()),
     },
   });
@@ -138,6 +142,12 @@ async function trainIn(
     `Training ${name} from step ${firstStep} to ${totalSteps}, on the ${engine.name} engine.`,
   );
   if (engine.note) writer.log(engine.note);
+  for (const damaged of restored?.damaged ?? []) {
+    const aside = setAside(damaged.folder, number);
+    log.warn(
+      `${damaged.cause}. Training goes on from the checkpoint of step ${firstStep - 1}, and the damaged one is kept as ${aside}.`,
+    );
+  }
   if (policy.lora)
     writer.log(
       `LoRA of rank ${policy.lora.rank} and alpha ${policy.lora.alpha}, on ${policy.lora.targets.join(', ')}: ${policy.parameters.flat.length} parameters.`,
@@ -162,14 +172,15 @@ async function trainIn(
 
 /** Trains in this process until the run ends or is stopped. Returns the run folder. */
 export async function train(request: TrainRequest): Promise<string> {
-  const { config, configPath, target, installation } = request;
+  const { config, configPath, target, installation, machine } = request;
   const stored = openStart(config, installation);
   // On a small model, handing work to a second thread costs more than it saves.
-  const threads = isLarge(stored.architecture) ? availableParallelism() : 1;
+  const threads = isLarge(stored.architecture) ? machine.cores : 1;
   const engine = await startEngine(config.trainer.backend, installation, threads);
   checkFits(stored.base.name, stored.architecture, {
     withLora: loraFor(stored, config) !== undefined,
     engine: engine.name,
+    machine,
   });
   const folder =
     'folder' in target

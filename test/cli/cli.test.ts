@@ -88,7 +88,10 @@ test.each([
   [['train', '--set', 'lr=-1'], '--set lr=-1: actor.optim.lr must be at least 0'],
   [['train', '--resume'], '--resume needs --out'],
   [['train', '--resume', '--out', 'absent'], 'absent: there are no settings here'],
-  [['train', '--out', 'bad.rollscope.jsonc'], 'bad.rollscope.jsonc: a part of this path is a file'],
+  [
+    ['train', '--out', 'bad.rollscope.jsonc'],
+    'bad.rollscope.jsonc: a file of this name is in the way',
+  ],
 ])('%j exits with 2 and one message, and writes nothing', async (args, message) => {
   const cwd = scratch();
   put(join(cwd, 'bad.rollscope.jsonc'), '{\n"sede": 1 }');

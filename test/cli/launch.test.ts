@@ -1,11 +1,18 @@
 // Configs that name a command. The commands here are Node scripts, which record as the Python package does.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { summarise } from '../../src/analysis/overview';
 import { ConfigDocument } from '../../src/config/document';
-import { linuxProcess } from '../../src/runs/folder/heartbeat';
+import { linuxProcess } from '../../src/runs/io/process-identity';
 import { readLaunch } from '../../src/runs/launch/record';
 import { stopLaunch } from '../../src/runs/launch/stop';
 import { openRun } from '../../src/runs/open';
@@ -43,7 +50,7 @@ function project(config) {
 
 const statusOf = async (run) => summarise(await openRun(run));
 const stop = (run, atOnce = false) =>
-  stopLaunch(readLaunch(run), { run, pythonPackage: '' }, atOnce);
+  stopLaunch(readLaunch(run), { run, pythonPackage: '' }, atOnce ? 'urgent' : 'patient');
 
 function isAlive(pid) {
   try {
@@ -128,23 +135,50 @@ describe('stopping', () => {
     expect(isAlive(pid)).toBe(false);
   });
 
-  test('deleting the run ends its command', async () => {
-    const { folder, run, args } = project({ command: node('spawns.js') });
-    const { ended } = startCli(args);
-    const pid = await childIn(folder);
-    rmSync(run, { recursive: true });
-    expect((await ended).stderr).toContain('the run was deleted or moved');
+  async function going() {
+    const made = project({ command: node('spawns.js') });
+    const cache = scratch();
+    const started = startCli(made.args, { env: { ...process.env, ROLLSCOPE_CACHE_DIR: cache } });
+    const registered = () =>
+      readdirSync(join(cache, 'going')).map((name) =>
+        readFileSync(join(cache, 'going', name), 'utf8'),
+      );
+    return { ...made, ...started, registered, pid: await childIn(made.folder) };
+  }
+
+  test.each([
+    ['renamed', (run) => renameSync(run, `${run} renamed`)],
+    ['deleted', (run) => rmSync(run, { recursive: true })],
+  ])('the command of a run that is %s goes on, and can be found and stopped', async (_, change) => {
+    const { run, ended, registered, pid } = await going();
+    change(run);
+    const found = await until(() => registered()[0]);
+    await until(async () => (await statusOf(found)).stoppable);
+    expect([isAlive(pid), (await statusOf(found)).stopping]).toEqual([true, false]);
+    await stop(found, true);
+    await ended;
     expect([isAlive(pid), existsSync(run)]).toEqual([false, false]);
   });
 
-  test('a run that is out of sight for a moment goes on', async () => {
-    const { folder, run, args } = project({ command: node('spawns.js') });
-    const { ended } = startCli(args);
-    const pid = await childIn(folder);
-    renameSync(run, `${run} aside`);
-    await sleep(300);
-    renameSync(`${run} aside`, run);
-    await sleep(300);
+  test('a command whose supervisor was killed reads as running, and can be stopped', async () => {
+    const { run, child, pid } = await going();
+    await until(() => readJson(join(run, 'launch', 'heartbeat.json')).command_pid);
+    child.kill('SIGKILL');
+    await until(() => !isAlive(child.pid));
+    expect(await statusOf(run)).toMatchObject({ status: 'running', stoppable: true });
+    await stop(run, true);
+    expect([isAlive(pid), (await statusOf(run)).status]).toEqual([false, 'stopped']);
+  });
+
+  test('a copy of the run does not stop the original', async () => {
+    const { run, ended, pid } = await going();
+    cpSync(run, `${run} copy`, { recursive: true, filter: (path) => !path.endsWith('.tmp') });
+    expect(await statusOf(`${run} copy`)).toMatchObject({
+      status: 'unknown',
+      stoppable: false,
+      findings: [],
+    });
+    await expect(stop(`${run} copy`, true)).rejects.toThrow(`this is a copy of ${run}`);
     expect(isAlive(pid)).toBe(true);
     await stop(run, true);
     await ended;

@@ -1,12 +1,14 @@
-import { readdirSync } from 'node:fs';
+import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stopSweep, sweepRuns } from '../../src/runs/folder/sweep';
 import { openRun } from '../../src/runs/open';
 import { RunService } from '../../src/service/service';
 import { cli, cliJson, refusal, scratch, sets, SMALL, startCli, trained } from '../support/cli';
-import { loggedRecords, put, readJson, until } from '../support/files';
+import { loggedRecords, put, readJson, ROOT, until } from '../support/files';
+import { project, sleeping, steps } from '../support/projects';
 import { mean } from '../support/recompute';
+import { reaches } from '../support/resuming';
 
 const configWith = (sweep) =>
   put(join(scratch(), 'both.rollscope.jsonc'), { preset: 'grpo', sweep });
@@ -123,7 +125,8 @@ test('a variant that fails costs only itself, and a resume runs only what is lef
   expect(await refusal(args)).toContain('already holds a sweep');
 
   put(files[0], 'export default () => 0');
-  await cliJson(['sweep', '--resume', '--out', sweep]);
+  expect(await refusal(['sweep', '--resume', '--out', sweep])).toContain('outside the project');
+  await cliJson(['sweep', '--resume', '--out', sweep, '--allow-code', files[0]]);
   expect(await statuses(sweep)).toEqual(['finished', 'finished']);
   expect(sweepRuns(sweep).map((run) => readdirSync(join(run, 'attempts')))).toEqual([['1'], ['1']]);
 });
@@ -140,4 +143,39 @@ test("a variant's bad setting is named with its line before anything starts", as
     '--vary lr=fast: actor.optim.lr must be a number',
   );
   expect(readdirSync(sweep)).toEqual([]);
+});
+
+test("a killed sweep's trainers save and stop", async () => {
+  const { config, run: sweep } = project(sleeping(200), steps(100_000));
+  const { child } = startCli(['sweep', config, '--seeds', '1', '--out', sweep]);
+  const run = await until(() => sweepRuns(sweep)[0]);
+  await reaches(run, 0);
+  child.kill('SIGKILL');
+  expect((await until(() => attemptOf(run).end)).status).toBe('stopped');
+});
+
+test('the runs of a large model take turns, and with --jobs they share the memory', async () => {
+  // The trainer refuses it from its config, before it reads any weights.
+  const model = scratch();
+  cpSync(join(ROOT, 'media', 'warm-start', 'sums'), model, { recursive: true });
+  put(join(model, 'config.json'), {
+    ...readJson(join(model, 'config.json')),
+    n_layer: 500,
+    n_embd: 65_536,
+  });
+  const sweep = async (...flags) =>
+    (
+      await cli([
+        'sweep',
+        '--set',
+        `model=${model}`,
+        '--seeds',
+        '1,2',
+        '--out',
+        scratch(),
+        ...flags,
+      ])
+    ).stderr;
+  expect(await sweep()).toMatch(/2 runs, 1 at a time[^]*This machine has/);
+  expect(await sweep('--jobs', '2')).toContain('With --jobs 2, each run has');
 });

@@ -26,11 +26,10 @@ test('a model is downloaded only once the user agrees, and a broken download goe
   await editor.open();
   await start('Cancel');
   expect(hub.fetched).toEqual([]);
-  hub.cutAt = 200_000;
+  hub.faults = [{ cutAt: 200_000 }, { status: 400 }];
   await start('Download');
   await expect(editor.notification('was interrupted at')).toBeVisible();
   expect(editor.runs()).toEqual([]);
-  hub.cutAt = undefined;
   await start('Download');
   const panel = await editor.webview('panel', 'hub');
   await expect(panel.getByText('finished').first()).toBeVisible();

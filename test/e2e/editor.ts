@@ -1,4 +1,5 @@
-// A real VS Code with the packaged VSIX installed, and no Node, npm or compiler on its PATH.
+// A real VS Code with the packaged VSIX installed, and no Node, npm or compiler on its PATH. Its
+// extension host, and every process that Rollscope starts, look as they do on the desktop.
 
 import { test as base, expect } from '@playwright/test';
 import { execFile, execFileSync } from 'node:child_process';
@@ -14,12 +15,12 @@ import {
   serve,
 } from '../../scripts/code-server';
 import { attemptNumbers } from '../../src/runs/folder/attempt';
-import { localTrainerPid } from '../../src/runs/folder/heartbeat';
+import { localWriterPid } from '../../src/runs/folder/heartbeat';
 import { stopRun } from '../../src/runs/folder/stop';
-import { launchFolder, launchStopFile } from '../../src/runs/launch/record';
-import { AT_ONCE } from '../../src/runs/launch/stop';
+import { launchFolder } from '../../src/runs/launch/record';
+import { requestLaunchStop } from '../../src/runs/launch/stop';
 import { findProgram } from '../../src/runs/io/programs';
-import { CLI, put, readJson, temporaryFolder } from '../support/files';
+import { CLI, put, readJson, ROOT, temporaryFolder } from '../support/files';
 import { startHub } from '../support/hub';
 
 const SETTINGS = {
@@ -54,6 +55,13 @@ function onlyNeededExtensions(home) {
     symlinkSync(join(builtInExtensions(), name), join(folder, name));
   return ['--builtin-extensions-dir', folder];
 }
+
+const asDesktop = ([node, entry]) => [
+  node,
+  '--require',
+  join(ROOT, 'test/support/electron/server.cjs'),
+  entry,
+];
 
 const subfolders = (folder) =>
   existsSync(folder)
@@ -188,7 +196,7 @@ export class Editor {
   }
 
   isTraining(run) {
-    return attemptNumbers(run).some((n) => localTrainerPid(join(run, 'attempts', String(n))));
+    return attemptNumbers(run).some((n) => localWriterPid(join(run, 'attempts', String(n))));
   }
 
   /** The run folders in the workspace, then those of windows with no folder. */
@@ -225,7 +233,7 @@ export const test = base.extend({
     symlinkSync(installed, join(home, 'extensions'));
     for (const name of ['bin', 'workspace']) mkdirSync(join(home, name));
     const own = cachedCodeServer();
-    const { url, server } = await serve(own ?? codeServerOnPath(), {
+    const { url, server } = await serve(own ? asDesktop(own) : codeServerOnPath(), {
       home,
       settings: SETTINGS,
       args: [
@@ -260,7 +268,7 @@ export const test = base.extend({
     await use(editor);
 
     for (const run of editor.runs()) {
-      if (existsSync(launchFolder(run))) put(launchStopFile(run), AT_ONCE);
+      if (existsSync(launchFolder(run))) requestLaunchStop(run, 'urgent');
       await stopRun(run, 2000);
     }
     await page.goto('about:blank');

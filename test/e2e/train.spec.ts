@@ -33,6 +33,7 @@ test('start a run from the palette, follow it to a token, reload, stop and repla
     await expect.poll(() => shownStep(panel)).toBeGreaterThan(first + 2);
     await expect(page.locator('.statusbar')).toContainText(/step \d+\/100000 · reward/);
     if (process.platform !== 'linux') return;
+    expect(readFileSync(`/proc/${pid}/cmdline`, 'utf8')).toContain('electron/marker.cjs');
     const path = /(?:^|\0)PATH=([^\0]*)/.exec(readFileSync(`/proc/${pid}/environ`, 'utf8'))[1];
     expect(path.split(':').filter((folder) => existsSync(join(folder, 'node')))).toEqual([]);
   });

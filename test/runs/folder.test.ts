@@ -9,10 +9,10 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Liveness, localTrainerPid } from '../../src/runs/folder/heartbeat';
+import { Liveness, localWriterPid } from '../../src/runs/folder/heartbeat';
 import { runFolderName } from '../../src/runs/folder/layout';
 import { stopRun } from '../../src/runs/folder/stop';
-import { reserveRunFolder } from '../../src/runs/folder/writer';
+import { reserveRunFolder } from '../../src/runs/folder/runs-folder';
 import { openRun } from '../../src/runs/open';
 import { scratch } from '../support/cli';
 import { put, readJson } from '../support/files';
@@ -216,7 +216,7 @@ describe('whether the trainer is alive', () => {
     async () => {
       const run = withBeat({ process_start: '1' });
       expect(await status(run)).toBe('interrupted');
-      expect(localTrainerPid(inAttempt(run))).toBeUndefined();
+      expect(localWriterPid(inAttempt(run))).toBeUndefined();
     },
   );
 
@@ -226,18 +226,27 @@ describe('whether the trainer is alive', () => {
     expect(existsSync(inAttempt(run, 'stop'))).toBe(false);
   });
 
+  test.each([90_000, -90_000])('a clock that is %i ms off decides nothing', (offset) => {
+    const [live, dead] = [0, 1].map(() => inAttempt(withBeat({ host: 'another host' })));
+    const watchers = [live, dead].map((attempt) => new Liveness(attempt));
+    const now = Date.now() + offset;
+    expect(watchers.map((each) => each.check(now))).toEqual(['unsure', 'unsure']);
+    change(join(live, 'heartbeat.json'), { counter: 1 });
+    expect(watchers.map((each) => each.check(now + 12_000))).toEqual(['alive', 'dead']);
+  });
+
   test('on another host a minute of silence decides, until it beats again', () => {
     const run = withBeat({ host: 'another host' });
     const liveness = new Liveness(inAttempt(run));
     const now = Date.now();
-    expect([0, 30_000, 61_000].map((later) => liveness.isAlive(now + later))).toEqual([
-      true,
-      true,
-      false,
+    expect([0, 30_000, 61_000].map((later) => liveness.check(now + later))).toEqual([
+      'alive',
+      'alive',
+      'dead',
     ]);
     change(inAttempt(run, 'heartbeat.json'), { counter: 1 });
-    expect(liveness.isAlive(now + 62_000)).toBe(true);
-    expect(localTrainerPid(inAttempt(run))).toBeUndefined();
+    expect(liveness.check(now + 62_000)).toBe('alive');
+    expect(localWriterPid(inAttempt(run))).toBeUndefined();
   });
 });
 

@@ -1,9 +1,9 @@
-// The built command line, as a real process.
+// The built command line, as a real process that looks as it does under desktop VS Code.
 
 import { spawn } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
-import { CLI, temporaryFolder } from './files';
+import { AS_ELECTRON, CLI, temporaryFolder } from './files';
 
 /** A folder that is removed when the test ends. */
 export function scratch() {
@@ -14,12 +14,12 @@ export function scratch() {
 
 /** `ended` gives the exit code and the output. The process does not outlive the test. `through` is a command to start it with. */
 export function startCli(args, { through = [], ...options } = {}) {
-  const [program, ...words] = [...through, process.execPath, CLI, ...args];
+  const [program, ...words] = [...through, process.execPath, ...AS_ELECTRON, CLI, ...args];
   const child = spawn(program, words, options);
   onTestFinished(() => void child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
-    child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+    child[name]?.setEncoding('utf8').on('data', (text) => (output[name] += text));
   }
   const ended = new Promise((resolve) => child.on('close', (code) => resolve({ code, ...output })));
   return { child, ended };

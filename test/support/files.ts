@@ -6,6 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export const ROOT = join(__dirname, '..', '..');
 export const CLI = join(ROOT, 'dist', 'cli.js');
 
+/** Node's arguments that make a process look as it does under desktop VS Code. */
+export const AS_ELECTRON = ['--require', join(__dirname, 'electron', 'marker.cjs')];
+
 export const temporaryFolder = () => realpathSync(mkdtempSync(join(tmpdir(), 'rollscope-test-')));
 
 export function put(path, content) {

@@ -9,18 +9,27 @@ import { ROOT } from './files';
 export const COMMIT = 'c0ffee'.padEnd(40, '0');
 const FOLDER = join(ROOT, 'media', 'warm-start', 'sums');
 
-/** Change `files` to change the model. With `cutAt`, the weights' next download breaks off there. */
+/** Change `files` to change the model. Each download of the weights takes the next of `faults`: a `status`, or a `cutAt`. */
 export async function startHub() {
   const hub = {
     files: new Map(readdirSync(FOLDER).map((name) => [name, readFileSync(join(FOLDER, name))])),
     fetched: [],
-    cutAt: undefined,
+    faults: [],
+    /** Gives a request's status and headers, if it is to be refused. */
+    refusal: undefined,
+    authorizations: [],
     damages: false,
     commit: COMMIT,
     redirectsTo: undefined,
   };
   const server = createServer((request, response) => {
-    const name = /^\/test\/sums\/resolve\/\w+\/(.+)$/.exec(request.url)?.[1];
+    hub.authorizations.push(request.headers.authorization);
+    const refusal = hub.refusal?.(request);
+    if (refusal) {
+      response.writeHead(...refusal).end();
+      return;
+    }
+    const name = /\/test\/sums\/resolve\/\w+\/(.+)$/.exec(request.url)?.[1];
     const bytes = hub.files.get(name);
     if (!bytes) {
       response.writeHead(404, { 'x-error-code': name ? 'EntryNotFound' : 'RepoNotFound' }).end();
@@ -38,6 +47,12 @@ export async function startHub() {
         .end();
       return;
     }
+    const isWeights = request.method === 'GET' && name === 'model.safetensors';
+    const { status, cutAt } = (isWeights && hub.faults.shift()) || {};
+    if (status) {
+      response.writeHead(status, { 'retry-after': '0' }).end();
+      return;
+    }
     const from = Number(/\d+/.exec(request.headers.range ?? '0')[0]);
     response.writeHead(from > 0 ? 206 : 200, {
       'x-repo-commit': hub.commit,
@@ -45,10 +60,10 @@ export async function startHub() {
       'content-length': bytes.length - from,
     });
     if (request.method === 'GET') hub.fetched.push({ name, from });
-    if (request.method !== 'GET' || name !== 'model.safetensors') response.end(bytes);
+    if (!isWeights) response.end(bytes);
     else if (hub.damages) response.end(Buffer.alloc(bytes.length));
-    else if (hub.cutAt === undefined) response.end(bytes.subarray(from));
-    else response.write(bytes.subarray(0, hub.cutAt), () => response.socket.end());
+    else if (cutAt === undefined) response.end(bytes.subarray(from));
+    else response.write(bytes.subarray(from, cutAt), () => response.socket.end());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return Object.assign(hub, {

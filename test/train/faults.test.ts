@@ -1,6 +1,16 @@
 // What a trainer leaves behind when its process or its disk fails.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import {
+  closeSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -9,8 +19,9 @@ import { createFolderAtomically } from '../../src/runs/io/atomic';
 import { openRun } from '../../src/runs/open';
 import { rolloutDocuments } from '../../src/service/documents';
 import { cli, cliJson, scratch, startCli, trainArgs, trained } from '../support/cli';
-import { loggedRecords, put, until } from '../support/files';
+import { loggedRecords, put, ROOT, until } from '../support/files';
 import { ENDLESS, expectResumesExactly, reaches } from '../support/resuming';
+import { rolloutOf, startAttempt, stepOf } from '../support/runs';
 
 /** Reads every token of every step that has a metrics line. Gives the last of those steps. */
 async function expectStepsOpen(folder) {
@@ -68,6 +79,55 @@ test('what a killed writer with the same process id left is not in the way', () 
   expect(readdirSync(folder, { recursive: true })).toEqual(['saved', join('saved', 'whole')]);
 });
 
+test('every file of a run is on the disk before it has its name', async () => {
+  const folder = scratch();
+  const spy = put(
+    join(folder, 'spy.cjs'),
+    `
+    const fs = require('node:fs');
+    const { fsyncSync, renameSync } = fs;
+    const flushed = new Set();
+    fs.fsyncSync = (descriptor) => { flushed.add(fs.fstatSync(descriptor).ino); fsyncSync(descriptor); };
+    fs.renameSync = (from, to) => {
+      fs.appendFileSync(__dirname + '/renamed', flushed.delete(fs.statSync(from).ino) + ' ' + to + '\\n');
+      renameSync(from, to);
+    };`,
+  );
+  await cliJson(trainArgs(join(folder, 'run'), 1), {
+    env: { ...process.env, NODE_OPTIONS: `--require ${spy}` },
+  });
+  const renamed = readFileSync(join(folder, 'renamed'), 'utf8');
+  expect(renamed).toMatch(/^true .*\.train\.0\.safetensors$[^]*^true .*step-000001$/m);
+  expect(renamed).not.toMatch(/^false/m);
+});
+
+describe('a missing step file gets a notice, in exports too', () => {
+  test('in our own run', async () => {
+    const run = scratch();
+    cpSync(join(ROOT, 'media', 'example-run'), run, { recursive: true });
+    for (const name of ['000003.train', '000004.train', '000005.eval-sums'])
+      rmSync(join(run, 'attempts', '1', 'steps', `${name}.0.safetensors`));
+    const { notices } = await cliJson(['export', run, '--to', join(scratch(), 'all.jsonl')]);
+    expect(notices).toEqual([
+      "The training rollouts of steps 3, 4 are missing from the run's folder.",
+      "The held-out rollouts of step 5 are missing from the run's folder.",
+    ]);
+  });
+
+  test('in a recorded run, whose steps need not all have one', async () => {
+    const writer = startAttempt(scratch(), { framework: 'trl', engine: 'TRL 1.20.0' });
+    for (const step of [1, 2, 3]) writer.writeMetrics(step, { reward: 1 });
+    writer.writeStep(stepOf(1, [rolloutOf('a')]));
+    put(
+      join(writer.folder, 'steps.txt'),
+      '000001.train.0.safetensors\n000003.train.0.safetensors\n',
+    );
+    expect((await openRun(writer.folder)).info.notices).toEqual([
+      expect.stringContaining('rollouts of step 3 are missing'),
+    ]);
+  });
+});
+
 describe.runIf(process.platform === 'linux')('a disk that fails', () => {
   test('when it is full, the message says so, and the run resumes once there is room', async () => {
     const run = scratch();
@@ -86,6 +146,21 @@ describe.runIf(process.platform === 'linux')('a disk that fails', () => {
     ]);
     await expectResumesExactly(run, (await expectStepsOpen(run)) + 1, { save_freq: 2 });
   });
+
+  test.each(['metrics', 'check'])(
+    '%s says once that its output did not fit, and exits with 2',
+    async (command) => {
+      const output = openSync(join(scratch(), 'output.json'), 'w');
+      onTestFinished(() => closeSync(output));
+      const options = { stdio: ['ignore', output, 'pipe'], through: ['prlimit', '--fsize=10'] };
+      expect(
+        await cli([command, join(ROOT, 'media', 'example-run'), '--json'], options),
+      ).toMatchObject({
+        code: 2,
+        stderr: 'rollscope: standard output: the file would be larger than this system allows\n',
+      });
+    },
+  );
 
   test('a checkpoint that is cut off part way is not left behind', async () => {
     const run = scratch();

@@ -1,7 +1,7 @@
 // Models named by a Hugging Face id, and those that cannot be trained.
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { architectureOf } from '../../src/train/model/architecture';
 import { checkFits } from '../../src/train/model/memory';
 import { cli, cliJson, refusal, scratch, trainArgs } from '../support/cli';
@@ -17,7 +17,7 @@ async function setUp(settings = {}) {
   const [hub, folder] = [await startHub(), scratch()];
   onTestFinished(hub.close);
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(HF|HUGGINGFACE)_/.test(name),
+    ([name]) => !/^(HF|HUGGING_?FACE)_|_proxy$/i.test(name),
   );
   const env = {
     ...Object.fromEntries(inherited),
@@ -44,12 +44,11 @@ test('a model goes into the standard cache once, and its run names the commit', 
 
 test('an interrupted download says so before any run exists, and goes on from there', async () => {
   const { hub, run, args, options } = await setUp();
-  hub.cutAt = 200_000;
+  hub.faults = [{ cutAt: 200_000 }, { status: 400 }];
   expect(await refusal(args, options)).toMatch(
     /test\/sums: the download of model.safetensors was interrupted at \d+%/,
   );
   expect(existsSync(run)).toBe(false);
-  hub.cutAt = undefined;
   await cliJson(['download', 'test/sums'], options);
   expect(weightsFetched(hub).at(-1).from).toBeGreaterThan(0);
 });
@@ -95,7 +94,11 @@ test('an unknown id, and working offline, each have their message', async () => 
 test('a model that fits only under LoRA is told so', () => {
   const architecture = architectureOf(llama(1024, 24), 'config.json');
   const fits = (withLora) => () =>
-    checkFits('mine', architecture, { withLora, engine: 'native', machineBytes: 8 * 2 ** 30 });
+    checkFits('mine', architecture, {
+      withLora,
+      engine: 'native',
+      machine: { bytes: 8 * 2 ** 30, trainers: 1 },
+    });
   expect(fits(true)).not.toThrow();
   expect(fits(false)).toThrow('Set lora.rank above 0');
 });
@@ -105,7 +108,7 @@ test('a sequence too long for the machine is refused', () => {
     checkFits('mine', architectureOf(llama(512, 12), 'config.json'), {
       withLora: true,
       tokens,
-      machineBytes: 8 * 2 ** 30,
+      machine: { bytes: 8 * 2 ** 30, trainers: 1 },
     });
   expect(fits(1000)).not.toThrow();
   expect(fits(4000)).toThrow('Lower data.max_response_length');
@@ -127,4 +130,61 @@ test("weights come through a mirror's redirect, and `download` completes a parti
   rmSync(join(folder, 'tokenizer_config.json'));
   await cliJson(['download', 'test/sums'], options);
   expect(existsSync(join(folder, 'tokenizer_config.json'))).toBe(true);
+});
+
+describe('as huggingface_hub does', () => {
+  const download = ['download', 'test/sums'];
+  const withVariables = (options, more) => ({ ...options, env: { ...options.env, ...more } });
+
+  test('a busy server is asked again, and a broken connection goes on', async () => {
+    const { hub, options } = await setUp();
+    const busy = [
+      [429, { ratelimit: '"resolvers";r=0;t=0' }],
+      [503, { 'retry-after': '0' }],
+    ];
+    hub.refusal = () => busy.shift();
+    hub.faults = [{ status: 429 }, { status: 500 }, { cutAt: 200_000 }];
+    await cliJson(download, options);
+    expect(weightsFetched(hub).map(({ from }) => from > 0)).toEqual([false, true]);
+  });
+
+  test('a server that stays busy is asked six times', async () => {
+    const { hub, options } = await setUp();
+    hub.refusal = () => [502, { 'retry-after': '0' }];
+    expect(await refusal(download, options)).toContain('answered 502');
+    expect(hub.authorizations).toHaveLength(6);
+  });
+
+  test.each(['http_proxy', 'HTTP_PROXY', 'ALL_PROXY'])('%s is followed', async (variable) => {
+    const [{ hub, options }, proxy] = [await setUp(), await startHub()];
+    onTestFinished(proxy.close);
+    const proxied = withVariables(options, { [variable]: proxy.endpoint.replace('http://', '') });
+    const { folder } = await cliJson(download, proxied);
+    expect([weightsFetched(hub).length, weightsFetched(proxy).length]).toEqual([0, 1]);
+    rmSync(options.env.HF_HOME, { recursive: true });
+    await cliJson(download, withVariables(proxied, { NO_PROXY: 'other.example,127.0.0.1' }));
+    expect([weightsFetched(hub).length, existsSync(folder)]).toEqual([1, true]);
+  });
+
+  test('the stored token is sent, unless HF_HUB_DISABLE_IMPLICIT_TOKEN is set', async () => {
+    const { hub, options } = await setUp();
+    put(join(options.env.HF_HOME, 'token'), 'stored\n');
+    hub.refusal = () => [401, { 'x-error-code': 'RepoNotFound' }];
+    const signedIn = await refusal(download, options);
+    const anonymous = await refusal(
+      download,
+      withVariables(options, { HF_HUB_DISABLE_IMPLICIT_TOKEN: 'true' }),
+    );
+    expect(hub.authorizations).toEqual(['Bearer stored', undefined]);
+    expect(signedIn).toContain('did not accept your token (401)');
+    expect(anonymous).toContain('asks for a token (401)');
+    expect(signedIn + anonymous).not.toContain('no such model');
+  });
+
+  test('TRANSFORMERS_OFFLINE keeps it off the network', async () => {
+    const { hub, options } = await setUp();
+    const offline = withVariables(options, { TRANSFORMERS_OFFLINE: '1' });
+    expect(await refusal(download, offline)).toContain('TRANSFORMERS_OFFLINE is set');
+    expect(hub.authorizations).toEqual([]);
+  });
 });

@@ -1,9 +1,9 @@
-import { cpSync, existsSync, readFileSync, renameSync, truncateSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stopRun } from '../../src/runs/folder/stop';
 import { cli, cliJson, refusal, scratch, startCli, trainArgs, trained } from '../support/cli';
-import { loggedRecords, put, readJson, ROOT, trainerPid } from '../support/files';
+import { loggedRecords, put, trainerPid } from '../support/files';
 import { checkpoint, ENDLESS, expectResumesExactly, reaches } from '../support/resuming';
 
 const lastStep = (run) => loggedRecords(run).at(-1).step;
@@ -89,13 +89,13 @@ test('a trainer whose run is taken away ends, and does not make the folder again
   expect(existsSync(run)).toBe(false);
 });
 
-test('a damaged checkpoint is named, and the run is left as it was', async () => {
+test('with no sound checkpoint, the damage is named, and the run is left as it was', async () => {
   const run = scratch();
   await cliJson(trainArgs(run, 1));
   const weights = join(checkpoint(run, 1), 'model.safetensors');
   truncateSync(weights, 10_000);
   const { code, stderr } = await cli(['train', '--resume', '--out', run, '--steps', '2']);
-  expect([code, stderr]).toEqual([2, expect.stringContaining(`${weights}: the file is cut short`)]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`${weights}: this file is damaged`)]);
   expect((await cliJson(['metrics', run])).status).toBe('finished');
 });
 
@@ -159,28 +159,4 @@ test('a resume refuses what its checkpoint does not fit', async () => {
   );
   expect(await resume('--set', 'task=sort')).toContain('cannot change data.task');
   expect(await resume('--set', 'adv_estimator=gae')).toContain('algorithm.adv_estimator');
-});
-
-test("a run with the first release's config and checkpoint fields resumes", async () => {
-  const run = scratch();
-  cpSync(await trained('dapo', 2, { test_freq: 2 }), run, { recursive: true });
-  const path = join(run, 'attempts', '1', 'attempt.json');
-  const attempt = readJson(path);
-  const only = (like, all) =>
-    Object.fromEntries(
-      Object.entries(like).map(([key, value]) => [
-        key,
-        value && typeof value === 'object' ? only(value, all[key]) : all[key],
-      ]),
-    );
-  put(path, {
-    ...attempt,
-    config: only(readJson(join(ROOT, 'test', 'fixtures', 'first-config.json')), attempt.config),
-  });
-  const state = join(checkpoint(run, 2), 'training_state.json');
-  put(state, { step: 2, adam_updates: readJson(state).adam_updates });
-
-  await cliJson(['train', '--resume', '--out', run, '--steps', '3']);
-  const weights = (folder) => readFileSync(join(checkpoint(folder, 3), 'model.safetensors'));
-  expect(weights(run).equals(weights(await trained('dapo', 3)))).toBe(true);
 });

@@ -1,9 +1,8 @@
 // A reward function, run again over logged rollouts. The log is only read.
-import { isSettings, settingAt, type Settings } from '../../config/settings';
+import { settingAt, type Settings } from '../../config/settings';
 import type { RewardSample } from '../../rewards/messages';
 import type { RewardFunction } from '../../rewards/reward-functions';
 import { describeError, InputError } from '../../runs/io/errors';
-import { samePath } from '../../runs/io/files';
 import type { Run } from '../../runs/run';
 import type { Rollout, Step } from '../../runs/step';
 import { advantagesFrom } from '../advantages';
@@ -31,7 +30,7 @@ export interface RescoredRow {
 
 export interface Rescoring {
   readonly function: string;
-  /** What the run's config gives it. */
+  /** What the run's config gives it, with its secrets hidden. */
   readonly reward_kwargs?: Settings | undefined;
   /** What its scores are compared with: `score`, or the reward part of its name. */
   readonly compared_with: string;
@@ -63,24 +62,6 @@ export interface RescoreRequest {
   readonly split: string;
   readonly steps: readonly number[];
   readonly dataset: PromptIndex | undefined;
-}
-
-/** How one of our runs used a reward file. */
-export function configuredUse(
-  config: Settings,
-  path: string,
-  name: string | null,
-): Settings | undefined {
-  const parts = settingAt(config, 'reward_model.parts');
-  const uses = [
-    config.custom_reward_function,
-    ...(Array.isArray(parts) ? (parts as unknown[]) : []),
-  ]
-    .filter(isSettings)
-    .filter((use) => samePath(use.path, path));
-  return (
-    uses.find((use) => use.name === name) ?? uses.find((use) => use.name === null || name === null)
-  );
 }
 
 /** A function of a part's name stands for that part, and any other for the whole score. */

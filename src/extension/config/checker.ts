@@ -29,10 +29,9 @@ export class ConfigChecker implements vscode.Disposable {
     );
   }
 
-  /** Saves the file and gives its config. If it has a problem, goes to that line and throws. */
+  /** Gives the file's config. If it has a problem, goes to that line and throws. */
   async checkBeforeRun(uri: vscode.Uri): Promise<RunConfig | CommandConfig | undefined> {
     const document = await openCurrent(uri);
-    if (document.isDirty && !(await document.save())) return undefined;
     const parsed = new ConfigDocument(document.getText());
     const { config, command, problems: written } = parsed.check();
     const missing = config ? missingInputs(anchored(config, dirname(uri.fsPath))) : [];

@@ -5,17 +5,21 @@ import { inputPaths } from '../../config/paths';
 import { attemptNumbers } from '../../runs/folder/attempt';
 import { RUN_FILE } from '../../runs/folder/layout';
 import { launchFolder } from '../../runs/launch/record';
+import { registerRun } from '../../runs/launch/registry';
 import { registerCommand, requireTrust } from '../commands';
 import type { ConfigChecker } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
 import { chooseRun } from '../runs/pick';
+import type { ServiceClient } from '../service-client';
 import type { RunPanels } from '../webviews/run-panels';
-import { prepareLaunch } from './choose-source';
+import { chooseSource, prepareLaunch, sourceName, type RunSource } from './choose-source';
 import { ensureModels } from './downloads';
 import { setUpNativeEngine } from './native-setup';
 import { workspacePython } from './python';
 import { activateRecordingCode } from './recording-code';
 import { startOrReport } from './report';
+import { confirmResume } from './resuming';
+import { SingleFlight } from './single-flight';
 import { activateStopping } from './stopping';
 import { activateSweeps } from './sweeps';
 
@@ -25,6 +29,7 @@ export function activateLaunching(
   catalog: RunCatalog,
   panels: RunPanels,
   checker: ConfigChecker,
+  service: ServiceClient,
 ): void {
   const log = vscode.window.createOutputChannel('Rollscope');
   context.subscriptions.push(log);
@@ -34,7 +39,7 @@ export function activateLaunching(
     args: readonly string[],
     python: string | undefined,
   ): Promise<void> {
-    await catalog.launches.add(folder);
+    registerRun(folder);
     const attemptsBefore = attemptNumbers(folder).length;
     const isWriting = (): boolean =>
       (attemptNumbers(folder).length > attemptsBefore || existsSync(launchFolder(folder))) &&
@@ -53,13 +58,8 @@ export function activateLaunching(
     await catalog.refresh();
   }
 
-  registerCommand(context, 'startRun', async (argument) => {
-    const prepared = await prepareLaunch(
-      context,
-      checker,
-      argument,
-      'Start a run from a preset or a config',
-    );
+  async function start(source: RunSource): Promise<void> {
+    const prepared = await prepareLaunch(context, checker, source);
     if (!prepared) return;
     const { folder, args, config, file } = prepared;
     try {
@@ -69,6 +69,21 @@ export function activateLaunching(
     } finally {
       if (!existsSync(join(folder, RUN_FILE))) rmSync(folder, { recursive: true, force: true });
     }
+  }
+
+  async function resume(folder: string): Promise<void> {
+    const run = await service.call('summary', folder);
+    const args = await confirmResume(service, folder, [run]);
+    if (args && (await ensureModels(context, [run.model])))
+      await launch(folder, args, await workspacePython(vscode.Uri.file(folder)));
+  }
+
+  const starts = new SingleFlight();
+  registerCommand(context, 'startRun', async (argument) => {
+    const source = await chooseSource(argument, 'Start a run from a preset or a config');
+    if (!source) return;
+    const name = sourceName(source);
+    await starts.run(name, `A run of ${name} is starting already.`, () => start(source));
   });
 
   registerCommand(context, 'resumeRun', async (argument) => {
@@ -80,13 +95,12 @@ export function activateLaunching(
         none: 'No run here is stopped, interrupted or failed.',
       },
     });
-    if (folder && (await ensureModels(context, [catalog.get(folder)?.summary?.model])))
-      await launch(folder, ['--resume'], await workspacePython(vscode.Uri.file(folder)));
+    if (folder) await starts.run(folder, 'This run is resuming already.', () => resume(folder));
   });
 
-  activateStopping(context, catalog);
+  activateStopping(context, catalog, service);
   activateRecordingCode(context);
-  activateSweeps(context, catalog, panels, checker);
+  activateSweeps(context, catalog, panels, checker, service);
 
   let settingUp: Promise<void> | undefined;
   registerCommand(context, 'setUpNativeEngine', () => {

@@ -8,9 +8,10 @@ import { PRESETS } from '../../config/presets';
 import { resolveConfig } from '../../config/resolve';
 import { PRESET_NAMES, type PresetName, type RunConfig } from '../../config/schema';
 import type { Settings } from '../../config/settings';
-import { reserveRunFolder } from '../../runs/folder/writer';
+import { reserveRunFolder } from '../../runs/folder/runs-folder';
 import { readText } from '../../runs/io/text';
 import { pathArgument, requireTrust } from '../commands';
+import { saveEditedFiles } from '../documents';
 import { iconless } from '../text';
 import type { ConfigChecker } from '../config/checker';
 import { runsFolderFor } from '../runs/locations';
@@ -19,6 +20,8 @@ import { ensureModels } from './downloads';
 /** What a run starts from. */
 export type RunSource = { readonly preset: PresetName } | { readonly config: vscode.Uri };
 
+/** The one that the walkthrough and the docs begin with. */
+const FIRST_PRESET = 'dapo';
 const MAX_CONFIGS = 200;
 const SEARCH_LIMIT_MS = 3000;
 
@@ -48,19 +51,22 @@ const heading = (label: string): SourceItem => ({
   kind: vscode.QuickPickItemKind.Separator,
 });
 
+function presetItem(preset: PresetName): SourceItem {
+  const { title, about } = PRESETS[preset];
+  return { label: `$(beaker) ${title}`, description: about, source: { preset } };
+}
+
 /** Under a heading for each family. */
-export function presetItems(): SourceItem[] {
-  return PRESET_NAMES.flatMap((preset, i) => {
-    const { title, about, family } = PRESETS[preset];
-    const item = { label: `$(beaker) ${title}`, description: about, source: { preset } };
-    return i > 0 && PRESETS[PRESET_NAMES[i - 1]].family === family
-      ? [item]
-      : [heading(family), item];
+export function presetItems(presets: readonly PresetName[] = PRESET_NAMES): SourceItem[] {
+  return presets.flatMap((preset, i) => {
+    const { family } = PRESETS[preset];
+    const startsFamily = i === 0 || PRESETS[presets[i - 1]].family !== family;
+    return [...(startsFamily ? [heading(family)] : []), presetItem(preset)];
   });
 }
 
-/** Offers the config being edited, then the workspace's other configs, then the presets. */
-async function chooseSource(placeHolder: string): Promise<RunSource | undefined> {
+/** Offers the config being edited, DAPO, the workspace's other configs, and then the other presets. */
+async function pickSource(placeHolder: string): Promise<RunSource | undefined> {
   const inView = vscode.window.visibleTextEditors
     .map((editor) => editor.document.uri)
     .find((uri) => uri.scheme === 'file' && uri.path.endsWith(CONFIG_SUFFIX));
@@ -72,10 +78,10 @@ async function chooseSource(placeHolder: string): Promise<RunSource | undefined>
   const items = findConfigs().then((configs) => {
     const others = configs.filter((uri) => uri.fsPath !== inView?.fsPath).map(configItem);
     return [
-      heading('Configs'),
       ...(inView ? [configItem(inView)] : []),
-      ...others,
-      ...presetItems(),
+      presetItem(FIRST_PRESET),
+      ...(others.length > 0 ? [heading('Configs'), ...others] : []),
+      ...presetItems(PRESET_NAMES.filter((preset) => preset !== FIRST_PRESET)),
     ];
   });
   const picked = await vscode.window.showQuickPick(items, {
@@ -95,12 +101,24 @@ function modelsIn({ fsPath }: vscode.Uri, withVariants: boolean): unknown[] {
   return all.map((settings: Settings) => anchored(settings, dirname(fsPath)).model);
 }
 
-/** The source that a command was given or that the user picks, checked, with a new folder to train in. */
+/** The config that a command was given, or else the source that the user picks. */
+export async function chooseSource(
+  argument: unknown,
+  placeHolder: string,
+): Promise<RunSource | undefined> {
+  requireTrust('Training');
+  const given = pathArgument(argument);
+  return given === undefined ? pickSource(placeHolder) : { config: vscode.Uri.file(given) };
+}
+
+export const sourceName = (source: RunSource): string =>
+  'config' in source ? source.config.fsPath : PRESETS[source.preset].title;
+
+/** The source, saved and checked, with a new folder to train in. */
 export async function prepareLaunch(
   context: vscode.ExtensionContext,
   checker: ConfigChecker,
-  argument: unknown,
-  placeHolder: string,
+  source: RunSource,
   withVariants = false,
 ): Promise<
   | {
@@ -111,12 +129,8 @@ export async function prepareLaunch(
     }
   | undefined
 > {
-  requireTrust('Training');
-  const given = pathArgument(argument);
-  const source =
-    given === undefined ? await chooseSource(placeHolder) : { config: vscode.Uri.file(given) };
-  if (!source) return undefined;
   const file = 'config' in source ? source.config : undefined;
+  if (file) await saveEditedFiles();
   const config = file ? await checker.checkBeforeRun(file) : resolveConfig(source).config;
   if (!config || (file && !(await ensureModels(context, modelsIn(file, withVariants)))))
     return undefined;

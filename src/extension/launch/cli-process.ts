@@ -1,9 +1,21 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
+import { nodeEnvironment } from '../../runs/io/environment';
 import { killGroup, OWN_GROUP } from '../../runs/io/process-group';
 import { failureIn } from '../../shared/failure';
+import { PROXY_VARIABLE } from '../../train/hub/cache';
 import { installationAt } from '../../train/installation';
+
+/** The extension host's private variables are unset, as in a terminal, and VS Code's proxy setting is passed on. */
+function editorVariables(): NodeJS.ProcessEnv {
+  const hostOnly = Object.keys(process.env).filter((name) => /^VSCODE_(?!PORTABLE$)/.test(name));
+  const proxy = vscode.workspace.getConfiguration('http').get<string>('proxy');
+  return {
+    ...Object.fromEntries(hostOnly.map((name) => [name, undefined])),
+    ...(proxy && { [PROXY_VARIABLE]: proxy }),
+  };
+}
 
 /** Runs the bundled command line on VS Code's own Node, so that the user needs none. */
 export function spawnCli(
@@ -13,7 +25,7 @@ export function spawnCli(
 ): ChildProcess {
   return spawn(process.execPath, [installationAt(context.extensionPath).cli, ...args], {
     ...options,
-    env: { ...process.env, ...options.env, ELECTRON_RUN_AS_NODE: '1' },
+    env: nodeEnvironment({ ...editorVariables(), ...options.env }),
     windowsHide: true,
   });
 }

@@ -1,6 +1,11 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { ConfigDocument, MAX_CONFIG_BYTES } from '../../config/document';
 import { chosenPython } from '../../rewards/interpreter';
+import { relocated, type Move } from '../../runs/folder/moved';
 import { stopRun } from '../../runs/folder/stop';
+import { hideSecretsInText, holdsHiddenSecret } from '../../runs/io/secrets';
+import { readText } from '../../runs/io/text';
 import { readLaunch, type Launch } from '../../runs/launch/record';
 import { stopLaunch } from '../../runs/launch/stop';
 import { printable } from '../../shared/printable';
@@ -8,13 +13,30 @@ import { installationAt } from '../../train/installation';
 import { registerCommand, requireTrust } from '../commands';
 import type { RunCatalog } from '../runs/catalog';
 import { chooseRun } from '../runs/pick';
+import type { ServiceClient } from '../service-client';
 import { workspacePython } from './python';
+import { SingleFlight } from './single-flight';
 
 /** Taken for a run that has not finished a step yet. */
 const UNKNOWN_STEP_SECONDS = 300;
 
 const confirmed = async (question: string, detail: string, action: string): Promise<boolean> =>
   (await vscode.window.showWarningMessage(question, { modal: true, detail }, action)) !== undefined;
+
+/** With its paths where they now are, and the real value of any secret in its stop command. */
+function restored(launch: Launch, move: Move | undefined): Launch {
+  const config_path = launch.config_path && relocated(launch.config_path, move);
+  const moved = { ...launch, config_path, cwd: relocated(launch.cwd, move) };
+  if (!holdsHiddenSecret(launch.stop_command)) return moved;
+  const text =
+    config_path && existsSync(config_path) ? readText(config_path, MAX_CONFIG_BYTES) : '';
+  const stop_command = new ConfigDocument(text).check().command?.stop_command;
+  if (stop_command === undefined)
+    throw new Error(
+      `The stop command holds a secret, which the run does not store, and ${config_path ?? 'its config'} no longer has the command.`,
+    );
+  return { ...moved, stop_command };
+}
 
 async function stopCommand(
   context: vscode.ExtensionContext,
@@ -29,7 +51,7 @@ async function stopCommand(
     if (
       !(await confirmed(
         `Stop the job ${printable(job)}?`,
-        `This runs, in ${printable(cwd)}:\n${printable(stop_command)}`,
+        `This runs, in ${printable(cwd)}:\n${printable(hideSecretsInText(stop_command))}`,
         'Stop Job',
       ))
     )
@@ -41,21 +63,27 @@ async function stopCommand(
   }
   const python = (await workspacePython(vscode.Uri.file(config_path))) ?? chosenPython(config_path);
   const { pythonPackage } = installationAt(context.extensionPath);
-  await stopLaunch(launch, { run, python, pythonPackage }, atOnce);
+  await stopLaunch(launch, { run, python, pythonPackage }, atOnce ? 'urgent' : 'patient');
 }
 
-export function activateStopping(context: vscode.ExtensionContext, catalog: RunCatalog): void {
+export function activateStopping(
+  context: vscode.ExtensionContext,
+  catalog: RunCatalog,
+  service: ServiceClient,
+): void {
+  const clicks = new SingleFlight();
   registerCommand(context, 'stopRun', async (argument) => {
     const folder = await chooseRun(catalog, argument, {
       placeHolder: 'Stop which run?',
       only: { test: (run) => run.stoppable, none: 'No run that Rollscope started is going.' },
     });
-    if (!folder) return;
+    if (!folder || clicks.isSecondClick(folder)) return;
     const { stopping = false, stepSeconds = UNKNOWN_STEP_SECONDS } =
       catalog.get(folder)?.summary ?? {};
     const launch = readLaunch(folder);
     if (launch) {
-      await stopCommand(context, folder, launch, stopping);
+      const { move } = await service.call('storedSettings', folder);
+      await stopCommand(context, folder, restored(launch, move), stopping);
     } else {
       const detail =
         'It is finishing its step. Resuming would repeat the steps since its last checkpoint.';

@@ -7,11 +7,14 @@ import { pathArgument, registerCommand, requireTrust } from '../commands';
 import { iconless } from '../text';
 import type { ConfigChecker } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
+import type { ServiceClient } from '../service-client';
 import type { RunPanels } from '../webviews/run-panels';
-import { prepareLaunch } from './choose-source';
+import { chooseSource, prepareLaunch, sourceName, type RunSource } from './choose-source';
 import { ensureModels } from './downloads';
 import { workspacePython } from './python';
 import { startOrReport } from './report';
+import { confirmResume } from './resuming';
+import { SingleFlight } from './single-flight';
 
 /** The sweep that was given, or that a given run is in. Else the user picks among those that pass the test. */
 async function chooseSweep(
@@ -50,6 +53,7 @@ export function activateSweeps(
   catalog: RunCatalog,
   panels: RunPanels,
   checker: ConfigChecker,
+  service: ServiceClient,
 ): void {
   async function launch(
     folder: string,
@@ -71,14 +75,8 @@ export function activateSweeps(
     await catalog.refresh();
   }
 
-  registerCommand(context, 'startSweep', async (argument) => {
-    const prepared = await prepareLaunch(
-      context,
-      checker,
-      argument,
-      "Run a config's sweep, or a preset or config on three seeds",
-      true,
-    );
+  async function start(source: RunSource): Promise<void> {
+    const prepared = await prepareLaunch(context, checker, source, true);
     if (!prepared) return;
     const { folder, args, file } = prepared;
     try {
@@ -86,6 +84,31 @@ export function activateSweeps(
     } finally {
       if (!isSweepFolder(folder)) rmSync(folder, { recursive: true, force: true });
     }
+  }
+
+  async function resume(folder: string): Promise<void> {
+    const runs = await Promise.all(sweepRuns(folder).map((run) => service.call('summary', run)));
+    const unfinished = runs.filter(({ status }) => status !== 'finished');
+    const args = await confirmResume(service, folder, unfinished);
+    if (
+      args &&
+      (await ensureModels(
+        context,
+        unfinished.map(({ model }) => model),
+      ))
+    )
+      await launch(folder, args, vscode.Uri.file(folder));
+  }
+
+  const starts = new SingleFlight();
+  registerCommand(context, 'startSweep', async (argument) => {
+    const source = await chooseSource(
+      argument,
+      "Run a config's sweep, or a preset or config on three seeds",
+    );
+    if (!source) return;
+    const name = sourceName(source);
+    await starts.run(name, `A sweep of ${name} is starting already.`, () => start(source));
   });
 
   registerCommand(context, 'resumeSweep', async (argument) => {
@@ -96,19 +119,22 @@ export function activateSweeps(
       (sweep) => !sweepIsGoing(sweep),
       'No sweep here has runs left.',
     );
-    const models = catalog
-      .summaries()
-      .flatMap((run) => (run.sweep?.folder === folder ? run.model : []));
-    if (folder !== undefined && (await ensureModels(context, models)))
-      await launch(folder, ['--resume'], vscode.Uri.file(folder));
+    if (folder) await starts.run(folder, 'This sweep is resuming already.', () => resume(folder));
   });
 
+  const hasLiveRun = (folder: string): boolean =>
+    catalog
+      .summaries()
+      .some(
+        ({ sweep, status }) =>
+          sweep?.folder === folder && (status === 'running' || status === 'queued'),
+      );
   registerCommand(context, 'stopSweep', async (argument) => {
-    const folder = await chooseSweep(catalog, argument, sweepIsGoing, 'No sweep is going.');
+    const folder = await chooseSweep(catalog, argument, hasLiveRun, 'No sweep is going.');
     if (folder === undefined) return;
-    if (sweepIsGoing(folder)) stopSweep(folder);
-    // Its queue may have been killed, or a run started on its own.
-    else await Promise.all(sweepRuns(folder).map((run) => stopRun(run)));
+    stopSweep(folder);
+    // With no queue to pass the request on, a run may still have been started on its own.
+    if (!sweepIsGoing(folder)) await Promise.all(sweepRuns(folder).map((run) => stopRun(run)));
     await catalog.refresh();
   });
 }

@@ -4,12 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { PYTHON_VARIABLE } from '../../rewards/interpreter';
 import { CONSOLE_FILE } from '../../runs/folder/layout';
+import { stopWasRequested } from '../../runs/folder/stop';
 import { atPath } from '../../runs/io/errors';
 import { readTail } from '../../runs/io/files';
+import { launchFolder } from '../../runs/launch/record';
+import { STARTUP_LIMIT_MS } from '../../runs/launch/registry';
 import { failureIn } from '../../shared/failure';
 import { DOWNLOADS_VARIABLE } from '../../train/hub/cache';
 import { spawnCli } from './cli-process';
-import { STARTUP_LIMIT_MS } from './registry';
 
 const POLL_MS = 100;
 
@@ -47,14 +49,18 @@ export async function startTrainer(
   closeSync(output);
   child.unref();
 
+  let started = false;
+  let isCommand = false;
   const ended = new Promise<string | undefined>((resolve) => {
     child.on('error', (error) => {
       resolve(error.message);
     });
     child.on('exit', (code, signal) => {
       if (code === 0) resolve(undefined);
-      else if (signal) resolve(`it was ended by ${signal}`);
-      else if (!existsSync(consolePath)) resolve('its folder was deleted or moved');
+      else if (signal)
+        resolve(started && stopWasRequested(folder) ? undefined : `it was ended by ${signal}`);
+      else if (!existsSync(consolePath))
+        resolve(isCommand ? undefined : 'its folder was deleted or moved');
       else resolve(failureIn(readTail(consolePath, printedBefore)) ?? `exit code ${code}`);
     });
   });
@@ -69,6 +75,9 @@ export async function startTrainer(
       return `the trainer wrote nothing in ${STARTUP_LIMIT_MS / 1000} s.`;
     }
   }
+  started = true;
+  // A config's command outlives its folder, and its run says how it ended.
+  isCommand = existsSync(launchFolder(folder));
   void ended.then((cause) => {
     if (cause !== undefined) onFailure(cause);
   });

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { pathArgument, registerCommand, requireTrust } from '../commands';
+import { saveEditedFiles } from '../documents';
 import type { RunCatalog } from '../runs/catalog';
 import { chooseRun } from '../runs/pick';
 import type { ServiceClient } from '../service-client';
@@ -70,7 +71,8 @@ export function activateRescoring(
     const run =
       chosen &&
       (await chooseRun(catalog, runArgument, { placeHolder: "Re-score which run's rollouts?" }));
-    if (!chosen || !run || (chosen.document.isDirty && !(await chosen.document.save()))) return;
+    if (!chosen || !run) return;
+    await saveEditedFiles();
     const { rolloutSteps } = await service.call('overview', run);
     const source = rolloutSteps.find(({ split }) => split === 'train') ?? rolloutSteps.at(0);
     if (!source) throw new Error(`${run}: this run has no rollouts to score.`);

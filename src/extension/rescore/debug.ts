@@ -2,8 +2,9 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import type { Settings } from '../../config/settings';
 import type { RescoredRow } from '../../protocol';
-import type { HostRequest } from '../../rewards/messages';
+import { KWARGS_VARIABLE, type HostRequest } from '../../rewards/messages';
 import { installationAt } from '../../train/installation';
 import { codeColumn } from '../columns';
 import { requireTrust } from '../commands';
@@ -40,6 +41,7 @@ export async function debugRollout(
   context: vscode.ExtensionContext,
   { file, result }: Session,
   { input, step }: RescoredRow,
+  kwargs: Settings,
 ): Promise<void> {
   requireTrust('Running a reward function');
   const [uri, isPython] = [vscode.Uri.file(file), file.endsWith('.py')];
@@ -51,7 +53,7 @@ export async function debugRollout(
       load: {
         path: file,
         name: result?.function ?? null,
-        reward_kwargs: result?.reward_kwargs ?? {},
+        reward_kwargs: {},
       },
     },
     {
@@ -68,13 +70,17 @@ export async function debugRollout(
   await vscode.window.showTextDocument(uri, { viewColumn: codeColumn() });
 
   const { rewardHosts } = installationAt(context.extensionPath);
+  const env = { [KWARGS_VARIABLE]: JSON.stringify(kwargs) };
   const launch = isPython
-    ? { type: 'debugpy', program: rewardHosts.python, python: await workspacePython(uri) }
+    ? { type: 'debugpy', program: rewardHosts.python, python: await workspacePython(uri), env }
     : {
         type: 'node',
         program: rewardHosts.node,
         runtimeExecutable: process.execPath,
-        env: { ELECTRON_RUN_AS_NODE: '1' },
+        env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
+        // By --inspect-brk. The debugger's usual way is a preload in NODE_OPTIONS, which Electron may ignore.
+        attachSimplePort: 0,
+        continueOnAttach: true,
         resolveSourceMapLocations: ['**', '!**/node_modules/**', `!${context.extensionPath}/**`],
         outFiles: [],
         outputCapture: 'std',

@@ -5,8 +5,8 @@ import * as vscode from 'vscode';
 import type { Cursor, RuleSettings, RunEntry, RunSummary } from '../../protocol';
 import { RUN_FILE } from '../../runs/folder/layout';
 import { describeError } from '../../runs/io/errors';
+import { registeredRuns, unregisterRun } from '../../runs/launch/registry';
 import { shownStatus } from '../../shared/status';
-import { LaunchRegistry } from '../launch/registry';
 import type { ServiceClient } from '../service-client';
 import { AddedPaths } from './added';
 import { timeOf } from './describe';
@@ -33,7 +33,6 @@ function ordered(entries: Iterable<RunEntry>): RunEntry[] {
 
 /** The runs that this window knows, kept up to date, with the selected one and each one's cursor. */
 export class RunCatalog implements vscode.Disposable {
-  readonly launches: LaunchRegistry;
   readonly added: AddedPaths;
   /** How the search for other trainers' runs stands. It does not begin until someone looks. */
   searchState: 'idle' | 'searching' | 'done' = 'idle';
@@ -59,7 +58,6 @@ export class RunCatalog implements vscode.Disposable {
     private readonly context: vscode.ExtensionContext,
     private readonly service: ServiceClient,
   ) {
-    this.launches = new LaunchRegistry(context);
     this.added = new AddedPaths(context.workspaceState);
     void this.refresh();
   }
@@ -152,23 +150,20 @@ export class RunCatalog implements vscode.Disposable {
     let found: readonly RunEntry[];
     const stateBefore = this.searchState;
     try {
-      const launched = await this.launches.list();
+      const launched = await registeredRuns();
       const folders = await having('', runsFolders(this.context));
-      const started = await having(RUN_FILE, launched);
+      const registered = await having(RUN_FILE, launched);
       const looking = this.searchState !== 'idle';
-      const paths = [
-        ...this.held,
-        ...started,
-        ...(looking ? await this.added.present('files') : []),
-      ];
+      const paths = [...this.held, ...(looking ? await this.added.present('files') : [])];
       const workspace = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
       const roots = looking ? [...workspace, ...(await this.added.present('folders'))] : [];
       // A window that has no runs never starts the worker thread.
       const result =
-        folders.length + paths.length + roots.length > 0
+        folders.length + paths.length + registered.length + roots.length > 0
           ? await this.service.call('poll', {
               folders,
               paths,
+              registered,
               roots,
               rules: {
                 ...vscode.workspace.getConfiguration('rollscope').get<RuleSettings>('findings'),
@@ -182,7 +177,7 @@ export class RunCatalog implements vscode.Disposable {
         found.filter((e) => e.summary?.status === 'running').map((e) => e.path),
       );
       await Promise.all(
-        launched.filter((path) => !running.has(path)).map((path) => this.launches.retire(path)),
+        launched.filter((path) => !running.has(path)).map((path) => unregisterRun(path)),
       );
     } catch (error) {
       // The reader starts afresh at the next poll. Until then, what was last known stands.

@@ -1,8 +1,10 @@
 // What a webview's requests do outside it.
 import * as vscode from 'vscode';
 import { argumentsFor, settingsFor } from '../../analysis/what-if/arguments';
+import { rewardUseIn } from '../../config/reward-use';
 import type { Params } from '../../protocol';
 import { codeColumn } from '../columns';
+import { saveEditedFiles } from '../documents';
 import { inert } from '../text';
 import { writeSettings } from '../config/reveal';
 import type { LaunchScripts } from '../findings/launch-scripts';
@@ -40,21 +42,27 @@ export async function applyChanges(
 }
 
 export async function actOnRescoring(
-  { context, rescorer }: Host,
+  { context, catalog, service, rescorer }: Host,
   run: string,
   request: Params<'rescoring'>,
 ): Promise<void> {
   const session = rescorer.sessionOf(run);
   if (!session) return;
-  if (request.action === 'run')
+  if (request.action === 'run') {
+    await saveEditedFiles();
     rescorer.start(run, { ...session, step: request.step, split: request.split });
+  }
   if (request.action === 'cancel' || request.action === 'close') rescorer[request.action](run);
   if (request.action === 'reveal')
     await vscode.window.showTextDocument(vscode.Uri.file(session.file), {
       viewColumn: codeColumn(),
     });
-  if (request.action === 'debug' && session.result)
-    await debugRollout(context, session, session.result.rows[request.row]);
+  if (request.action === 'debug' && session.result) {
+    const stored = await service.call('storedSettings', run);
+    const variant = catalog.get(run)?.summary?.sweep?.variant;
+    const use = rewardUseIn(stored, variant, session.file, session.name ?? null);
+    await debugRollout(context, session, session.result.rows[request.row], use?.kwargs ?? {});
+  }
   if (request.action === 'join') {
     const chosen = await vscode.window.showOpenDialog({
       title: 'Choose the dataset that the run trained on',

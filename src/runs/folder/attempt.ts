@@ -4,7 +4,8 @@ import { listFolder } from '../io/files';
 import { asNumber, asString, isCount, isObject, readJsonObject, type JsonObject } from '../io/json';
 import { ATTEMPT_FILE, ATTEMPTS_FOLDER } from './layout';
 
-export const ENDINGS = ['finished', 'stopped', 'failed'] as const;
+/** `unknown` is for a script that exited with a code that its recorder could not see. */
+export const ENDINGS = ['finished', 'stopped', 'failed', 'unknown'] as const;
 
 export interface AttemptEnd {
   readonly status: (typeof ENDINGS)[number];
@@ -24,6 +25,10 @@ export interface Attempt {
   readonly warnings?: readonly string[] | undefined;
   readonly config?: JsonObject | undefined;
   readonly config_path?: string | undefined;
+  /** What that file said then, which tells a later edit from a flag that overrode it. */
+  readonly config_file_settings?: JsonObject | undefined;
+  /** Where the run folder was, so that its paths can follow a project that moves. */
+  readonly run_path?: string | undefined;
   readonly git_commit?: string | undefined;
   /** For another trainer, which the Python package recorded: whose names its series have. */
   readonly framework?: string | undefined;
@@ -33,6 +38,10 @@ export interface Attempt {
   readonly sampling?: JsonObject | undefined;
   /** Absent until the trainer ends, and for ever if it is killed. */
   readonly end?: AttemptEnd | undefined;
+}
+
+export interface FoundAttempt extends Attempt {
+  readonly folder: string;
 }
 
 /** In rising order. */
@@ -58,6 +67,10 @@ export function readAttempt(folder: string): Attempt {
     warnings: Array.isArray(json.warnings) ? json.warnings.map(String) : undefined,
     config: isObject(json.config) ? json.config : undefined,
     config_path: asString(json.config_path),
+    config_file_settings: isObject(json.config_file_settings)
+      ? json.config_file_settings
+      : undefined,
+    run_path: asString(json.run_path),
     git_commit: asString(json.git_commit),
     framework: asString(json.framework),
     script: asString(json.script),
@@ -81,10 +94,11 @@ export function samplingNotices({ sampling = {} }: Attempt): string[] {
   ];
 }
 
-export function hasEnded(folder: string): boolean {
+/** Undefined also if the attempt's file cannot be read. */
+export function endOfAttempt(folder: string): AttemptEnd | undefined {
   try {
-    return readAttempt(folder).end !== undefined;
+    return readAttempt(folder).end;
   } catch {
-    return false;
+    return undefined;
   }
 }

@@ -12,6 +12,8 @@ export const RUN_FILE = 'run.json';
 export const VOCAB_FILE = 'vocab.json';
 export const ATTEMPTS_FOLDER = 'attempts';
 export const CHECKPOINTS_FOLDER = 'checkpoints';
+/** In each checkpoint. */
+export const CHECKSUMS_FILE = 'SHA256SUMS';
 /** What a trainer started from the editor printed, which is where a native crash shows. */
 export const CONSOLE_FILE = 'console.txt';
 
@@ -30,6 +32,8 @@ export const METRICS_FILE = 'metrics.jsonl';
 export const LOG_FILE = 'log.txt';
 export const STOP_FILE = 'stop';
 export const STEPS_FOLDER = 'steps';
+/** The names of the step files that the Python recorder has written. */
+export const STEP_LIST_FILE = 'steps.txt';
 
 /** What a user's data is called, where a split or a metric would name a task. */
 export const OWN_DATA = 'data';

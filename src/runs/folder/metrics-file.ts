@@ -1,7 +1,16 @@
+import { existsSync } from 'node:fs';
 import { Faults } from '../io/faults';
+import { readRange } from '../io/files';
 import { asNumber, isCount, isObject, parseJson } from '../io/json';
 import { LineFollower, TOO_LONG } from '../io/line-follower';
 import type { Metrics } from '../metrics';
+
+/** Both writers begin each line with its step. */
+export function firstLoggedStep(path: string): number | undefined {
+  const head = existsSync(path) ? new TextDecoder().decode(readRange(path, 0, 32)) : '';
+  const step = /^\{"step": ?(\d+)/.exec(head)?.[1];
+  return step === undefined ? undefined : Number(step);
+}
 
 /** Follows one attempt's metrics.jsonl into a run's metrics. */
 export class MetricsFile {

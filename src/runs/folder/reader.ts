@@ -1,18 +1,18 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, join, sep } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { atPath, describeError, fileError } from '../io/errors';
-import { listFolder } from '../io/files';
 import { asString, isCount, isObject, readJsonObject } from '../io/json';
 import { MAX_SERIES, Metrics } from '../metrics';
 import { recentStep } from '../recent-steps';
-import type { Run, RunInfo } from '../run';
+import type { Run, RunInfo, StoredSettings } from '../run';
 import type { Step } from '../step';
-import { launchFolder, readLaunch, type Launch } from '../launch/record';
-import { attemptNumbers, readAttempt, samplingNotices } from './attempt';
-import { Liveness } from './heartbeat';
+import { launchFolder, readLaunch } from '../launch/record';
+import { attemptNumbers, readAttempt, samplingNotices, type FoundAttempt } from './attempt';
+import { Liveness, localCommandPid } from './heartbeat';
 import * as layout from './layout';
-import { MetricsFile } from './metrics-file';
-import { describeFolder, type FoundAttempt, type RunFile } from './run-info';
+import { firstLoggedStep, MetricsFile } from './metrics-file';
+import { describeFolder, storedSettingsOf, type FolderState, type RunFile } from './run-info';
+import { stepFilesIn, StepIndex } from './step-index';
 import { readStepFiles } from './step-reader';
 import { Vocabulary } from './vocabulary';
 
@@ -48,28 +48,26 @@ function readRunFile(folder: string): RunFile {
   return { name: asString(name) ?? basename(folder), sweep: isObject(sweep) ? sweep : undefined };
 }
 
-/** Split → step → its writers' files. */
-type StepIndex = Map<string, Map<number, string[]>>;
-
 /** A run folder, live or not: a live one is a folder that is still growing. */
 export class FolderRun implements Run {
   info: RunInfo;
   metrics = new Metrics();
   revision = 0;
+  stored: StoredSettings = { configs: [] };
 
   private attemptsSeen = '';
   private stepsSeen = '';
   private metricsFiles: MetricsFile[] = [];
-  private steps: StepIndex = new Map();
-  /** Changes when a step file comes or goes. */
-  private stepFilesSeen = '';
+  private steps = new StepIndex([], this.metrics);
   private samplingNotices: readonly string[] = [];
-  private readonly launcher: Liveness;
+  private readonly supervisor: Liveness;
+  private readonly sweepQueue: Liveness;
   private liveness: Liveness | undefined;
   private vocabulary: Vocabulary | undefined;
 
   constructor(private readonly folder: string) {
-    this.launcher = new Liveness(launchFolder(folder));
+    this.supervisor = new Liveness(launchFolder(folder));
+    this.sweepQueue = new Liveness(dirname(folder));
     this.info = {
       path: folder,
       format: layout.FORMAT,
@@ -88,12 +86,15 @@ export class FolderRun implements Run {
 
   rolloutSteps(): ReadonlyMap<string, readonly number[]> {
     return new Map(
-      [...this.steps].map(([split, steps]) => [split, [...steps.keys()].sort((a, b) => a - b)]),
+      [...this.steps.files].map(([split, steps]) => [
+        split,
+        [...steps.keys()].sort((a, b) => a - b),
+      ]),
     );
   }
 
   async readStep(step: number, split: string): Promise<Step | undefined> {
-    const paths = this.steps.get(split)?.get(step);
+    const paths = this.steps.files.get(split)?.get(step);
     if (!paths) return undefined;
     if (!this.vocabulary || this.vocabulary.notice)
       this.vocabulary = new Vocabulary(join(this.folder, layout.VOCAB_FILE));
@@ -112,7 +113,7 @@ export class FolderRun implements Run {
     const header = readRunFile(this.folder);
     const notices: string[] = [];
     // Before the attempts: by the time that a command has ended, it has written them.
-    const { launch, waiting } = this.readLaunch(notices);
+    const { launch, command } = this.readLaunch(notices);
     let attempts = this.readAttempts(notices);
 
     const seen = attempts.map((a) => [a.folder, a.first_step, a.start_time].join()).join();
@@ -122,42 +123,49 @@ export class FolderRun implements Run {
 
     // In this order, a trainer that ends meanwhile is not taken for a killed one, and a run that
     // reads as ended has all its steps.
-    const alive = !attempts.at(-1)?.end && this.liveness?.isAlive() === true;
-    if (!alive && !attempts.at(-1)?.end) attempts = this.readAttempts([]).slice(0, attempts.length);
+    const trainer = attempts.at(-1)?.end ? 'dead' : (this.liveness?.check() ?? 'dead');
+    if (trainer === 'dead' && !attempts.at(-1)?.end)
+      attempts = this.readAttempts([]).slice(0, attempts.length);
+    const mayGrow = trainer === 'alive' || trainer === 'unsure';
     const grew = (await this.metricsFiles.at(-1)?.readNew()) ?? false;
-    const newSteps = this.indexSteps(attempts, restart || grew || alive);
+    const newSteps = this.indexSteps(attempts, restart || grew || mayGrow);
 
     notices.push(
-      ...this.metricsFiles.flatMap((f, i, all) => f.notices(alive && i === all.length - 1)),
+      ...this.metricsFiles.flatMap((f, i, all) => f.notices(mayGrow && i === all.length - 1)),
+      ...this.steps.notices,
     );
     if (this.metrics.overflowed)
       notices.push(`Series past the limit of ${MAX_SERIES} were left out.`);
     const before = JSON.stringify(this.info);
     const last = attempts.at(-1);
     this.samplingNotices = last ? samplingNotices(last) : [];
-    const { folder, metrics } = this;
-    this.info = describeFolder({
-      folder,
+    const state: FolderState = {
+      folder: this.folder,
       header,
       attempts,
-      alive,
+      trainer,
       launch,
-      waiting,
-      metrics,
+      command,
+      sweepQueue: header.sweep && !last ? this.sweepQueue.check() : 'dead',
+      metrics: this.metrics,
       notices,
-    });
+    };
+    this.stored = storedSettingsOf(state);
+    this.info = describeFolder(state, this.stored);
     return restart || grew || newSteps || JSON.stringify(this.info) !== before;
   }
 
-  /** `waiting` is whether its command is still going. */
-  private readLaunch(notices: string[]): { launch?: Launch | undefined; waiting: boolean } {
+  private readLaunch(notices: string[]): Pick<FolderState, 'launch' | 'command'> {
     try {
-      const alive = this.launcher.isAlive();
+      const supervisor = this.supervisor.check();
       const launch = readLaunch(this.folder);
-      return { launch, waiting: alive && launch?.end === undefined };
+      if (!launch || launch.end) return { launch, command: 'dead' };
+      const isOrphaned =
+        supervisor === 'dead' && localCommandPid(launchFolder(this.folder)) !== undefined;
+      return { launch, command: isOrphaned ? 'alive' : supervisor };
     } catch (error) {
       notices.push(`${describeError(error)}. The command of this run is unknown.`);
-      return { waiting: false };
+      return { launch: undefined, command: 'dead' };
     }
   }
 
@@ -165,7 +173,7 @@ export class FolderRun implements Run {
     return attemptNumbers(this.folder).flatMap((number) => {
       const folder = layout.attemptFolder(this.folder, number);
       try {
-        return [{ ...readAttempt(folder), folder }];
+        return [withRealFirstStep({ ...readAttempt(folder), folder })];
       } catch (error) {
         // Its steps are still good. It supersedes the attempts before it from the first that it has.
         notices.push(`${describeError(error)}. The settings of attempt ${number} are unknown.`);
@@ -197,41 +205,20 @@ export class FolderRun implements Run {
       .join();
     if (!expectChange && seen === this.stepsSeen) return false;
     this.stepsSeen = seen;
-
-    this.steps = new Map();
-    let [count, sum] = [0, 0];
-    let supersededFrom = Infinity;
-    for (const { folder, first_step } of attempts.toReversed()) {
-      for (const { step, split, path } of stepFilesIn(folder)) {
-        if (step >= supersededFrom) continue;
-        const steps = this.steps.get(split) ?? new Map<number, string[]>();
-        this.steps.set(split, steps.set(step, [...(steps.get(step) ?? []), path]));
-        [count, sum] = [count + 1, sum + step];
-      }
-      supersededFrom = Math.min(supersededFrom, first_step);
-    }
-    const before = this.stepFilesSeen;
-    this.stepFilesSeen = `${count} ${sum}`;
-    return this.stepFilesSeen !== before;
+    const before = this.steps.fingerprint;
+    this.steps = new StepIndex(attempts, this.metrics);
+    return this.steps.fingerprint !== before;
   }
 }
 
-/** By step, then by writer. */
-function stepFilesIn(attempt: string): { step: number; split: string; path: string }[] {
-  const folder = join(attempt, layout.STEPS_FOLDER);
-  return listFolder(folder)
-    .flatMap((name) => {
-      const parsed = layout.parseStepFileName(name);
-      return parsed
-        ? [
-            {
-              step: parsed.step,
-              split: parsed.split,
-              writer: parsed.writer,
-              path: folder + sep + name,
-            },
-          ]
-        : [];
-    })
-    .sort((a, b) => a.step - b.step || a.writer - b.writer);
+/** A recorder that was not told its first step stored 0. It supersedes only the steps from its real first on. */
+function withRealFirstStep(attempt: FoundAttempt): FoundAttempt {
+  const { folder, first_step, framework } = attempt;
+  if (framework === undefined || first_step > 0 || basename(folder) === '1') return attempt;
+  const steps = [
+    stepFilesIn(folder).at(0)?.step,
+    firstLoggedStep(join(folder, layout.METRICS_FILE)),
+  ];
+  const known = steps.filter((step) => step !== undefined);
+  return known.length > 0 ? { ...attempt, first_step: Math.min(...known) } : attempt;
 }

@@ -14,6 +14,7 @@ import {
   STOP_FILE,
   SWEEP_FILE,
 } from './layout';
+import { makeFolderForRun } from './runs-folder';
 
 const SWEEP_FORMAT = 'rollscope-sweep';
 
@@ -21,17 +22,20 @@ export interface PlannedRun {
   readonly variant: string;
   readonly seed: number;
   readonly config: JsonObject;
+  /** What the config file says for the variant. */
+  readonly fileSettings: JsonObject | undefined;
 }
 
-/** Every run gets its folder and its settings now, so that editing the config changes none that is still queued. */
+/** Every run gets its folder and its settings now, so that editing the config changes none that is still queued. Returns the folders. */
 export function writeSweep(
   folder: string,
   name: string,
   configPath: string | undefined,
   planned: readonly PlannedRun[],
-): void {
+): string[] {
+  makeFolderForRun(folder);
   const runs: string[] = [];
-  for (const { variant, seed, config } of planned) {
+  for (const { variant, seed, config, fileSettings } of planned) {
     const base = `${safeName(variant)}-seed${seed}`;
     let member = base;
     for (let copy = 2; runs.some((other) => other.toLowerCase() === member.toLowerCase()); copy++)
@@ -40,7 +44,15 @@ export function writeSweep(
     atPath(folder, () => mkdirSync(join(folder, member), { recursive: true }));
     writeJson(join(folder, member, RUN_FILE), {
       ...{ format: FORMAT, version: FORMAT_VERSION, name: `${variant}, seed ${seed}` },
-      sweep: { name, variant, place: runs.length - 1, config, config_path: configPath },
+      sweep: {
+        name,
+        variant,
+        place: runs.length - 1,
+        config,
+        config_path: configPath,
+        config_file_settings: fileSettings,
+        run_path: join(folder, member),
+      },
     });
   }
   writeJson(join(folder, SWEEP_FILE), {
@@ -49,6 +61,7 @@ export function writeSweep(
     name,
     runs,
   });
+  return runs.map((member) => join(folder, member));
 }
 
 /** Other programs write a sweep.json too. */
@@ -73,7 +86,7 @@ export function sweepRuns(folder: string): string[] {
     .filter((run) => existsSync(join(run, RUN_FILE)));
 }
 
-export const sweepIsGoing = (folder: string): boolean => new Liveness(folder).isAlive();
+export const sweepIsGoing = (folder: string): boolean => new Liveness(folder).check() === 'alive';
 
 export const sweepStopRequested = (folder: string): boolean => existsSync(join(folder, STOP_FILE));
 

@@ -6,30 +6,17 @@ import {
   writeAtomically,
   writeJson,
 } from '../io/atomic';
-import { atPath, errorCode, fileError } from '../io/errors';
+import { atPath, fileError } from '../io/errors';
 import { stringifyJson } from '../io/json';
+import { hideSecretsInText } from '../io/secrets';
 import type { Attempt, AttemptEnd } from './attempt';
 import { writeHeartbeat } from './heartbeat';
 import * as layout from './layout';
+import { makeFolderForRun } from './runs-folder';
 import { encodeStep, type StepRecord } from './step-encoder';
 import { writeVocabulary, type VocabularyData } from './vocabulary';
 
 const nowInSeconds = (): number => Date.now() / 1000;
-
-/** Makes a folder for a new run inside `parent`, with a name that no other run has. */
-export function reserveRunFolder(parent: string, name: string): string {
-  atPath(parent, () => mkdirSync(parent, { recursive: true }));
-  const base = join(parent, layout.runFolderName(name, new Date()));
-  for (let copy = 1; ; copy++) {
-    const folder = copy === 1 ? base : `${base}-${copy}`;
-    try {
-      mkdirSync(folder);
-      return folder;
-    } catch (error) {
-      if (errorCode(error) !== 'EEXIST') throw fileError(folder, error);
-    }
-  }
-}
 
 export interface AttemptStart {
   readonly folder: string;
@@ -37,7 +24,7 @@ export interface AttemptStart {
   readonly vocabulary: VocabularyData;
   /** One more than the last attempt's. Of two trainers that want one number, one fails. */
   readonly number: number;
-  readonly attempt: Omit<Attempt, 'start_time' | 'end'>;
+  readonly attempt: Omit<Attempt, 'run_path' | 'start_time' | 'end'>;
 }
 
 /** Writes one attempt. It never makes the run folder again, so deleting a run ends its trainer. */
@@ -49,13 +36,14 @@ export class AttemptWriter {
   constructor({ folder: run, name, vocabulary, number, attempt }: AttemptStart) {
     this.folder = layout.attemptFolder(run, number);
     this.successor = layout.attemptFolder(run, number + 1);
-    this.attempt = { ...attempt, start_time: nowInSeconds() };
+    this.attempt = { ...attempt, run_path: run, start_time: nowInSeconds() };
+    makeFolderForRun(run);
     atPath(run, () => mkdirSync(join(run, layout.ATTEMPTS_FOLDER), { recursive: true }));
     try {
       createFolderAtomically(this.folder, (temporary) => {
         mkdirSync(join(temporary, layout.STEPS_FOLDER));
         writeJson(join(temporary, layout.ATTEMPT_FILE), this.attempt);
-        writeHeartbeat(temporary, 0);
+        writeHeartbeat(temporary, 0, { folder: this.folder });
       });
     } catch (error) {
       throw existsSync(this.folder)
@@ -74,7 +62,7 @@ export class AttemptWriter {
   }
 
   writeStep(record: StepRecord): void {
-    // From a machine whose clock is off, this trainer can look dead, and be resumed.
+    // A trainer that was frozen for minutes looks dead from another machine, and can be resumed there.
     if (existsSync(this.successor))
       throw fileError(this.successor, 'another trainer has taken over this run');
     const name = layout.stepFileName(record.step, record.split, record.writer?.index ?? 0);
@@ -83,11 +71,12 @@ export class AttemptWriter {
 
   /** Call it after `writeStep`, so that a reader who sees the line finds the rollouts. */
   writeMetrics(step: number, data: Readonly<Record<string, number>>): void {
-    this.append(layout.METRICS_FILE, stringifyJson({ step, time: nowInSeconds(), data }));
+    const line = stringifyJson({ step, time: nowInSeconds(), data });
+    this.append(layout.METRICS_FILE, line, { flush: true });
   }
 
   log(text: string): void {
-    this.append(layout.LOG_FILE, text);
+    this.append(layout.LOG_FILE, hideSecretsInText(text), { flush: false });
   }
 
   setWarnings(warnings: readonly string[]): void {
@@ -100,14 +89,18 @@ export class AttemptWriter {
   }
 
   end(status: AttemptEnd['status'], error?: string): void {
-    const end: AttemptEnd = { status, time: nowInSeconds(), error };
+    const end: AttemptEnd = {
+      status,
+      time: nowInSeconds(),
+      error: error && hideSecretsInText(error),
+    };
     writeJson(join(this.folder, layout.ATTEMPT_FILE), { ...this.attempt, end });
   }
 
-  private append(file: string, line: string): void {
+  private append(file: string, line: string, options: { flush: boolean }): void {
     const path = join(this.folder, file);
     atPath(path, () => {
-      appendFileSync(path, `${line}\n`);
+      appendFileSync(path, `${line}\n`, options);
     });
   }
 }

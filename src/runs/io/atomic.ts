@@ -1,4 +1,12 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { atPath, errorCode, fileError } from './errors';
 import { listFolder } from './files';
@@ -27,11 +35,29 @@ function rename(from: string, to: string): void {
   }
 }
 
-function publish(path: string, create: (temporary: string) => void): void {
+/** Waits until a file's bytes, or a folder's list of names, are on the disk. */
+export function flush(path: string, kind: 'file' | 'folder'): void {
+  // Windows cannot open a folder, and flushes only a file that is open for writing.
+  if (kind === 'folder' && process.platform === 'win32') return;
+  const descriptor = openSync(path, kind === 'file' ? 'r+' : 'r');
+  try {
+    fsyncSync(descriptor);
+  } catch (error) {
+    // Some network file systems cannot flush a folder.
+    if (!['EINVAL', 'ENOTSUP', 'ENOSYS'].includes(errorCode(error) ?? '')) throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The contents reach the disk before the name does, so that a power cut leaves no file of zeros. */
+function publish(path: string, kind: 'file' | 'folder', create: (temporary: string) => void): void {
   const temporary = temporaryFor(path);
   try {
     create(temporary);
+    flush(temporary, kind);
     rename(temporary, path);
+    flush(dirname(path), 'folder');
   } catch (error) {
     rmSync(temporary, { recursive: true, force: true });
     throw fileError(path, error);
@@ -40,7 +66,7 @@ function publish(path: string, create: (temporary: string) => void): void {
 
 /** A reader sees the old file or the new one, never a part. */
 export function writeAtomically(path: string, data: string | Uint8Array): void {
-  publish(path, (temporary) => {
+  publish(path, 'file', (temporary) => {
     writeFileSync(temporary, data);
   });
 }
@@ -54,7 +80,7 @@ export async function writeAtomicallyWith(
     () => undefined,
     (error: unknown) => fileError(path, error),
   );
-  publish(path, () => {
+  publish(path, 'file', () => {
     if (outcome) throw outcome;
   });
 }
@@ -65,7 +91,7 @@ export function writeJson(path: string, value: unknown): void {
 
 /** The folder appears whole. It fails if the name is taken, so two writers cannot both have it. */
 export function createFolderAtomically(path: string, fill: (folder: string) => void): void {
-  publish(path, (temporary) => {
+  publish(path, 'folder', (temporary) => {
     // In a container, a killed writer's process id comes round again at once.
     rmSync(temporary, { recursive: true, force: true });
     mkdirSync(temporary);

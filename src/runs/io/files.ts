@@ -77,3 +77,13 @@ export function readTail(path: string, from = 0): string {
   const start = Math.max(size - TAIL_BYTES, from);
   return start < size ? Buffer.from(readRange(path, start, size - start)).toString() : '';
 }
+
+/** Whether two paths are different folders that both exist. Links and bind mounts make one folder of two paths. */
+export function areDifferentFolders(a: string, b: string): boolean {
+  try {
+    const [first, second] = [a, b].map((path) => statSync(path, { bigint: true }));
+    return first.dev !== second.dev || first.ino !== second.ino;
+  } catch {
+    return false;
+  }
+}

@@ -65,6 +65,12 @@ export function isCount(value: unknown): value is number {
   return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0;
 }
 
+/** Every string within a value, at any depth. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
 export function readJsonObject(path: string): JsonObject {
   return atPath(path, () => {
     const text = readText(path, MAX_JSON_FILE_BYTES);

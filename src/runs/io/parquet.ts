@@ -4,13 +4,17 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { nodeEnvironment } from './environment';
 import { atPath, fileError } from './errors';
 import type { JsonObject } from './json';
 
 const IDLE_MS = 10_000;
 const secondsFor = (bytes: number): number => 10 + Math.round((2 * bytes) / 2 ** 20);
+/** Electron compresses its pointers, which caps its heap. */
+const MAX_HEAP_GB = process.versions.electron ? 4 : Infinity;
 /** In whole GB, so that one process serves all small files. */
-const memoryFor = (bytes: number): number => 1 + Math.floor((40 * bytes) / 2 ** 30);
+const memoryFor = (bytes: number): number =>
+  Math.min(1 + Math.floor((40 * bytes) / 2 ** 30), MAX_HEAP_GB);
 
 /** Tests and scripts run this file unbundled. */
 const DIST = basename(__dirname) === 'dist' ? __dirname : join(__dirname, '..', '..', '..', 'dist');
@@ -48,7 +52,7 @@ function hostWith(gigabytes: number): ChildProcess {
     process.execPath,
     [`--max-old-space-size=${1024 * gigabytes}`, join(DIST, 'parquet-host.js')],
     {
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
+      env: nodeEnvironment({ NODE_OPTIONS: undefined }),
       windowsHide: true,
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { basename, delimiter, resolve } from 'node:path';
+import { programEnvironment } from './environment';
 
 const WINDOWS = process.platform === 'win32';
 const KEPT_OUTPUT = 2000;
@@ -36,7 +37,7 @@ export function runProgram(
   return new Promise((done, fail) => {
     const child = spawn(command, rest, {
       cwd: options.cwd,
-      env: { ...process.env, ...options.env },
+      env: options.env ?? programEnvironment(),
       stdio: ['ignore', 'pipe', 'pipe'],
       shell,
       windowsHide: true,

@@ -1,9 +1,9 @@
 // Ends a command with all that it started. torchrun and Ray put their workers in groups of their own.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { linuxProcess } from '../folder/heartbeat';
 import { listFolder } from '../io/files';
 import { killGroup } from '../io/process-group';
+import { linuxProcess } from '../io/process-identity';
 
 interface Process {
   readonly pid: number;

@@ -1,13 +1,14 @@
 // What a run folder says of the command that was started to record it.
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Attempt } from '../folder/attempt';
 import { writeHeartbeat } from '../folder/heartbeat';
 import * as layout from '../folder/layout';
+import { makeFolderForRun } from '../folder/runs-folder';
 import { createFolderAtomically, writeJson } from '../io/atomic';
-import { atPath, fileError } from '../io/errors';
+import { fileError } from '../io/errors';
+import { areDifferentFolders } from '../io/files';
 import { asNumber, asString, isObject, readJsonObject } from '../io/json';
-import type { RunStatus } from '../run';
+import { hideSecrets } from '../io/secrets';
 
 /** `submitted` is for a command that returned before anything was recorded, as `sbatch` does. */
 const ENDINGS = ['finished', 'submitted', 'stopped', 'failed'] as const;
@@ -17,12 +18,16 @@ export interface LaunchEnd {
   readonly error?: string | undefined;
 }
 
-/** launch.json */
+/** launch.json. Secrets in the commands are hidden there. */
 export interface Launch {
   readonly command: string;
   readonly stop_command?: string | undefined;
   readonly cwd: string;
   readonly config_path?: string | undefined;
+  /** Where the run folder was when the command started. */
+  readonly run_path?: string | undefined;
+  /** Shown with the run. */
+  readonly notice?: string | undefined;
   /** The job's name, which both commands are given. */
   readonly job: string;
   readonly start_time?: number | undefined;
@@ -46,6 +51,8 @@ export function readLaunch(run: string): Launch | undefined {
     ...{ command, cwd, job },
     stop_command: asString(json.stop_command),
     config_path: asString(json.config_path),
+    run_path: asString(json.run_path),
+    notice: asString(json.notice),
     start_time: asNumber(json.start_time),
     end: end && {
       status: ENDINGS.find((ending) => ending === end.status) ?? 'stopped',
@@ -54,15 +61,34 @@ export function readLaunch(run: string): Launch | undefined {
   };
 }
 
+/** The run that a folder was copied from, if it was. The job is the original's. */
+export function originalOfLaunch(run: string, { run_path, job }: Launch): string | undefined {
+  if (run_path === undefined || run_path === run || !areDifferentFolders(run_path, run))
+    return undefined;
+  try {
+    return readLaunch(run_path)?.job === job ? run_path : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function writeLaunchFile(folder: string, launch: Launch): void {
+  const { command, stop_command, end } = launch;
+  writeJson(join(folder, layout.LAUNCH_FILE), {
+    ...launch,
+    ...hideSecrets({ command, stop_command, end }),
+  });
+}
+
 /** Makes the folder a run, which the command's recorder then adds an attempt to. */
 export function beginLaunch(run: string, name: string, launch: Launch): void {
-  atPath(run, () => mkdirSync(run, { recursive: true }));
+  makeFolderForRun(run);
   const taken = [layout.RUN_FILE, layout.ATTEMPTS_FOLDER, layout.LAUNCH_FOLDER];
   if (taken.some((entry) => existsSync(join(run, entry))))
     throw fileError(run, 'this folder already holds a run. Choose another');
   createFolderAtomically(launchFolder(run), (temporary) => {
-    writeJson(join(temporary, layout.LAUNCH_FILE), launch);
-    writeHeartbeat(temporary, 0);
+    writeLaunchFile(temporary, { ...launch, run_path: run });
+    writeHeartbeat(temporary, 0, { folder: launchFolder(run) });
   });
   writeJson(join(run, layout.RUN_FILE), {
     format: layout.FORMAT,
@@ -71,20 +97,6 @@ export function beginLaunch(run: string, name: string, launch: Launch): void {
   });
 }
 
-export function endLaunch(run: string, launch: Launch, end: LaunchEnd): void {
-  writeJson(join(launchFolder(run), layout.LAUNCH_FILE), { ...launch, end });
-}
-
-/** `going` is whether the command, or a trainer that it started, is still there. */
-export function launchStatus(
-  { end }: Launch,
-  last: Attempt | undefined,
-  going: boolean,
-  stopAsked: boolean,
-): RunStatus {
-  if (going) return 'running';
-  if (stopAsked) return last?.end?.status === 'finished' ? 'finished' : 'stopped';
-  if (end?.status === 'failed') return 'failed';
-  if (last) return last.end?.status ?? 'interrupted';
-  return end?.status === 'submitted' ? 'queued' : 'interrupted';
+export function updateLaunch(run: string, launch: Launch): void {
+  writeLaunchFile(launchFolder(run), launch);
 }

@@ -1,6 +1,7 @@
 // How a config's commands are run.
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { delimiter, dirname, isAbsolute } from 'node:path';
+import { programEnvironment } from '../io/environment';
 import type { Launch } from './record';
 
 export interface Surroundings {
@@ -22,10 +23,7 @@ export function spawnInShell(
 ): ChildProcess {
   // Windows spells it Path.
   const path = Object.keys(process.env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
-  const env = {
-    ...process.env,
-    // It would make any Electron program that the command starts behave as Node.
-    ELECTRON_RUN_AS_NODE: undefined,
+  const env = programEnvironment({
     ROLLSCOPE_RUN: run,
     ROLLSCOPE_JOB: job,
     PYTHONUNBUFFERED: process.env.PYTHONUNBUFFERED ?? '1',
@@ -34,6 +32,6 @@ export function spawnInShell(
       python !== undefined && isAbsolute(python) && dirname(python),
       process.env[path],
     ),
-  };
+  });
   return spawn(command, { ...options, shell: true, cwd, env, windowsHide: true });
 }

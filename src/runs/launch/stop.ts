@@ -1,19 +1,26 @@
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
-import { localTrainerPid } from '../folder/heartbeat';
+import { readFileSync, rmSync } from 'node:fs';
+import { localCommandPid, localWriterPid } from '../folder/heartbeat';
 import { stopRun } from '../folder/stop';
 import { writeAtomically } from '../io/atomic';
-import { describeError, InputError } from '../io/errors';
-import { launchFolder, launchStopFile, type Launch } from './record';
+import { describeError, fileError, InputError } from '../io/errors';
+import { processStart } from '../io/process-identity';
+import { hideSecretsInText, hideValues, secretValues } from '../io/secrets';
+import { endTree } from './escalation';
+import { ProcessTree } from './process-tree';
+import { launchFolder, launchStopFile, originalOfLaunch, type Launch } from './record';
 import { spawnInShell, type Surroundings } from './shell';
 
-/** In the stop file, it asks for no patience. */
-export const AT_ONCE = 'now';
+/** A patient request lets the command save. An urgent one kills it. */
+export type StopRequest = 'patient' | 'urgent';
+
+/** What the stop file holds for an urgent request. */
+const AT_ONCE = 'now';
 
 const STOP_COMMAND_LIMIT_MS = 120_000;
 const SHOWN_CHARACTERS = 400;
 
-async function runStopCommand(command: string, launch: Launch, where: Surroundings): Promise<void> {
+async function runToEnd(command: string, launch: Launch, where: Surroundings): Promise<void> {
   const child = spawnInShell(command, launch, where, {
     stdio: ['ignore', 'pipe', 'pipe'],
     timeout: STOP_COMMAND_LIMIT_MS,
@@ -30,27 +37,55 @@ async function runStopCommand(command: string, launch: Launch, where: Surroundin
     throw new Error(output.trim() || (code === null ? 'it did not return' : `exit code ${code}`));
 }
 
-/**
- * Runs the stop command, if there is one, and asks the process that waits for the command to end it.
- * Throws if the stop command fails, since the job may then be going still.
- */
+/** Throws if it fails, since the job may then be going still. */
+export async function runStopCommand(launch: Launch, where: Surroundings): Promise<void> {
+  try {
+    if (launch.stop_command !== undefined) await runToEnd(launch.stop_command, launch, where);
+  } catch (error) {
+    const cause = hideSecretsInText(hideValues(describeError(error), secretValues(launch)));
+    throw new InputError(`The stop command failed, so the job may still be going: ${cause}`);
+  }
+}
+
+export function requestLaunchStop(run: string, request: StopRequest): void {
+  writeAtomically(launchStopFile(run), request === 'urgent' ? AT_ONCE : '');
+}
+
+export function stopRequestIn(run: string): StopRequest | undefined {
+  try {
+    return readFileSync(launchStopFile(run), 'utf8') === AT_ONCE ? 'urgent' : 'patient';
+  } catch {
+    return undefined;
+  }
+}
+
+/** Runs the stop command, if there is one, and asks the command's supervisor to end it. If that has been killed, this does its work. */
 export async function stopLaunch(
   launch: Launch,
   where: Surroundings,
-  atOnce: boolean,
+  request: StopRequest,
 ): Promise<void> {
   const { run } = where;
+  const original = originalOfLaunch(run, launch);
+  if (original !== undefined)
+    throw fileError(run, `this is a copy of ${original}. To end the job, stop that run`);
   // First, so that a job which ends at once is not taken for one that failed.
-  writeAtomically(launchStopFile(run), atOnce ? AT_ONCE : '');
-  try {
-    if (launch.stop_command !== undefined) await runStopCommand(launch.stop_command, launch, where);
-  } catch (error) {
+  requestLaunchStop(run, request);
+  await runStopCommand(launch, where).catch((error: unknown) => {
     if (launch.end) rmSync(launchStopFile(run), { force: true });
-    throw new InputError(
-      `The stop command failed, so the job may still be going: ${describeError(error)}`,
-    );
+    throw error;
+  });
+  if (localWriterPid(launchFolder(run)) !== undefined) return;
+
+  const orphan = localCommandPid(launchFolder(run));
+  if (orphan !== undefined) {
+    const start = processStart(orphan);
+    await endTree(new ProcessTree(orphan), {
+      hasExited: () => processStart(orphan) !== start,
+      isUrgent: () => stopRequestIn(run) === 'urgent',
+    });
+  } else if (launch.stop_command === undefined) {
+    // The command has returned, so only a trainer that it left on this machine can be reached.
+    await stopRun(run, request === 'urgent' ? 0 : 5000);
   }
-  // With nothing waiting for it, only a trainer on this machine can be reached.
-  if (launch.stop_command === undefined && localTrainerPid(launchFolder(run)) === undefined)
-    await stopRun(run, atOnce ? 0 : 5000);
 }

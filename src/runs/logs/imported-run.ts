@@ -2,13 +2,13 @@ import { conceptOf } from '../concepts';
 import { InputError } from '../io/errors';
 import { Metrics } from '../metrics';
 import { recentStep } from '../recent-steps';
-import type { Run, RunInfo, Skim } from '../run';
+import type { Run, RunInfo, Skim, StoredSettings } from '../run';
 import type { Step } from '../step';
 import { addMargin, RolloutCurves } from './derived-curves';
 import { logsOf, type Family } from './family';
 import { chainsOf, joinMetrics } from './joined-metrics';
 import { JoinedRollouts } from './joined-rollouts';
-import { describeRun } from './run-info';
+import { describeRun, loggedConfig } from './run-info';
 
 /** A run reads as growing for this long after a new record, or for three of its steps. */
 const GROWING_SECONDS = 120;
@@ -18,6 +18,7 @@ let revisions = 0;
 /** Another trainer's run, joined from the files that it left. */
 export class ImportedRun implements Run {
   info!: RunInfo;
+  stored!: StoredSettings;
   metrics = new Metrics();
   revision = 0;
 
@@ -50,6 +51,7 @@ export class ImportedRun implements Run {
     const chains = chainsOf(family);
     const joined = { family, chains, ...joinMetrics(chains) };
     this.logged = joined.metrics;
+    this.stored = { configs: [loggedConfig(joined) ?? {}] };
     this.info = describeRun(this.path, joined, this.isGrowing());
     this.rollouts = new JoinedRollouts(family, this.info.config, this.logged);
     this.publish();

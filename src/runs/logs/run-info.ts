@@ -2,6 +2,7 @@
 
 import { dirname } from 'node:path';
 import { frameworkOf, type Framework } from '../frameworks';
+import { hideSecrets } from '../io/secrets';
 import { MAX_SERIES, type Metrics } from '../metrics';
 import type { LogSource, RunInfo } from '../run';
 import { nameOf } from './address';
@@ -67,14 +68,19 @@ function noticesOf(joined: Joined): string[] {
   ];
 }
 
+/** As it was logged, secrets included. */
+export function loggedConfig({ chains }: Joined): Log['config'] {
+  const logs = chains.flat().toReversed();
+  // trainer_state.json has only a few of the settings.
+  const complete = logs.find((log) => log.config && log.format !== 'trl-state');
+  return (complete ?? logs.find((log) => log.config))?.config;
+}
+
 export function describeRun(path: string, joined: Joined, growing: boolean): RunInfo {
   const { family, chains, metrics, numbered } = joined;
   // The most exact logger first, and of each the latest attempt.
   const logs = chains.flat().toReversed();
   const main = logs.find((log) => log.metrics.records > 0) ?? logs[0];
-  // trainer_state.json has only a few of the settings.
-  const configured =
-    logs.find((log) => log.config && log.format !== 'trl-state') ?? logs.find((log) => log.config);
   const named = frameworkOf(metrics.series.keys());
   const writer = logs.map(({ format }) => WRITERS[format]).find(Boolean);
   const ending = endingOf(joined);
@@ -86,9 +92,9 @@ export function describeRun(path: string, joined: Joined, growing: boolean): Run
     name: nameOf(path, main.path, logs.find((log) => log.name)?.name),
     status: ending?.status ?? 'unknown',
     stopping: false,
-    error: ending?.error,
+    error: hideSecrets(ending?.error),
     totalSteps: numbered ? undefined : logs.find((log) => log.totalSteps)?.totalSteps,
-    config: configured?.config,
+    config: hideSecrets(loggedConfig(joined)),
     startTime: knownTimes(logs.map((log) => log.metrics.times.value[0])).at(0),
     lastRecordTime: knownTimes(metrics.times.value.slice(-1)).at(0) ?? fileTime,
     growing: growing && !ending,

@@ -137,7 +137,7 @@ export function encodeResponse(
 
 /** Those that leave room for `responseTokens`. Any other is an error, unless the config says to skip it. */
 export function fitting<T extends Placed>(
-  { config, reference, warn }: Setting,
+  { config, reference, machine, warn }: Setting,
   items: readonly T[],
   responseTokens: (item: T) => number,
 ): T[] {
@@ -148,7 +148,7 @@ export function fitting<T extends Placed>(
     (most, item) => Math.max(most, item.promptIds.length + responseTokens(item)),
     0,
   );
-  checkLengthFits(reference, config, longest);
+  checkLengthFits({ reference, config, machine }, longest);
   if (!first) return kept;
   const why = `a prompt of ${first.promptIds.length} tokens and a response of up to ${responseTokens(first)} do not fit the model's ${positions} positions`;
   if (kept.length === 0) throw fileError(first.place, `${why}, and no other row fits either`);

@@ -60,7 +60,7 @@ export function taskProblems(setting: Setting, drawn: readonly TaskProblem[]): P
       `data.max_response_length can be at most ${room} for the ${data.task} task and this model.`,
     );
   }
-  checkLengthFits(setting.reference, setting.config, longest + data.max_response_length);
+  checkLengthFits(setting, longest + data.max_response_length);
   return problems;
 }
 

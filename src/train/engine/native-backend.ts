@@ -4,13 +4,14 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { TFJSBinding } from '@tensorflow/tfjs-node/dist/tfjs_binding';
 import { createRequire } from 'node:module';
+import { setForThisProcess } from '../../runs/io/environment';
 import type { Kernels } from './kernels';
 import { nativeKernels } from './native-kernels';
 
 export async function startNativeBackend(addon: string, threads: number): Promise<Kernels> {
-  process.env.TF_CPP_MIN_LOG_LEVEL ??= '2';
-  process.env.TF_NUM_INTRAOP_THREADS ??= String(threads);
-  process.env.TF_NUM_INTEROP_THREADS ??= '1';
+  setForThisProcess('TF_CPP_MIN_LOG_LEVEL', '2');
+  setForThisProcess('TF_NUM_INTRAOP_THREADS', String(threads));
+  setForThisProcess('TF_NUM_INTEROP_THREADS', '1');
 
   const load = createRequire(addon);
   const binding = load(addon) as TFJSBinding;

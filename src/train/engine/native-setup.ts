@@ -4,6 +4,7 @@
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { nodeEnvironment } from '../../runs/io/environment';
 import { atPath, describeError, InputError } from '../../runs/io/errors';
 import { listFolder } from '../../runs/io/files';
 import type { Installation } from '../installation';
@@ -116,9 +117,7 @@ function fromPackageInstaller(options: SetupOptions): Route {
 
 /** In a process of its own, since a library that does not suit the machine crashes on loading. */
 function probe(addon: string, { cli }: Installation): Promise<void> {
-  return runProgram(process.execPath, [cli, 'probe-native', addon], {
-    env: { ELECTRON_RUN_AS_NODE: '1' },
-  });
+  return runProgram(process.execPath, [cli, 'probe-native', addon], { env: nodeEnvironment() });
 }
 
 async function alreadyWorks(installation: Installation): Promise<boolean> {

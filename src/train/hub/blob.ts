@@ -4,9 +4,13 @@ import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { open, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { atPath, errorCode, fileError, InputError } from '../../runs/io/errors';
 import { listFolder } from '../../runs/io/files';
-import { hubHeaders, networkCause, patienceMs, type RemoteFile } from './requests';
+import { MAX_RETRIES, networkCause, request } from './http';
+import { hubHeaders, type RemoteFile } from './requests';
+
+const RECONNECT_MS = 1000;
 
 function isAlive(pid: number): boolean {
   try {
@@ -31,33 +35,55 @@ function claimPart(blobs: string, etag: string): string {
   return mine;
 }
 
+const sizeOf = (part: string): number => statSync(part, { throwIfNoEntry: false })?.size ?? 0;
+
+/** The server has answered, and asking again would not help. */
+class Refused extends Error {}
+
 async function fetchRest(
   file: RemoteFile,
   part: string,
   onBytes: (held: number) => void,
 ): Promise<void> {
-  let held = statSync(part, { throwIfNoEntry: false })?.size ?? 0;
+  let held = sizeOf(part);
   if (existsSync(part) && held >= file.size) return;
-  const silence = new AbortController();
-  const timer = setTimeout(() => {
-    silence.abort(new Error(`nothing came for ${patienceMs() / 1000} s`));
-  }, patienceMs());
   const target = await open(part, 'a');
   try {
     const headers = { ...hubHeaders(), ...(held > 0 && { range: `bytes=${held}-` }) };
-    const response = await fetch(file.url, { headers, signal: silence.signal });
-    if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
+    const response = await request(file.url, { method: 'GET', headers, redirect: 'follow' });
+    if (!response.ok || !response.body) throw new Refused(`the server answered ${response.status}`);
     // By its path, since Windows cannot cut a file through a handle that appends.
     if (response.status !== 206) await truncate(part, (held = 0));
     for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
       await target.appendFile(chunk);
-      timer.refresh();
       onBytes((held += chunk.length));
     }
     if (held < file.size) throw new Error('the connection closed');
+    await target.sync();
   } finally {
-    clearTimeout(timer);
     await target.close();
+  }
+}
+
+const isDiskError = (error: unknown): boolean => error instanceof Error && 'syscall' in error;
+
+/** A connection that breaks is made again, as long as it keeps bringing more of the file. */
+async function fetchWhole(
+  file: RemoteFile,
+  part: string,
+  onBytes: (held: number) => void,
+): Promise<void> {
+  let most = sizeOf(part);
+  for (let retries = 0; ; retries++) {
+    try {
+      await fetchRest(file, part, onBytes);
+      return;
+    } catch (error) {
+      if (sizeOf(part) > most) retries = 0;
+      most = Math.max(most, sizeOf(part));
+      if (error instanceof Refused || isDiskError(error) || retries === MAX_RETRIES) throw error;
+      await sleep(RECONNECT_MS);
+    }
   }
 }
 
@@ -80,8 +106,8 @@ export async function fetchBlob(
   if (existsSync(blob)) return blob;
   atPath(blobs, () => mkdirSync(blobs, { recursive: true }));
   const part = claimPart(blobs, file.etag);
-  await fetchRest(file, part, onBytes).catch((error: unknown) => {
-    if (error instanceof Error && 'syscall' in error) throw fileError(part, error);
+  await fetchWhole(file, part, onBytes).catch((error: unknown) => {
+    if (isDiskError(error)) throw fileError(part, error);
     const share = Math.floor((100 * statSync(part).size) / file.size);
     throw new InputError(
       `${repository}: the download of ${file.name} was interrupted at ${share}% (${networkCause(error)}). Start again, and it goes on from there.`,

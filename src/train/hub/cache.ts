@@ -30,6 +30,10 @@ export function pathVariable(...names: string[]): string | undefined {
   return value && expandHome(value);
 }
 
+/** As huggingface_hub reads a switch: the first of these variables that is set decides. */
+export const isSwitchedOn = (...names: string[]): boolean =>
+  /^(1|on|yes|true)$/i.test(names.map((name) => process.env[name]).find(Boolean) ?? '');
+
 export const hubHome = (): string =>
   pathVariable('HF_HOME') ??
   join(pathVariable('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'huggingface');
@@ -59,3 +63,6 @@ export function cachedModel(id: ModelId): { folder: string; commit: string } | u
 
 /** The editor sets it to `off` for its trainers, since it asks before any download. */
 export const DOWNLOADS_VARIABLE = 'ROLLSCOPE_DOWNLOADS';
+
+/** The editor sets it to VS Code's `http.proxy`. Unlike `https_proxy`, it leaves the user's own code alone. */
+export const PROXY_VARIABLE = 'ROLLSCOPE_PROXY';

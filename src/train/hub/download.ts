@@ -14,6 +14,7 @@ import {
   DOWNLOADS_VARIABLE,
   hubEndpoint,
   isCommit,
+  isSwitchedOn,
   repositoryFolder,
   type ModelId,
 } from './cache';
@@ -51,7 +52,7 @@ async function fetchInto(
   return path;
 }
 
-const isOffline = (): boolean => /^(1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? '');
+const isOffline = (): boolean => isSwitchedOn('HF_HUB_OFFLINE', 'TRANSFORMERS_OFFLINE');
 
 /** The files that a model need not have, which another program's download may have left out. `id` names a commit. */
 export async function completeModel(id: ModelId): Promise<void> {
@@ -71,7 +72,10 @@ export async function completeModel(id: ModelId): Promise<void> {
 }
 
 function checkAllowed({ repository }: ModelId): void {
-  if (isOffline()) throw fileError(repository, 'it is not in the cache, and HF_HUB_OFFLINE is set');
+  if (isOffline()) {
+    const variable = process.env.HF_HUB_OFFLINE ? 'HF_HUB_OFFLINE' : 'TRANSFORMERS_OFFLINE';
+    throw fileError(repository, `it is not in the cache, and ${variable} is set`);
+  }
   if (process.env[DOWNLOADS_VARIABLE] === 'off')
     throw fileError(
       repository,

@@ -3,12 +3,12 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeError, InputError } from '../../runs/io/errors';
-import { hubEndpoint, hubHome, isCommit, pathVariable, type ModelId } from './cache';
+import type { Response } from 'undici';
+import { InputError } from '../../runs/io/errors';
+import { hubEndpoint, hubHome, isCommit, isSwitchedOn, pathVariable, type ModelId } from './cache';
+import { networkCause, request } from './http';
 
 const MAX_REDIRECTS = 5;
-
-export const patienceMs = (): number => 1000 * (Number(process.env.HF_HUB_DOWNLOAD_TIMEOUT) || 60);
 
 export interface RemoteFile {
   readonly name: string;
@@ -19,38 +19,46 @@ export interface RemoteFile {
   readonly size: number;
 }
 
-export function hubHeaders(): Record<string, string> {
+function hubToken(): string | undefined {
+  if (isSwitchedOn('HF_HUB_DISABLE_IMPLICIT_TOKEN')) return undefined;
   const path = pathVariable('HF_TOKEN_PATH') ?? join(hubHome(), 'token');
   const stored = existsSync(path) ? readFileSync(path, 'utf8') : undefined;
-  const token = [process.env.HF_TOKEN, stored].find(Boolean)?.trim();
-  // Sizes and ranges are of the file itself.
-  return { 'accept-encoding': 'identity', ...(token && { authorization: `Bearer ${token}` }) };
+  const { HF_TOKEN, HUGGING_FACE_HUB_TOKEN } = process.env;
+  return [HF_TOKEN, HUGGING_FACE_HUB_TOKEN, stored]
+    .map((token) => token?.replace(/\s/g, ''))
+    .find(Boolean);
 }
 
-/** fetch keeps the real reason in its error's cause. */
-export const networkCause = (error: unknown): string =>
-  describeError(error instanceof Error && error.cause ? error.cause : error);
+/** Sizes and ranges are of the file itself. */
+const UNCOMPRESSED = { 'accept-encoding': 'identity' };
 
-function refusal({ repository, revision }: ModelId, response: Response): InputError {
-  const code = response.headers.get('x-error-code');
-  const cause =
-    code === 'RevisionNotFound'
-      ? `it has no revision "${revision}"`
-      : code === 'GatedRepo'
-        ? 'it is gated. Accept its terms on its page, and set HF_TOKEN'
-        : [401, 403, 404].includes(response.status)
-          ? `there is no such folder, and ${hubEndpoint()} has no such model. If it is private, set HF_TOKEN`
-          : `${hubEndpoint()} answered ${response.status}. Try again later`;
-  return new InputError(`${repository}: ${cause}.`);
+export function hubHeaders(): Record<string, string> {
+  const token = hubToken();
+  return { ...UNCOMPRESSED, ...(token && { authorization: `Bearer ${token}` }) };
+}
+
+function refusalCause({ revision }: ModelId, { status, headers }: Response): string {
+  const code = headers.get('x-error-code');
+  const hub = hubEndpoint();
+  const toSignIn = isSwitchedOn('HF_HUB_DISABLE_IMPLICIT_TOKEN')
+    ? 'set HF_TOKEN, and unset HF_HUB_DISABLE_IMPLICIT_TOKEN'
+    : 'set HF_TOKEN';
+  if (code === 'RevisionNotFound') return `it has no revision "${revision}"`;
+  if (code === 'GatedRepo') return `it is gated. Accept its terms on its page, and ${toSignIn}`;
+  if (status === 401 && hubToken() !== undefined)
+    return `${hub} did not accept your token (401). It may have expired: check HF_TOKEN, or log in again`;
+  // The Hub tells a stranger nothing more, whether the model is private or does not exist.
+  if (status === 401)
+    return `${hub} asks for a token (401). If the model is private, ${toSignIn}. If it is public, check its name`;
+  if (status === 403) return `${hub} denied access (403). Check what your token may read`;
+  if (status === 404)
+    return `there is no such folder, and ${hub} has no such model. If it is private, ${toSignIn}`;
+  return `${hub} answered ${status}. Try again later`;
 }
 
 /** Away from the Hub, and so without the token. */
 const sizeAt = (address: URL): Promise<string> =>
-  fetch(address, {
-    method: 'HEAD',
-    headers: { 'accept-encoding': 'identity' },
-    signal: AbortSignal.timeout(patienceMs()),
-  }).then(
+  request(address, { method: 'HEAD', headers: UNCOMPRESSED, redirect: 'follow' }).then(
     ({ ok, headers }) => (ok ? (headers.get('content-length') ?? '') : ''),
     () => '',
   );
@@ -60,13 +68,12 @@ export async function describeFile(id: ModelId, name: string): Promise<RemoteFil
   const url = `${hubEndpoint()}/${id.repository}/resolve/${id.revision}/${name}`;
   let address = new URL(url);
   for (let redirects = 0; ; redirects++) {
-    const signal = AbortSignal.timeout(patienceMs());
-    const response = await fetch(address, {
+    const response = await request(address, {
       method: 'HEAD',
       redirect: 'manual',
       headers: hubHeaders(),
-      signal,
     }).catch((error: unknown) => {
+      if (error instanceof InputError) throw error;
       throw new InputError(
         `${id.repository}: it is not in the cache, and ${hubEndpoint()} cannot be reached (${networkCause(error)}).`,
       );
@@ -81,7 +88,8 @@ export async function describeFile(id: ModelId, name: string): Promise<RemoteFil
     }
     if (response.status === 404 && !/^(Repo|Revision)NotFound$/.test(header('x-error-code')))
       return undefined;
-    if (response.status >= 400) throw refusal(id, response);
+    if (response.status >= 400)
+      throw new InputError(`${id.repository}: ${refusalCause(id, response)}.`);
     const [commit, etag] = [
       header('x-repo-commit'),
       header('x-linked-etag', 'etag').replace(/^W\/|"/g, ''),

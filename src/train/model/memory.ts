@@ -1,7 +1,7 @@
 // How much memory a model takes, so that passes fit and a run that cannot is refused.
 
-import { totalmem } from 'node:os';
 import { InputError } from '../../runs/io/errors';
+import { machineShare, type MachineShare } from '../machine';
 import type { Architecture } from './architecture';
 import { countOf } from './parameters';
 import { modelShapes } from './tensor-names';
@@ -54,22 +54,21 @@ export interface Room {
   readonly engine?: 'native' | 'wasm' | undefined;
   /** Of the longest prompt with its response, if that is known yet. */
   readonly tokens?: number;
-  readonly machineBytes?: number;
+  readonly machine?: Pick<MachineShare, 'bytes' | 'trainers'>;
 }
 
 /** Throws if the model is too large. `name` is what the user called it. */
 export function checkFits(
   name: string,
   architecture: Architecture,
-  {
-    withLora,
-    engine,
-    tokens = 0,
-    machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity),
-  }: Room,
+  { withLora, engine, tokens = 0, machine = machineShare() }: Room,
 ): void {
   const count = parameterCount(architecture);
   const gigabytes = (bytes: number): string => `${(bytes / GB).toFixed(1)} GB`;
+  const available =
+    machine.trainers > 1
+      ? `With --jobs ${machine.trainers}, each run has ${gigabytes(machine.bytes)}`
+      : `This machine has ${gigabytes(machine.bytes)}`;
   const refuse = (cause: string, advice: string): never => {
     const size =
       count < 1e9 ? `${Math.round(count / 1e6)} million` : `${(count / 1e9).toFixed(1)} billion`;
@@ -79,15 +78,15 @@ export function checkFits(
     );
   };
   const needed = FLOAT * count * (withLora ? 1 : COPIES_IN_FULL) + WORKING_BYTES;
-  if (isLarge(architecture) && needed > machineBytes)
+  if (isLarge(architecture) && needed > machine.bytes)
     refuse(
-      `and training it in float32 needs about ${gigabytes(needed)}. This machine has ${gigabytes(machineBytes)}`,
+      `and training it in float32 needs about ${gigabytes(needed)}. ${available}`,
       'Choose a smaller model',
     );
   const withSequence = needed + sequenceBytes(architecture, tokens) - PASS_BYTES;
-  if (withSequence > Math.max(needed, machineBytes))
+  if (withSequence > Math.max(needed, machine.bytes))
     throw new InputError(
-      `${name} needs about ${gigabytes(withSequence)} to train on a prompt and response of ${tokens} tokens. This machine has ${gigabytes(machineBytes)}. Lower data.max_response_length, or shorten the longest rows.`,
+      `${name} needs about ${gigabytes(withSequence)} to train on a prompt and response of ${tokens} tokens. ${available}. Lower data.max_response_length, or shorten the longest rows.`,
     );
   if (!withLora && count > MAX_FULL_PARAMETERS)
     refuse('and at most 500 million can be trained in full', 'Choose a smaller model');

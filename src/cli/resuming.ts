@@ -1,0 +1,84 @@
+// What `--resume` checks and says before it trains on a stored run's settings.
+import { resolve } from 'node:path';
+import { describeChange, planResume, type Resumption } from '../config/resuming';
+import { missingSecrets, withoutSecrets } from '../config/reward-secrets';
+import { mergeSettings, settingAt } from '../config/settings';
+import { describeCode, doubtAbout, userCodeIn } from '../config/user-code';
+import { fileError, InputError } from '../runs/io/errors';
+import { expandHome, samePath } from '../runs/io/files';
+import type { Run } from '../runs/run';
+import type { Layer } from './train-config';
+
+export interface ResumeFlags {
+  readonly resume?: boolean;
+  readonly withChanges?: boolean;
+  readonly allowCode?: readonly string[];
+}
+
+export function checkResumeFlags({ resume, withChanges, allowCode }: ResumeFlags): void {
+  if (!resume && (withChanges ?? allowCode))
+    throw new InputError('--with-changes and --allow-code need --resume.');
+}
+
+/** `given` are the settings that the user has named, which will lie over the result. Throws if the run may not resume. */
+export function checkedResumption(
+  { info, stored }: Run,
+  given: readonly Layer[],
+  { withChanges = false, allowCode = [] }: ResumeFlags,
+): Resumption & { remarks: string[] } {
+  const plan = planResume(stored, info.sweep?.variant);
+  if (withChanges && plan.fileProblem !== undefined) throw new InputError(plan.fileProblem);
+  const resumption = withChanges ? plan.withChanges : plan.asItWas;
+  const settings = mergeSettings(resumption.settings, ...given.map((layer) => layer.settings));
+
+  const named = [
+    ...allowCode.map((path) => resolve(expandHome(path))),
+    ...given.flatMap((layer) => userCodeIn(layer.settings).map(({ path }) => path)),
+  ];
+  const code = userCodeIn(settings);
+  const doubtful = code.flatMap((each) => {
+    const doubt = doubtAbout(each, info.sweep?.folder ?? info.path, [process.cwd()]);
+    return doubt === undefined || named.some((path) => samePath(path, each.path))
+      ? []
+      : { ...each, doubt };
+  });
+  if (doubtful.length > 0) {
+    const what = doubtful
+      .map((each) => `${describeCode(each)}, which is ${each.doubt}`)
+      .join(', and ');
+    const flags = [...new Set(doubtful.map(({ path }) => `--allow-code "${path}"`))].join(' ');
+    throw fileError(info.path, `resuming would run ${what}. If you trust that code, add ${flags}`);
+  }
+
+  const secret = missingSecrets(settings).at(0);
+  if (secret !== undefined) {
+    const file =
+      plan.fileProblem === undefined ? '' : ` Its config has a problem: ${plan.fileProblem}`;
+    throw fileError(
+      info.path,
+      `${secret} is a secret, so the run does not store it. Put it in ${stored.configPath ?? 'a config, and name that'}, or give it with --set.${file}`,
+    );
+  }
+
+  const left = plan.changes.filter(({ key, fixed, after }) =>
+    withChanges
+      ? fixed
+      : JSON.stringify(settingAt(withoutSecrets(settings), key)) !== JSON.stringify(after),
+  );
+  const taken = withChanges ? plan.changes.filter(({ fixed }) => !fixed) : [];
+  const offer = left.some(({ fixed }) => !fixed)
+    ? ' To take them, stop and add --with-changes.'
+    : '';
+  const remarks = [
+    ...code.map((each) => `This runs ${describeCode(each)}`),
+    ...(plan.fileProblem === undefined
+      ? []
+      : [`The run's config was not compared with it: ${plan.fileProblem}`]),
+    ...taken.map((change) => `Taking from the config: ${describeChange(change)}`),
+    ...(left.length > 0
+      ? [`${stored.configPath} has changes that this run does not take.${offer}`]
+      : []),
+    ...left.map((change) => `  ${describeChange(change)}`),
+  ];
+  return { ...resumption, remarks };
+}

@@ -1,0 +1,57 @@
+// The user's code that a config names. A run folder can come from anyone, so resuming checks where that code is.
+import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { projectOf } from '../runs/folder/runs-folder';
+import { contains } from '../runs/io/files';
+import { rewardFunctionsIn } from './reward-secrets';
+import { isSettings, settingAt, type Settings } from './settings';
+
+export interface UserCode {
+  readonly path: string;
+  /** The function, if the config names one. */
+  readonly name: string | undefined;
+}
+
+export function userCodeIn(settings: Settings): UserCode[] {
+  const uses = [
+    ...rewardFunctionsIn(settings).map(([, use]) => use),
+    settingAt(settings, 'actor.policy_loss'),
+  ];
+  return uses
+    .filter(isSettings)
+    .flatMap(({ path, name }) =>
+      typeof path === 'string' ? { path, name: typeof name === 'string' ? name : undefined } : [],
+    );
+}
+
+export const describeCode = ({ path, name }: UserCode): string =>
+  name === undefined ? path : `${path} (${name})`;
+
+function throughLinks(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+/**
+ * Why the code may not be the user's own, if it may not. `received` is the folder of the run or of its
+ * sweep. The project is one of `workspaces`, or the folder whose `.rollscope/runs` holds the run.
+ */
+export function doubtAbout(
+  { path }: UserCode,
+  received: string,
+  workspaces: readonly string[],
+): string | undefined {
+  const file = throughLinks(path);
+  const folder = throughLinks(received);
+  if (contains(folder, file) || contains(received, path) || projectOf(file) !== undefined)
+    return 'inside the run folder';
+  const projects = [...workspaces, projectOf(received) ?? []]
+    .flat()
+    .map(throughLinks)
+    // The home folder holds the user's downloads too.
+    .filter((project) => !contains(project, throughLinks(homedir())));
+  return projects.some((project) => contains(project, file)) ? undefined : 'outside the project';
+}
