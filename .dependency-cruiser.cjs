@@ -1,25 +1,20 @@
-// The layers of docs/architecture.md. Each may import itself and what is listed.
-const LAYERS = {
-  rl: [],
-  runs: [],
-  shared: ['protocol.ts'],
-  config: ['rl', 'runs'],
-  analysis: ['rl', 'config', 'runs', 'rewards', 'shared/format.ts'],
-  rewards: ['runs/io'],
-  train: ['rl', 'config', 'runs', 'rewards'],
-  service: ['rl', 'runs', 'analysis', 'protocol.ts'],
-  cli: ['rl', 'rewards', 'config', 'runs', 'analysis', 'service', 'train', 'shared'],
-  extension: [
-    'config',
-    'runs',
-    'service',
-    'shared',
-    'protocol.ts',
-    'train/(installation|hub/cache).ts',
-    'rewards/(interpreter|messages).ts',
-    'analysis/what-if/arguments.ts',
-  ],
-};
+// The layers of docs/architecture.md, from the top. A folder imports only those in the rows below it.
+const LAYERS = [
+  ['cli', 'extension'],
+  ['service', 'present'],
+  ['protocol.ts'],
+  ['analysis'],
+  ['train'],
+  ['config', 'rewards'],
+  ['launch'],
+  ['logs'],
+  ['frameworks'],
+  ['store'],
+  ['run'],
+  ['rl'],
+  ['platform'],
+  ['shared'],
+];
 
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 const inSource = (names) => `^src/(${names.join('|')})(/|$)`;
@@ -28,17 +23,19 @@ const onlyImporter = (name, folder, packages) =>
 
 module.exports = {
   forbidden: [
-    ...Object.entries(LAYERS).map(([layer, allowed]) =>
-      rule(
-        `layer-${layer}`,
-        { path: `^src/${layer}/` },
-        { path: '^(src|webview)/', pathNot: inSource([layer, ...allowed]) },
+    ...LAYERS.flatMap((row, i) =>
+      row.map((layer) =>
+        rule(
+          `layer-${layer}`,
+          { path: inSource([layer]) },
+          { path: '^(src|webview)/', pathNot: inSource([layer, ...LAYERS.slice(i + 1).flat()]) },
+        ),
       ),
     ),
     rule(
       'layer-webview',
       { path: '^webview/' },
-      { path: '^src/', pathNot: inSource(['protocol.ts', 'rl', 'shared']) },
+      { path: '^src/', pathNot: inSource(['protocol.ts', 'present', 'rl', 'shared']) },
     ),
     rule('layer-library', { path: '^src/index.ts' }, { pathNot: '^src/rl/' }),
     rule('protocol-is-types', { path: '^src/protocol.ts' }, { dependencyTypesNot: ['type-only'] }),
@@ -47,9 +44,18 @@ module.exports = {
       { path: '^src/extension/' },
       { path: '^src/service/', dependencyTypesNot: ['type-only'] },
     ),
-    rule('maths-is-pure', { path: '^src/(rl|shared)/' }, { pathNot: '^src/' }),
+    rule(
+      'the-webview-can-bundle-it',
+      { path: inSource(['rl', 'shared', 'present']) },
+      { pathNot: inSource(['rl', 'shared', 'present', 'protocol.ts']) },
+    ),
     rule('no-zod-in-webview', { path: '^webview/' }, { path: 'node_modules/zod/' }),
     onlyImporter('only-train-imports-tfjs', '^src/train/', '@tensorflow/'),
+    rule(
+      'no-tfjs-in-the-editor',
+      { path: '^src/(extension|service)/' },
+      { path: '@tensorflow/', reachable: true },
+    ),
     onlyImporter('only-extension-imports-vscode', '^src/extension/', '^vscode$|@types/vscode/'),
     onlyImporter(
       'only-controls-import-toolkit',

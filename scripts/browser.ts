@@ -1,6 +1,6 @@
 import { chromium } from '@playwright/test';
 import { existsSync } from 'node:fs';
-import { findProgram } from '../src/runs/io/programs';
+import { findProgram } from '../src/platform/programs';
 
 /** A Chromium for the tests to drive VS Code in. */
 export function findBrowser(): string | undefined {

@@ -2,9 +2,9 @@
 
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readAttempt } from '../src/runs/folder/attempt';
-import * as layout from '../src/runs/folder/layout';
-import { writeJson } from '../src/runs/io/atomic';
+import { writeJson } from '../src/platform/atomic';
+import { readAttempt } from '../src/store/attempt';
+import * as layout from '../src/store/layout';
 import { CLI, ROOT, run, runScript } from './script';
 
 const FOLDER = join(ROOT, 'media', 'example-run');

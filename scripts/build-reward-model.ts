@@ -3,8 +3,8 @@
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { checkpointFolder, checkpointSteps } from '../src/runs/folder/checkpoints';
-import { installationAt } from '../src/train/installation';
+import { installationAt } from '../src/platform/installation';
+import { checkpointFolder, checkpointSteps } from '../src/store/checkpoints';
 import { CLI, ROOT, run, runScript } from './script';
 
 const MODEL_FILES = ['config.json', 'model.safetensors', 'tokenizer.json', 'tokenizer_config.json'];

@@ -1,8 +1,8 @@
 // Trains the built-in models again, into media/warm-start: every task's, or those that are named.
 import { mkdirSync } from 'node:fs';
+import { installationAt } from '../src/platform/installation';
 import { mean } from '../src/rl/statistics';
 import { startEngine } from '../src/train/engine/engine';
-import { installationAt } from '../src/train/installation';
 import { writeModel } from '../src/train/model/model-folder';
 import { TASKS } from '../src/train/tasks';
 import { trainWarmStart } from '../src/train/warm-start';

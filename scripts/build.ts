@@ -25,9 +25,9 @@ const NODE: BuildOptions = {
   entryPoints: {
     extension: 'src/extension/extension.ts',
     'service-thread': 'src/service/thread.ts',
-    'heartbeat-thread': 'src/runs/folder/heartbeat-thread.ts',
+    'heartbeat-thread': 'src/store/heartbeat-thread.ts',
     'reward-host': 'src/rewards/node-host.ts',
-    'parquet-host': 'src/runs/io/parquet-host.ts',
+    'parquet-host': 'src/platform/parquet-host.ts',
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
   },

@@ -4,9 +4,9 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeError } from '../src/runs/io/errors';
-import { cacheFolder } from '../src/runs/io/cache-folder';
-import { findConda, findProgram, installFromCondaForge } from '../src/runs/io/programs';
+import { cacheFolder } from '../src/platform/cache-folder';
+import { describeError } from '../src/platform/errors';
+import { findConda, findProgram, installFromCondaForge } from '../src/platform/programs';
 import { run, VSIX } from './script';
 
 /** The oldest that conda-forge has is 4.99.4. */

@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { cacheFolder } from '../src/platform/cache-folder';
+import { findProgram } from '../src/platform/programs';
 import { pythonOf } from '../src/rewards/interpreter';
-import { findProgram } from '../src/runs/io/programs';
-import { cacheFolder } from '../src/runs/io/cache-folder';
 import { ROOT, succeeds } from './script';
 
 const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0'];

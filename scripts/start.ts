@@ -3,8 +3,8 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { cacheFolder } from '../src/runs/io/cache-folder';
-import { findProgram } from '../src/runs/io/programs';
+import { cacheFolder } from '../src/platform/cache-folder';
+import { findProgram } from '../src/platform/programs';
 import {
   codeServerFromCondaForge,
   codeServerOnPath,

@@ -1,52 +1,52 @@
 // What the webviews and the extension say to each other. A webview asks for what it shows; the
 // extension pushes only that a run has changed, and where its cursor is.
 
-import type { Account } from './analysis/account';
-import type { Attribution, MeasureId } from './analysis/attribution';
-import type { BatchRequest, BatchView } from './analysis/batch-view';
-import type { ClippingView } from './analysis/clipping';
-import type { ComparedLine, ComparedSeries, ComparedSettings } from './analysis/comparison';
-import type { Curve, CurveOptions, Reading } from './analysis/curves';
+import type { ComparedLine, ComparedSeries, ComparedSettings } from './analysis/curves/comparison';
+import type { Curve, CurveOptions, Reading } from './analysis/curves/curves';
 import type { Finding } from './analysis/findings/finding';
 import type { Overview, RunSummary } from './analysis/overview';
-import type { PassChoice } from './analysis/passes';
-import type { Growth, StepRange } from './analysis/phrases';
 import type { Rescoring } from './analysis/rescore/rescore';
-import type { RolloutView } from './analysis/rollout-view';
-import type { SearchRequest, SearchSlice } from './analysis/search';
-import type { Selection, TokenPlace } from './analysis/selection';
+import type { Growth, StepRange } from './analysis/rollouts/phrases';
+import type { SearchRequest, SearchSlice } from './analysis/rollouts/search';
+import type { Selection, TokenPlace } from './analysis/rollouts/selection';
 import type { SettingRow } from './analysis/setting-rows';
-import type { TokenDetail } from './analysis/token-detail';
+import type { Account } from './analysis/tokens/account';
+import type { Attribution, MeasureId } from './analysis/tokens/attribution';
+import type { BatchRequest, BatchView } from './analysis/tokens/batch-view';
+import type { ClippingView } from './analysis/tokens/clipping';
+import type { PassChoice } from './analysis/tokens/passes';
+import type { RolloutView } from './analysis/tokens/rollout-view';
+import type { TokenDetail } from './analysis/tokens/token-detail';
 import type { Changes } from './analysis/what-if/changes';
 import type { WhatIf } from './analysis/what-if/what-if';
 
-export type { Account, Fate } from './analysis/account';
-export type { Attribution, Culprit, MeasureId } from './analysis/attribution';
+export type { Account, Fate } from './analysis/tokens/account';
+export type { Attribution, Culprit, MeasureId } from './analysis/tokens/attribution';
 export type { Evidence, Finding, RuleSettings, Severity } from './analysis/findings/finding';
-export type { Growth, StepRange } from './analysis/phrases';
+export type { Growth, StepRange } from './analysis/rollouts/phrases';
 export type { RescoredRow, Rescoring } from './analysis/rescore/rescore';
-export type { SearchSlice, StepMatches } from './analysis/search';
+export type { SearchSlice, StepMatches } from './analysis/rollouts/search';
 export type { ChangeName, Changes } from './analysis/what-if/changes';
 export type { WhatIf, WhatIfFigure } from './analysis/what-if/what-if';
-export type { Band, BandSet } from './analysis/bands';
-export type { BatchMap } from './analysis/batch-map';
-export type { BatchView, GroupView } from './analysis/batch-view';
-export type { ClippedToken, ClippingView, RatioPoint } from './analysis/clipping';
-export type { ComparedSeries, ComparedSetting } from './analysis/comparison';
-export type { Distribution, Distributions } from './analysis/distributions';
-export type { Curve, CurveOptions, Reading } from './analysis/curves';
+export type { Band, BandSet } from './analysis/curves/bands';
+export type { BatchMap } from './analysis/tokens/batch-map';
+export type { BatchView, GroupView } from './analysis/tokens/batch-view';
+export type { ClippedToken, ClippingView, RatioPoint } from './analysis/tokens/clipping';
+export type { ComparedSeries, ComparedSetting } from './analysis/curves/comparison';
+export type { Distribution, Distributions } from './analysis/rollouts/distributions';
+export type { Curve, CurveOptions, Reading } from './analysis/curves/curves';
 export type { Overview, RunSummary, SeriesInfo } from './analysis/overview';
-export type { PassChoice } from './analysis/passes';
-export type { RolloutView, TokenView } from './analysis/rollout-view';
-export type { GroupOrder, TokenPlace } from './analysis/selection';
+export type { PassChoice } from './analysis/tokens/passes';
+export type { RolloutView, TokenView } from './analysis/tokens/rollout-view';
+export type { GroupOrder, TokenPlace } from './analysis/rollouts/selection';
 export type { SettingRow } from './analysis/setting-rows';
-export type { SignalInfo } from './analysis/signals';
-export type { TokenDetail, TokenPass } from './analysis/token-detail';
-export type { Unit } from './runs/concept-table';
-export type { ConceptId } from './runs/concepts';
-export type { Framework } from './runs/frameworks';
-export type { RunStatus } from './runs/run';
-export type { LengthLimits, Message, UnusedReason } from './runs/step';
+export type { SignalInfo } from './analysis/tokens/signals';
+export type { TokenDetail, TokenPass } from './analysis/tokens/token-detail';
+export type { Unit } from './run/concepts';
+export type { ConceptId } from './frameworks/meanings';
+export type { Framework } from './frameworks';
+export type { RunStatus } from './run/run';
+export type { LengthLimits, Message, UnusedReason } from './run/step';
 
 /** A run, or why it cannot be read. */
 export type RunEntry =

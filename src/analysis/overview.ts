@@ -1,13 +1,13 @@
+import { cautionFor, meaningsIn, seriesFor, type ConceptId } from '../frameworks/meanings';
+import { asString } from '../platform/json';
 import { mean } from '../rl/statistics';
-import { CONCEPTS, DERIVED, type Concept } from '../runs/concept-table';
-import { cautionFor, meaningsIn, seriesFor, type ConceptId } from '../runs/concepts';
-import { asString } from '../runs/io/json';
-import { lowerBound } from '../runs/metrics';
-import type { Run, RunInfo } from '../runs/run';
-import { bandsOf, type Bands } from './bands';
+import { CONCEPTS, DERIVED, type Concept } from '../run/concepts';
+import { lowerBound } from '../run/metrics';
+import type { Run, RunInfo } from '../run/run';
+import { bandsOf, type Bands } from './curves/bands';
+import { replicateOf, type Replicate } from './curves/seeds';
 import { findingsOf } from './findings';
 import type { Finding, RuleSettings } from './findings/finding';
-import { replicateOf, type Replicate } from './seeds';
 import { keyIn } from './trainer-keys';
 
 /** The steps whose pace sets the time left. */

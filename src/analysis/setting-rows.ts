@@ -1,8 +1,8 @@
 import { configKeys } from '../config/keys';
 import { presetNamed } from '../config/presets';
 import { resolveConfig } from '../config/resolve';
-import { flattenSettings, settingAt, type Settings } from '../config/settings';
-import type { Framework } from '../runs/frameworks';
+import type { Framework } from '../frameworks';
+import { flattenSettings, settingAt, type Settings } from '../platform/settings';
 
 export interface SettingRow {
   /** Dotted. */

@@ -1,7 +1,7 @@
 // What each trainer calls the settings that findings and what-if lead to.
-import { settingAt } from '../config/settings';
-import type { Framework } from '../runs/frameworks';
-import type { RunInfo } from '../runs/run';
+import type { Framework } from '../frameworks';
+import { settingAt } from '../platform/settings';
+import type { RunInfo } from '../run/run';
 
 type Keys = Readonly<Partial<Record<'rollscope' | 'verl' | 'trl' | 'openrlhf', string>>>;
 

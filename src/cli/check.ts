@@ -7,9 +7,9 @@ import {
   type Severity,
 } from '../analysis/findings/finding';
 import { RULES } from '../analysis/findings/rules';
-import { InputError } from '../runs/io/errors';
-import { stringifyJson } from '../runs/io/json';
-import { openRun, withSettledStatus } from '../runs/open';
+import { openRun, withSettledStatus } from '../logs/open';
+import { InputError } from '../platform/errors';
+import { stringifyJson } from '../platform/json';
 import { formatCount, formatSteps } from '../shared/format';
 import { printable, printError, write, type OutputOptions } from './output';
 

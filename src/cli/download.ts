@@ -1,5 +1,5 @@
-import { InputError } from '../runs/io/errors';
-import { stringifyJson } from '../runs/io/json';
+import { InputError } from '../platform/errors';
+import { stringifyJson } from '../platform/json';
 import { bestEngine } from '../train/engine/native-cache';
 import { cachedModel, hubCache, parseModelId } from '../train/hub/cache';
 import { completeModel, downloadModel } from '../train/hub/download';

@@ -1,9 +1,9 @@
 // `rollscope dpo`: the dpo preset, set by flags.
 import { constants, copyFileSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
-import { RUN_FILE, SYNTHETIC_FILE } from '../runs/folder/layout';
-import { atPath, fileError, InputError } from '../runs/io/errors';
-import type { Installation } from '../train/installation';
+import { atPath, fileError, InputError } from '../platform/errors';
+import type { Installation } from '../platform/installation';
+import { RUN_FILE, SYNTHETIC_FILE } from '../store/layout';
 import { trainCommand, type TrainOptions } from './train';
 import { flagLayer, namedLayer } from './train-config';
 

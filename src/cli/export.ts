@@ -1,5 +1,5 @@
-import { stringifyJson } from '../runs/io/json';
-import { openRun } from '../runs/open';
+import { openRun } from '../logs/open';
+import { stringifyJson } from '../platform/json';
 import { exportRun, type ExportRequest } from '../service/export';
 import { formatCount } from '../shared/format';
 import { printable, printError, write, type OutputOptions } from './output';

@@ -2,11 +2,11 @@
 import { Command, CommanderError, Option } from 'commander';
 import { join } from 'node:path';
 import { version } from '../../package.json';
-import { InputError } from '../runs/io/errors';
-import { hideSecretsInText } from '../runs/io/secrets';
+import { InputError } from '../platform/errors';
+import { installationAt } from '../platform/installation';
+import { hideSecretsInText } from '../platform/secrets';
 import { EXPORT_DATA } from '../service/export';
 import { setUpNativeEngine } from '../train/engine/native-setup';
-import { installationAt } from '../train/installation';
 import { checkCommand } from './check';
 import { downloadCommand } from './download';
 import { exportCommand } from './export';

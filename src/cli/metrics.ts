@@ -1,5 +1,5 @@
-import { stringifyJson } from '../runs/io/json';
-import { openRun, withSettledStatus } from '../runs/open';
+import { openRun, withSettledStatus } from '../logs/open';
+import { stringifyJson } from '../platform/json';
 import { metricsDocument } from '../service/documents';
 import { formatCount, formatNumber } from '../shared/format';
 import { printable, printError, table, write, type OutputOptions } from './output';

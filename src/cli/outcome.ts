@@ -1,9 +1,9 @@
 // What a run achieved on held-out data. Its JSON fields are a contract.
-import { settingAt } from '../config/settings';
-import { meaningOf, type ConceptId } from '../runs/concepts';
-import { OWN_DATA } from '../runs/folder/layout';
-import type { Run, RunStatus } from '../runs/run';
+import { meaningOf, type ConceptId } from '../frameworks/meanings';
+import { settingAt } from '../platform/settings';
+import type { Run, RunStatus } from '../run/run';
 import { formatNumber, formatShare, formatSigned } from '../shared/format';
+import { OWN_DATA } from '../store/layout';
 
 const FIGURES = {
   preference_accuracy: { concept: 'held-out-preference-accuracy', format: formatShare },

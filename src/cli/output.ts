@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { atPath } from '../runs/io/errors';
-import { hideSecretsInText } from '../runs/io/secrets';
+import { atPath } from '../platform/errors';
+import { hideSecretsInText } from '../platform/secrets';
 import { printable } from '../shared/printable';
 
 export { printable };

@@ -1,5 +1,5 @@
+import { conceptOf, type ConceptId } from '../frameworks/meanings';
 import { formatDuration, formatNumber, formatShare, formatSigned } from '../shared/format';
-import { conceptOf, type ConceptId } from '../runs/concepts';
 
 const BAR_WIDTH = 20;
 

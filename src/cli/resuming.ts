@@ -2,11 +2,11 @@
 import { resolve } from 'node:path';
 import { describeChange, planResume, type Resumption } from '../config/resuming';
 import { missingSecrets, withoutSecrets } from '../config/reward-secrets';
-import { mergeSettings, settingAt } from '../config/settings';
 import { describeCode, doubtAbout, userCodeIn } from '../config/user-code';
-import { fileError, InputError } from '../runs/io/errors';
-import { expandHome, samePath } from '../runs/io/files';
-import type { Run } from '../runs/run';
+import { fileError, InputError } from '../platform/errors';
+import { expandHome, samePath } from '../platform/files';
+import { mergeSettings, settingAt } from '../platform/settings';
+import type { Run } from '../run/run';
 import type { Layer } from './train-config';
 
 export interface ResumeFlags {

@@ -1,7 +1,7 @@
-import { parseQuery, QueryError } from '../analysis/query';
-import { InputError } from '../runs/io/errors';
-import { stringifyJson } from '../runs/io/json';
-import { openRun } from '../runs/open';
+import { parseQuery, QueryError } from '../analysis/rollouts/query';
+import { openRun } from '../logs/open';
+import { InputError } from '../platform/errors';
+import { stringifyJson } from '../platform/json';
 import { rolloutDocuments, type RolloutDocument } from '../service/documents';
 import { formatCount, formatNumber, formatSigned } from '../shared/format';
 import { printable, printError, table, write, type OutputOptions } from './output';

@@ -1,6 +1,6 @@
 // The split and the steps that --split and --step name.
-import { fileError } from '../runs/io/errors';
-import { TRAIN_SPLIT, type Run } from '../runs/run';
+import { fileError } from '../platform/errors';
+import { TRAIN_SPLIT, type Run } from '../run/run';
 import { formatCount } from '../shared/format';
 
 /** A run that has only held-out rollouts gives those. */

@@ -5,9 +5,9 @@ import { fileSettingsFor } from '../config/resuming';
 import { withoutSecrets } from '../config/reward-secrets';
 import { settingsInUse } from '../config/scope';
 import { MAX_SWEEP_RUNS } from '../config/sweep';
-import type { PlannedRun } from '../runs/folder/sweep';
-import { InputError } from '../runs/io/errors';
-import { hideSecretsInText } from '../runs/io/secrets';
+import { InputError } from '../platform/errors';
+import { hideSecretsInText } from '../platform/secrets';
+import type { PlannedRun } from '../store/sweep';
 import { pinInputs } from '../train/inputs';
 import { downloadProgress } from './download';
 import {

@@ -1,6 +1,6 @@
 // Each variant's held-out figures, over the seeds that finished. Its JSON fields are a contract.
 import { mean } from '../rl/statistics';
-import type { Run } from '../runs/run';
+import type { Run } from '../run/run';
 import { FIGURE_NAMES, formatFigure, outcomeOf, type Figure, type Outcome } from './outcome';
 import { printable, table } from './output';
 

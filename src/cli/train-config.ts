@@ -5,9 +5,9 @@ import { parseOverride } from '../config/override';
 import { anchored, missingInputs } from '../config/paths';
 import { resolveConfig, type SettingProblem } from '../config/resolve';
 import type { Backend, RunConfig } from '../config/schema';
-import { settingAt, singleSetting, type Settings } from '../config/settings';
-import { describeError, fileError, InputError } from '../runs/io/errors';
-import { readText } from '../runs/io/text';
+import { describeError, fileError, InputError } from '../platform/errors';
+import { settingAt, singleSetting, type Settings } from '../platform/settings';
+import { readText } from '../platform/text';
 
 export interface ConfigFlags {
   readonly preset?: string;

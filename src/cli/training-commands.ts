@@ -1,8 +1,8 @@
 // The flags of the commands that train. TensorFlow.js takes a while to load, so each is imported when it runs.
 import { Option, type Command } from 'commander';
 import { BACKENDS, PRESET_NAMES } from '../config/schema';
+import type { Installation } from '../platform/installation';
 import { DPO_LOSS_TYPES } from '../rl/losses/dpo';
-import type { Installation } from '../train/installation';
 import type { DpoOptions } from './dpo';
 import { decimal, json, repeated, wholeNumber } from './flags';
 import { launchCommand } from './launch';

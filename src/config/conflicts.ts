@@ -1,9 +1,9 @@
 // Settings that are each valid, and cannot hold together.
+import { flattenSettings, settingAt } from '../platform/settings';
 import { PRESETS } from './presets';
 import type { RunConfig } from './schema';
 import { readsKey } from './scope';
 import { MAX_BUILT_IN_RESPONSE } from './sections/fields';
-import { flattenSettings, settingAt } from './settings';
 
 /** The message, then the keys concerned. */
 export type Conflict = readonly [message: string, ...keys: string[]];

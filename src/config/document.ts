@@ -6,10 +6,10 @@ import {
   type Node,
   type ParseError,
 } from 'jsonc-parser';
+import type { Settings } from '../platform/settings';
 import { namesCommand, type CommandConfig } from './command';
 import { resolveCommand, resolveConfig, resolveSweep, type SettingProblem } from './resolve';
 import type { RunConfig } from './schema';
-import type { Settings } from './settings';
 import type { Sweep } from './sweep';
 
 export const CONFIG_SUFFIX = '.rollscope.jsonc';

@@ -1,5 +1,5 @@
+import { singleSetting, type Settings } from '../platform/settings';
 import { configKeys, unknownKeyMessage } from './keys';
-import { singleSetting, type Settings } from './settings';
 
 const WORDS = new Map<string, unknown>([
   ['true', true],

@@ -1,9 +1,9 @@
 // The settings that name files.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { expandHome } from '../runs/io/files';
+import { expandHome } from '../platform/files';
+import { isSettings, type Settings } from '../platform/settings';
 import type { SettingProblem } from './resolve';
-import { isSettings, type Settings } from './settings';
 
 const PATH_KEY =
   /^(model|data\.(train|val)_files(\.\d+)?|(actor\.policy_loss|custom_reward_function|reward_model\.(model|parts\.\d+)|replay)\.path|dpo\.save_dir)$/;

@@ -1,6 +1,6 @@
 // The rates and batch sizes are tuned for the built-in model. docs/benchmarks.md has the results.
+import { mergeSettings } from '../platform/settings';
 import type { PartialConfig, PresetName } from './schema';
-import { mergeSettings } from './settings';
 
 /** What a run does in a step. All the online algorithms share one loop. */
 export type Method = 'online' | 'sft' | 'reward-model' | 'dpo';

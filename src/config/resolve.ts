@@ -1,11 +1,11 @@
 import type * as z from 'zod';
-import { hideSecrets } from '../runs/io/secrets';
+import { hideSecrets } from '../platform/secrets';
+import { mergeSettings, settingAt, type Settings } from '../platform/settings';
 import { commandSchema, type CommandConfig } from './command';
 import { conflicts } from './conflicts';
 import { unknownKeyMessage } from './keys';
 import { presetNamed } from './presets';
 import { runConfigSchema, type RunConfig } from './schema';
-import { mergeSettings, settingAt, type Settings } from './settings';
 import { sweepSchema, type Sweep } from './sweep';
 
 export interface SettingProblem {

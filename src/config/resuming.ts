@@ -1,17 +1,17 @@
 // The settings that a stored run goes on with, and how its config file has changed since.
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { relocated } from '../runs/folder/moved';
-import { describeError, fileError } from '../runs/io/errors';
-import { readText } from '../runs/io/text';
-import type { StoredSettings } from '../runs/run';
+import { describeError, fileError } from '../platform/errors';
+import { isSettings, mergeSettings, settingAt, type Settings } from '../platform/settings';
+import { readText } from '../platform/text';
+import type { StoredSettings } from '../run/run';
+import { relocated } from '../store/moved';
 import { ConfigDocument, MAX_CONFIG_BYTES } from './document';
 import { anchored, mapPaths } from './paths';
 import { resolveConfig } from './resolve';
 import { withoutSecrets, withSecretsFrom } from './reward-secrets';
 import type { RunConfig } from './schema';
 import { settingsInUse } from './scope';
-import { isSettings, mergeSettings, settingAt, type Settings } from './settings';
 
 /** A checkpoint fits only a run that keeps these. By dotted key. */
 const FIXED: Readonly<Record<string, (config: RunConfig) => unknown>> = {

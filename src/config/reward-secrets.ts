@@ -1,7 +1,7 @@
 // The secrets of a run config. They can stand only in a reward function's `reward_kwargs`.
 import { basename } from 'node:path';
-import { hideSecrets, holdsHiddenSecret } from '../runs/io/secrets';
-import { flattenSettings, isSettings, settingAt, type Settings } from './settings';
+import { hideSecrets, holdsHiddenSecret } from '../platform/secrets';
+import { flattenSettings, isSettings, settingAt, type Settings } from '../platform/settings';
 
 /** `custom_reward_function`, and each of `reward_model.parts`, with its dotted key. */
 export function rewardFunctionsIn(settings: Settings): [key: string, use: Settings][] {

@@ -1,11 +1,11 @@
 // How a stored run called a reward function, so that re-scoring can call it in the same way.
-import { samePath } from '../runs/io/files';
-import { asNumber } from '../runs/io/json';
-import { holdsHiddenSecret } from '../runs/io/secrets';
-import type { StoredSettings } from '../runs/run';
+import { samePath } from '../platform/files';
+import { asNumber } from '../platform/json';
+import { holdsHiddenSecret } from '../platform/secrets';
+import { isSettings, type Settings } from '../platform/settings';
+import type { StoredSettings } from '../run/run';
 import { planResume } from './resuming';
 import { rewardFunctionsIn } from './reward-secrets';
-import { isSettings, type Settings } from './settings';
 
 export interface RewardUse {
   /** With the real values of their secrets. */

@@ -1,7 +1,7 @@
 // Which keys each method reads. An entry is a key, or a whole section.
+import { flattenSettings, isSettings, settingAt, type Settings } from '../platform/settings';
 import { PRESETS, type Method } from './presets';
 import { runConfigSchema, type RunConfig } from './schema';
-import { flattenSettings, isSettings, settingAt, type Settings } from './settings';
 
 const OFFLINE_ONLY = ['data.num_synthetic_samples', 'trainer.total_epochs'];
 const ONLINE_ONLY = [

@@ -1,8 +1,14 @@
+import {
+  isSettings,
+  mergeSettings,
+  settingAt,
+  singleSetting,
+  type Settings,
+} from '../platform/settings';
 import { configKeys } from './keys';
 import { PRESETS } from './presets';
 import { runConfigSchema, type PresetName, type RunConfig } from './schema';
 import { readsKey } from './scope';
-import { isSettings, mergeSettings, settingAt, singleSetting, type Settings } from './settings';
 
 /** The settings that people change first. Completion offers the rest. */
 const SHOWN = [

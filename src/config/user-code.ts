@@ -1,10 +1,10 @@
 // The user's code that a config names. A run folder can come from anyone, so resuming checks where that code is.
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { projectOf } from '../runs/folder/runs-folder';
-import { contains } from '../runs/io/files';
+import { contains } from '../platform/files';
+import { isSettings, settingAt, type Settings } from '../platform/settings';
+import { projectOf } from '../store/runs-folder';
 import { rewardFunctionsIn } from './reward-secrets';
-import { isSettings, settingAt, type Settings } from './settings';
 
 export interface UserCode {
   readonly path: string;

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { describeError } from '../runs/io/errors';
+import { describeError } from '../platform/errors';
 import { inert } from './text';
 
 export function showError(error: unknown): void {

@@ -1,7 +1,7 @@
 // VS Code's copy of a file lags behind the disk where its watcher misses changes, as on a network
 // drive. A line that is chosen in such a copy is the wrong one once the file has been read again.
 import * as vscode from 'vscode';
-import { readText } from '../runs/io/text';
+import { readText } from '../platform/text';
 import { codeColumn } from './columns';
 
 const RELOAD_MS = 10_000;

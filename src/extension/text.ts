@@ -1,5 +1,5 @@
 // Text from files stays text.
-import { hideSecretsInText } from '../runs/io/secrets';
+import { hideSecretsInText } from '../platform/secrets';
 
 /**
  * Text for a notification. VS Code turns `[label](command:…)` there into a live link, and run names,

@@ -1,8 +1,8 @@
 // Saying where the user's code went wrong.
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { InputError } from '../runs/io/errors';
-import { contains } from '../runs/io/files';
+import { InputError } from '../platform/errors';
+import { contains } from '../platform/files';
 import type { Failure } from './messages';
 
 export const timeoutMessage = (seconds: number): string =>

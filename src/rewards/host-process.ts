@@ -1,9 +1,9 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { describeError } from '../runs/io/errors';
-import { parseJson, stringifyJson } from '../runs/io/json';
-import { killGroup, OWN_GROUP } from '../runs/io/process-group';
-import { hideSecretsInText, hideValues, secretValues } from '../runs/io/secrets';
+import { describeError } from '../platform/errors';
+import { parseJson, stringifyJson } from '../platform/json';
+import { killGroup, OWN_GROUP } from '../platform/process-group';
+import { hideSecretsInText, hideValues, secretValues } from '../platform/secrets';
 import { quoted, timeoutMessage } from './blame';
 import { REPLY_MARK, type Failure, type Frame, type HostReply, type HostRequest } from './messages';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileError } from '../runs/io/errors';
-import { findProgram } from '../runs/io/programs';
+import { fileError } from '../platform/errors';
+import { findProgram } from '../platform/programs';
 
 /** The editor sets it to the workspace's interpreter. */
 export const PYTHON_VARIABLE = 'ROLLSCOPE_PYTHON';

@@ -1,5 +1,5 @@
 // What Rollscope and a reward host say to each other, a line of JSON each. reward_host.py follows it too.
-import type { JsonObject } from '../runs/io/json';
+import type { JsonObject } from '../platform/json';
 
 /** One response, with all that either signature may ask for. */
 export interface RewardSample {

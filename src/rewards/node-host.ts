@@ -2,8 +2,8 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { inspect } from 'node:util';
-import { endWithParent } from '../runs/io/process-group';
-import { isObject, stringifyJson, type JsonObject } from '../runs/io/json';
+import { isObject, stringifyJson, type JsonObject } from '../platform/json';
+import { endWithParent } from '../platform/process-group';
 import {
   KWARGS_VARIABLE,
   REPLY_MARK,

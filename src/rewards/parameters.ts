@@ -1,5 +1,5 @@
 // JavaScript has no keyword arguments, so a function's parameters are read from its source and filled by name.
-import type { JsonObject } from '../runs/io/json';
+import type { JsonObject } from '../platform/json';
 import { Refusal, type UserFunction } from './user-code';
 
 export const VERL_ORDER = ['data_source', 'solution_str', 'ground_truth', 'extra_info'];

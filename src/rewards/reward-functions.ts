@@ -1,8 +1,8 @@
 // The user's reward functions: those of one language share a process, which lives as long as the run.
 import { extname } from 'node:path';
-import { nodeEnvironment, programEnvironment } from '../runs/io/environment';
-import { fileError } from '../runs/io/errors';
-import { asNumber, isObject, stringifyJson, type JsonObject } from '../runs/io/json';
+import { nodeEnvironment, programEnvironment } from '../platform/environment';
+import { fileError } from '../platform/errors';
+import { asNumber, isObject, stringifyJson, type JsonObject } from '../platform/json';
 import { blame, quoted } from './blame';
 import { HostProcess } from './host-process';
 import { pythonFor } from './interpreter';

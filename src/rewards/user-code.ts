@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import { extname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { transform } from 'sucrase';
-import { readText } from '../runs/io/text';
-import { withinTime } from '../runs/io/time-limit';
+import { readText } from '../platform/text';
+import { withinTime } from '../platform/time-limit';
 import { timeoutMessage } from './blame';
 import type { Failure, Frame } from './messages';
 

@@ -1,34 +1,34 @@
 // What each of the protocol's questions is answered with.
 
-import { accountFor } from '../analysis/account';
-import { attribute } from '../analysis/attribution';
-import { batchView, usablePass } from '../analysis/batch-view';
-import { countClipped } from '../analysis/clip-counts';
-import { clippingView } from '../analysis/clipping';
-import { compareSeries, compareSettings } from '../analysis/comparison';
+import { compareSeries, compareSettings } from '../analysis/curves/comparison';
 import {
   curveOf,
   readingAt,
   type Curve,
   type CurveOptions,
   type Reading,
-} from '../analysis/curves';
+} from '../analysis/curves/curves';
+import { pooled, pooledUpTo } from '../analysis/curves/seeds';
 import { explain } from '../analysis/findings/explain';
 import { overviewOf } from '../analysis/overview';
-import { grownPhrases } from '../analysis/phrases';
-import { rolloutView } from '../analysis/rollout-view';
-import { searchSlice } from '../analysis/search';
-import { pooled, pooledUpTo } from '../analysis/seeds';
-import { nextClippedToken, selectsByClipping } from '../analysis/selection';
+import { grownPhrases } from '../analysis/rollouts/phrases';
+import { searchSlice } from '../analysis/rollouts/search';
+import { nextClippedToken, selectsByClipping } from '../analysis/rollouts/selection';
 import { settingRows } from '../analysis/setting-rows';
-import { signalsOf } from '../analysis/signals';
-import { tokenDetail } from '../analysis/token-detail';
+import { accountFor } from '../analysis/tokens/account';
+import { attribute } from '../analysis/tokens/attribution';
+import { batchView, usablePass } from '../analysis/tokens/batch-view';
+import { countClipped } from '../analysis/tokens/clip-counts';
+import { clippingView } from '../analysis/tokens/clipping';
+import { rolloutView } from '../analysis/tokens/rollout-view';
+import { signalsOf } from '../analysis/tokens/signals';
+import { tokenDetail } from '../analysis/tokens/token-detail';
 import { withChanges, type Changes } from '../analysis/what-if/changes';
 import { baselineIn, whatIf } from '../analysis/what-if/what-if';
 import type { Params, Result, RunQueries } from '../protocol';
-import type { Series } from '../runs/metrics';
-import { TRAIN_SPLIT, type Run } from '../runs/run';
-import type { Step } from '../runs/step';
+import type { Series } from '../run/metrics';
+import { TRAIN_SPLIT, type Run } from '../run/run';
+import type { Step } from '../run/step';
 
 type Answers = {
   [M in keyof RunQueries]: (

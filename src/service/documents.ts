@@ -1,14 +1,14 @@
 // The JSON that the command line prints. Its fields are a contract: add to them, but keep them.
 
-import { clipCounts } from '../analysis/clip-counts';
-import { tokenData } from '../analysis/passes';
-import type { Filter } from '../analysis/query';
-import { filterRollouts } from '../analysis/selection';
+import type { Filter } from '../analysis/rollouts/query';
+import { filterRollouts } from '../analysis/rollouts/selection';
+import { clipCounts } from '../analysis/tokens/clip-counts';
+import { tokenData } from '../analysis/tokens/passes';
 import { CLIP_STATES, type ClipState } from '../rl/losses/policy-loss';
-import { DERIVED } from '../runs/concept-table';
-import type { Series } from '../runs/metrics';
-import type { Run, RunStatus } from '../runs/run';
-import type { Rollout, RolloutText, Step, UnusedReason } from '../runs/step';
+import { DERIVED } from '../run/concepts';
+import type { Series } from '../run/metrics';
+import type { Run, RunStatus } from '../run/run';
+import type { Rollout, RolloutText, Step, UnusedReason } from '../run/step';
 
 export interface MetricsDocument {
   readonly format: string;

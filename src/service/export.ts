@@ -6,12 +6,12 @@ import { open } from 'node:fs/promises';
 import { dirname, extname, resolve } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import Papa from 'papaparse';
-import { writeAtomicallyWith } from '../runs/io/atomic';
-import { fileError, InputError } from '../runs/io/errors';
-import { contains, samePath } from '../runs/io/files';
-import { stringifyJson } from '../runs/io/json';
-import { valueAt } from '../runs/metrics';
-import type { Run } from '../runs/run';
+import { writeAtomicallyWith } from '../platform/atomic';
+import { fileError, InputError } from '../platform/errors';
+import { contains, samePath } from '../platform/files';
+import { stringifyJson } from '../platform/json';
+import { valueAt } from '../run/metrics';
+import type { Run } from '../run/run';
 import { rolloutDocuments } from './documents';
 
 export const EXPORT_DATA = ['rollouts', 'metrics'] as const;

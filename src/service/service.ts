@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inTurns } from '../analysis/long-work';
 import { overviewOf, summarise, type Overview, type RunSummary } from '../analysis/overview';
+import { openRun, runsIn, SeveralRuns } from '../logs/open';
+import { LogSearch } from '../logs/search';
+import { describeError } from '../platform/errors';
 import type { Params, Result, RuleSettings, RunEntry, RunQueries } from '../protocol';
-import { isRunFolder } from '../runs/folder/reader';
-import { describeError } from '../runs/io/errors';
-import { LogSearch } from '../runs/logs/search';
-import { openRun, runsIn, SeveralRuns } from '../runs/open';
-import type { Run, StoredSettings } from '../runs/run';
+import type { Run, StoredSettings } from '../run/run';
+import { isRunFolder } from '../store/reader';
 import { ANSWERS } from './answers';
 import { exportRun, type ExportRequest } from './export';
 import { WorkspaceSearch } from './workspace-search';

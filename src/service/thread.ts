@@ -1,8 +1,8 @@
 // The extension's worker thread: all reading and analysis happens here, off the extension host.
 
 import { parentPort } from 'node:worker_threads';
+import { describeError } from '../platform/errors';
 import type { Reply } from '../protocol';
-import { describeError } from '../runs/io/errors';
 import { collectIfGrown } from './garbage';
 import { RunService, type ServiceCall } from './service';
 

@@ -1,9 +1,9 @@
+import { addressOf, parseAddress } from '../logs/address';
+import type { ImportedRun } from '../logs/imported-run';
+import { runInFolder, runOfFile } from '../logs/open';
+import type { LogSearch } from '../logs/search';
+import { describeError } from '../platform/errors';
 import type { RunEntry } from '../protocol';
-import { describeError } from '../runs/io/errors';
-import { addressOf, parseAddress } from '../runs/logs/address';
-import type { ImportedRun } from '../runs/logs/imported-run';
-import type { LogSearch } from '../runs/logs/search';
-import { runInFolder, runOfFile } from '../runs/open';
 
 /** A search waits this many times as long as the last one took, within these bounds. */
 const REST = { factor: 30, leastMs: 4000, mostMs: 120_000 };

@@ -5,14 +5,14 @@ import { mapPaths } from '../config/paths';
 import { resolveConfig } from '../config/resolve';
 import { fixedKeysChanged } from '../config/resuming';
 import type { RunConfig } from '../config/schema';
-import { settingAt } from '../config/settings';
-import { attemptNumbers, endOfAttempt } from '../runs/folder/attempt';
-import { checkpointSteps } from '../runs/folder/checkpoints';
-import { attemptFolder, RUN_FILE, SYNTHETIC_FILE, VOCAB_FILE } from '../runs/folder/layout';
-import { relocated } from '../runs/folder/moved';
-import { fileError } from '../runs/io/errors';
-import { openRun, withSettledStatus } from '../runs/open';
-import type { Run } from '../runs/run';
+import { openRun, withSettledStatus } from '../logs/open';
+import { fileError } from '../platform/errors';
+import { settingAt } from '../platform/settings';
+import type { Run } from '../run/run';
+import { attemptNumbers, endOfAttempt } from '../store/attempt';
+import { checkpointSteps } from '../store/checkpoints';
+import { attemptFolder, RUN_FILE, SYNTHETIC_FILE, VOCAB_FILE } from '../store/layout';
+import { relocated } from '../store/moved';
 
 export interface AttemptPlan {
   readonly number: number;

@@ -1,15 +1,15 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { createFolderAtomically, writeAtomically, writeJson } from '../platform/atomic';
+import { atPath, describeError, errorCode, fileError, InputError } from '../platform/errors';
+import { isCount, readJsonObject, type JsonObject } from '../platform/json';
 import {
   checkpointFolder,
   checkpointSteps,
   verifyChecksums,
   writeChecksums,
-} from '../runs/folder/checkpoints';
-import { CHECKPOINTS_FOLDER } from '../runs/folder/layout';
-import { createFolderAtomically, writeAtomically, writeJson } from '../runs/io/atomic';
-import { atPath, describeError, errorCode, fileError, InputError } from '../runs/io/errors';
-import { isCount, readJsonObject, type JsonObject } from '../runs/io/json';
+} from '../store/checkpoints';
+import { CHECKPOINTS_FOLDER } from '../store/layout';
 import type { Model } from './model/model';
 import { restoreModel, writeModel } from './model/model-folder';
 import { WeightFiles } from './model/weight-files';

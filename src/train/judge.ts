@@ -1,10 +1,10 @@
 // A response's score: the weighted sum of the user's functions, a reward model and the built-in scorer.
 import type { RunConfig } from '../config/schema';
+import { fileError } from '../platform/errors';
+import type { Installation } from '../platform/installation';
+import type { JsonObject } from '../platform/json';
 import { RewardHosts } from '../rewards/reward-functions';
-import { fileError } from '../runs/io/errors';
-import type { JsonObject } from '../runs/io/json';
 import type { Problem } from './data/problem';
-import type { Installation } from './installation';
 import { meanFigures, type StepMetrics } from './metrics';
 import type { Model } from './model/model';
 import { readRewardModel } from './models';

@@ -1,6 +1,6 @@
 // The loop that every method runs in: train, evaluate, record, checkpoint.
 import { setImmediate as yieldToSignals } from 'node:timers/promises';
-import type { AttemptWriter } from '../runs/folder/writer';
+import type { AttemptWriter } from '../store/writer';
 import { saveCheckpoint } from './checkpoint';
 import type { Method, Setting, StepResult } from './method';
 import type { StepMetrics } from './metrics';

@@ -1,11 +1,11 @@
 // What the loop asks of a way to train, and what it gives it.
 import type { RunConfig } from '../config/schema';
-import type { StepRecord } from '../runs/folder/step-encoder';
-import type { JsonObject } from '../runs/io/json';
+import type { Installation } from '../platform/installation';
+import type { JsonObject } from '../platform/json';
+import type { MachineShare } from '../platform/machine';
+import type { StepRecord } from '../store/step-encoder';
 import type { Saved, TrainingState } from './checkpoint';
-import type { Installation } from './installation';
 import type { Judge } from './judge';
-import type { MachineShare } from './machine';
 import type { StepMetrics } from './metrics';
 import type { Model } from './model/model';
 

@@ -1,11 +1,11 @@
 // The models that a config names.
 import { PRESETS } from '../config/presets';
 import type { RunConfig } from '../config/schema';
+import { fileError, InputError } from '../platform/errors';
+import type { Installation } from '../platform/installation';
 import { randomStream } from '../rl/random';
-import type { VocabularyData } from '../runs/folder/vocabulary';
-import { fileError, InputError } from '../runs/io/errors';
-import type { Installation } from './installation';
-import type { Setting } from './method';
+import type { VocabularyData } from '../store/vocabulary';
+import type { MachineShare } from '../platform/machine';
 import { allLinears, isTarget, type Lora } from './model/lora';
 import { checkFits, isLarge } from './model/memory';
 import {
@@ -71,7 +71,11 @@ export function loraFor(
 
 /** Throws if a sequence of this many tokens would not fit in memory. */
 export function checkLengthFits(
-  { reference, config, machine }: Pick<Setting, 'reference' | 'config' | 'machine'>,
+  {
+    reference,
+    config,
+    machine,
+  }: { reference: ModelFacts; config: RunConfig; machine: MachineShare },
   tokens: number,
 ): void {
   const room = { withLora: config.lora.rank !== 0, tokens, machine };

@@ -1,4 +1,4 @@
-import type { AttemptWriter } from '../runs/folder/writer';
+import type { AttemptWriter } from '../store/writer';
 
 /** A run's log. It holds what is said before the run has a folder to say it in. */
 export class RunLog {

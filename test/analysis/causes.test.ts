@@ -1,12 +1,12 @@
 // Search, phrases, attribution and the account of a step's tokens.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { accountFor } from '../../src/analysis/account';
-import { attribute } from '../../src/analysis/attribution';
-import { grownPhrases } from '../../src/analysis/phrases';
-import { promptKey } from '../../src/analysis/query';
-import { searchSlice } from '../../src/analysis/search';
-import { openRun } from '../../src/runs/open';
+import { grownPhrases } from '../../src/analysis/rollouts/phrases';
+import { promptKey } from '../../src/analysis/rollouts/query';
+import { searchSlice } from '../../src/analysis/rollouts/search';
+import { accountFor } from '../../src/analysis/tokens/account';
+import { attribute } from '../../src/analysis/tokens/attribution';
+import { openRun } from '../../src/logs/open';
 import { scratch } from '../support/cli';
 import { put, ROOT } from '../support/files';
 import { sum } from '../support/recompute';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compareSeries, compareSettings } from '../../src/analysis/comparison';
+import { compareSeries, compareSettings } from '../../src/analysis/curves/comparison';
 import { describeSeries } from '../../src/analysis/overview';
-import { openRun } from '../../src/runs/open';
+import { openRun } from '../../src/logs/open';
 import { FIXTURES, verlConfig, verlLine, verlLines } from '../support/logs';
 import { fileOf } from '../support/reading';
 

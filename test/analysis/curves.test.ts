@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { curveOf, readingAt } from '../../src/analysis/curves';
+import { curveOf, readingAt } from '../../src/analysis/curves/curves';
 
 const seriesOf = (value) => ({ step: value.map((_, i) => i + 1), value });
 

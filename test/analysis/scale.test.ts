@@ -2,12 +2,12 @@
 import fc from 'fast-check';
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { curveOf } from '../../src/analysis/curves';
-import { searchSlice } from '../../src/analysis/search';
-import { pooled } from '../../src/analysis/seeds';
+import { curveOf } from '../../src/analysis/curves/curves';
+import { pooled } from '../../src/analysis/curves/seeds';
+import { searchSlice } from '../../src/analysis/rollouts/search';
 import { argumentsFor } from '../../src/analysis/what-if/arguments';
-import { Metrics } from '../../src/runs/metrics';
-import { openRun } from '../../src/runs/open';
+import { openRun } from '../../src/logs/open';
+import { Metrics } from '../../src/run/metrics';
 import { ANSWERS } from '../../src/service/answers';
 import { scratch } from '../support/cli';
 import { scalarEvent } from '../support/events';

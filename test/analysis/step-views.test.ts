@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { batchView } from '../../src/analysis/batch-view';
-import { clippingView } from '../../src/analysis/clipping';
-import { rolloutView } from '../../src/analysis/rollout-view';
-import { tokenDetail } from '../../src/analysis/token-detail';
-import { nextClippedToken } from '../../src/analysis/selection';
-import { openRun } from '../../src/runs/open';
+import { nextClippedToken } from '../../src/analysis/rollouts/selection';
+import { batchView } from '../../src/analysis/tokens/batch-view';
+import { clippingView } from '../../src/analysis/tokens/clipping';
+import { rolloutView } from '../../src/analysis/tokens/rollout-view';
+import { tokenDetail } from '../../src/analysis/tokens/token-detail';
+import { openRun } from '../../src/logs/open';
 import { scratch } from '../support/cli';
 import { MICRO_BATCH, rolloutOf, runWith } from '../support/runs';
 

@@ -12,11 +12,11 @@ import { delimiter, dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { summarise } from '../../src/analysis/overview';
 import { ConfigDocument } from '../../src/config/document';
-import { linuxProcess } from '../../src/runs/io/process-identity';
-import { readLaunch } from '../../src/runs/launch/record';
-import { stopLaunch } from '../../src/runs/launch/stop';
-import { openRun } from '../../src/runs/open';
+import { stopLaunch } from '../../src/launch/stop';
+import { openRun } from '../../src/logs/open';
+import { linuxProcess } from '../../src/platform/process-identity';
 import { failureIn } from '../../src/shared/failure';
+import { readLaunch } from '../../src/store/launch-record';
 import { cli, cliJson, refusal, scratch, startCli } from '../support/cli';
 import { put, readJson, ROOT, until } from '../support/files';
 

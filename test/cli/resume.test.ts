@@ -12,8 +12,8 @@ import {
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { summarise } from '../../src/analysis/overview';
-import { stopRun } from '../../src/runs/folder/stop';
-import { openRun } from '../../src/runs/open';
+import { openRun } from '../../src/logs/open';
+import { stopRun } from '../../src/store/stop';
 import { cli, cliJson, refusal, scratch, startCli, trainArgs, trained } from '../support/cli';
 import { loggedRecords, put, readJson } from '../support/files';
 import { project, scoring, sleeping, steps } from '../support/projects';

@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { sweepRuns } from '../../src/runs/folder/sweep';
-import { hideSecrets } from '../../src/runs/io/secrets';
+import { hideSecrets } from '../../src/platform/secrets';
 import { RunService } from '../../src/service/service';
+import { sweepRuns } from '../../src/store/sweep';
 import { cli, cliJson, refusal, scratch } from '../support/cli';
 import { loggedRecords, put, readJson, ROOT } from '../support/files';
 import { verlLines } from '../support/logs';

@@ -1,9 +1,9 @@
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { stopSweep, sweepRuns } from '../../src/runs/folder/sweep';
-import { openRun } from '../../src/runs/open';
+import { openRun } from '../../src/logs/open';
 import { RunService } from '../../src/service/service';
+import { stopSweep, sweepRuns } from '../../src/store/sweep';
 import { cli, cliJson, refusal, scratch, sets, SMALL, startCli, trained } from '../support/cli';
 import { loggedRecords, put, readJson, ROOT, until } from '../support/files';
 import { project, sleeping, steps } from '../support/projects';

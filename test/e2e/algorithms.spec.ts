@@ -2,7 +2,7 @@
 import { expect } from '@playwright/test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { sweepIsGoing, sweepRuns } from '../../src/runs/folder/sweep';
+import { sweepIsGoing, sweepRuns } from '../../src/store/sweep';
 import { loggedRecords, put } from '../support/files';
 import { mean } from '../support/recompute';
 import { readStepFile } from '../support/step-file';

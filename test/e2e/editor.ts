@@ -14,12 +14,12 @@ import {
   install,
   serve,
 } from '../../scripts/code-server';
-import { attemptNumbers } from '../../src/runs/folder/attempt';
-import { localWriterPid } from '../../src/runs/folder/heartbeat';
-import { stopRun } from '../../src/runs/folder/stop';
-import { launchFolder } from '../../src/runs/launch/record';
-import { requestLaunchStop } from '../../src/runs/launch/stop';
-import { findProgram } from '../../src/runs/io/programs';
+import { requestLaunchStop } from '../../src/launch/stop';
+import { findProgram } from '../../src/platform/programs';
+import { attemptNumbers } from '../../src/store/attempt';
+import { localWriterPid } from '../../src/store/heartbeat';
+import { launchFolder } from '../../src/store/launch-record';
+import { stopRun } from '../../src/store/stop';
 import { CLI, put, readJson, ROOT, temporaryFolder } from '../support/files';
 import { startHub } from '../support/hub';
 
@@ -66,6 +66,7 @@ const asDesktop = ([node, entry]) => [
 const subfolders = (folder) =>
   existsSync(folder)
     ? readdirSync(folder)
+        .filter((name) => name !== '.gitignore')
         .sort()
         .map((name) => join(folder, name))
     : [];

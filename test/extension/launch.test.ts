@@ -3,7 +3,7 @@ import { cpSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { openRun } from '../../src/runs/open';
+import { openRun } from '../../src/logs/open';
 import { cliJson, scratch } from '../support/cli';
 import { loggedRecords, put, readJson, ROOT, until } from '../support/files';
 import { project, scoring, sleeping, steps } from '../support/projects';

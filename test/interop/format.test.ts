@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { VSIX } from '../../scripts/script';
-import { openRun } from '../../src/runs/open';
+import { openRun } from '../../src/logs/open';
 import { cliJson, scratch, trained } from '../support/cli';
 import { ROOT } from '../support/files';
 import { python } from './support';

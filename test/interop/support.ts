@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { afterAll, expect } from 'vitest';
 import { INTEROP_PYTHON } from '../../scripts/python-tools';
 import { whatIf } from '../../src/analysis/what-if/what-if';
-import { openRun } from '../../src/runs/open';
+import { openRun } from '../../src/logs/open';
 import { temporaryFolder } from '../support/files';
 
 export const TRAINERS = join(__dirname, 'trainers');

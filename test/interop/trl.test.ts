@@ -1,13 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { clippingView } from '../../src/analysis/clipping';
-import { tokenData } from '../../src/analysis/passes';
+import { INTEROP_PYTHON } from '../../scripts/python-tools';
+import { clippingView } from '../../src/analysis/tokens/clipping';
+import { tokenData } from '../../src/analysis/tokens/passes';
 import { whatIf } from '../../src/analysis/what-if/what-if';
 import { mean } from '../../src/rl/statistics';
 import { cliJson, refusal } from '../support/cli';
 import { readJson } from '../support/files';
-import { INTEROP_PYTHON } from '../../scripts/python-tools';
 import { expectReproduced, python, sharedFolder, stepsOf, TRAINERS, warningsIn } from './support';
 
 const CLIPPED = ['clip_ratio/region_mean', 'clip_ratio/high_mean', 'clip_ratio/low_mean'];

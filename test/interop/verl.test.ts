@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { INTEROP_PYTHON } from '../../scripts/python-tools';
-import { clippingView } from '../../src/analysis/clipping';
+import { clippingView } from '../../src/analysis/tokens/clipping';
 import { whatIf } from '../../src/analysis/what-if/what-if';
 import { mean } from '../../src/rl/statistics';
 import { cliJson } from '../support/cli';

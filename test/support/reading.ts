@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { openRun, SeveralRuns } from '../../src/runs/open';
+import { openRun, SeveralRuns } from '../../src/logs/open';
 import { metricsDocument, rolloutDocuments } from '../../src/service/documents';
 import { scratch } from './cli';
 import { put } from './files';

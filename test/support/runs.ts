@@ -1,6 +1,6 @@
 // Run folders with chosen contents, made by the product's own writer.
 
-import { AttemptWriter } from '../../src/runs/folder/writer';
+import { AttemptWriter } from '../../src/store/writer';
 
 /** Token ids 0 to 255 are bytes. */
 export const EOS = 256;

@@ -4,7 +4,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { readDataset } from '../../src/runs/datasets';
+import { readDataset } from '../../src/logs/datasets';
 import { cli, cliJson, presetArgs, refusal, scratch, trained } from '../support/cli';
 import { loggedRecords, put, readJson, ROOT } from '../support/files';
 import { FIXTURES } from '../support/logs';

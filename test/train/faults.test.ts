@@ -14,9 +14,9 @@ import {
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { openRun } from '../../src/logs/open';
+import { createFolderAtomically } from '../../src/platform/atomic';
 import { randomStream } from '../../src/rl/random';
-import { createFolderAtomically } from '../../src/runs/io/atomic';
-import { openRun } from '../../src/runs/open';
 import { rolloutDocuments } from '../../src/service/documents';
 import { cli, cliJson, scratch, startCli, trainArgs, trained } from '../support/cli';
 import { loggedRecords, put, ROOT, until } from '../support/files';

@@ -2,8 +2,8 @@
 // moment gives that gradient away: m ← 0.9·m + 0.1·g.
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { installationAt } from '../../src/platform/installation';
 import { startEngine } from '../../src/train/engine/engine';
-import { installationAt } from '../../src/train/installation';
 import { fullModel } from '../../src/train/model/model';
 import { openModel, restoreModel } from '../../src/train/model/model-folder';
 import { Parameters } from '../../src/train/model/parameters';

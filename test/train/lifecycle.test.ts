@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { stopRun } from '../../src/runs/folder/stop';
+import { stopRun } from '../../src/store/stop';
 import { cli, cliJson, refusal, scratch, startCli, trainArgs, trained } from '../support/cli';
 import { loggedRecords, put, trainerPid } from '../support/files';
 import { checkpoint, ENDLESS, expectResumesExactly, reaches } from '../support/resuming';

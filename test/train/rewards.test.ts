@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { configTemplate } from '../../src/config/template';
-import { findProgram } from '../../src/runs/io/programs';
+import { findProgram } from '../../src/platform/programs';
 import {
   cli,
   cliJson,

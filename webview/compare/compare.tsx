@@ -5,7 +5,7 @@ import {
   shownStatus,
   statusIcon,
   sweepState,
-} from '../../src/shared/status';
+} from '../../src/present/status';
 import { Icon } from '../components/icon';
 import { Loading, Notice } from '../components/states';
 import { Status } from '../components/status';

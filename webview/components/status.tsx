@@ -1,8 +1,8 @@
 import { signal } from '@preact/signals';
 import type { VNode } from 'preact';
+import { describeState, shownStatus, statusIcon } from '../../src/present/status';
 import type { RunSummary } from '../../src/protocol';
 import { formatAge, formatDuration } from '../../src/shared/format';
-import { describeState, shownStatus, statusIcon } from '../../src/shared/status';
 import { Icon } from './icon';
 
 const now = signal(Date.now() / 1000);

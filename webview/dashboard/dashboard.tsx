@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import { faultsOf } from '../../src/present/status';
 import type { ConceptId, Overview, RunSummary } from '../../src/protocol';
-import { faultsOf } from '../../src/shared/status';
 import { SeriesMarks } from '../components/series-marks';
 import { SeverityIcon } from '../components/severity';
 import { Sparkline } from '../components/sparkline';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { formatName } from '../../src/present/status';
 import type { RunSummary, SettingRow } from '../../src/protocol';
 import { formatEngine } from '../../src/shared/format';
-import { formatName } from '../../src/shared/status';
 import { Empty, Pending } from '../components/states';
 import { Link } from '../controls/plain';
 import { SearchField } from '../controls/toolkit';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { runKind } from '../../src/present/status';
 import type { RunSummary } from '../../src/protocol';
 import { formatEngine } from '../../src/shared/format';
-import { runKind } from '../../src/shared/status';
 import { Notice } from '../components/states';
 import { Status } from '../components/status';
 import { Button, IconButton } from '../controls/toolkit';

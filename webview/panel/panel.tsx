@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { faultsOf } from '../../src/present/status';
 import type { ConceptId, Overview, RunSummary } from '../../src/protocol';
 import { formatShare, formatSigned } from '../../src/shared/format';
-import { faultsOf } from '../../src/shared/status';
 import { Failure, Loading, Notice, Pending } from '../components/states';
 import { Tabs } from '../controls/plain';
 import { cursor, entry, stepAt } from '../run-state';

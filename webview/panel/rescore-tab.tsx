@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { describeRescoring } from '../../src/present/rescoring';
 import type { Params, RescoredRow } from '../../src/protocol';
 import { formatCount, formatSigned } from '../../src/shared/format';
-import { describeRescoring } from '../../src/shared/rescoring';
 import { Icon } from '../components/icon';
 import { Empty, Loading, Notice } from '../components/states';
 import { Chip, Link } from '../controls/plain';

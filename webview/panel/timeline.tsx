@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
+import { faultsOf, shownStatus } from '../../src/present/status';
 import { clamp } from '../../src/rl/statistics';
-import { faultsOf, shownStatus } from '../../src/shared/status';
 import { Icon } from '../components/icon';
 import { SeverityIcon } from '../components/severity';
 import { Sparkline } from '../components/sparkline';

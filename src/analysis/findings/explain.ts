@@ -1,7 +1,7 @@
 // What a finding's rollouts add to it. This reads them, so it is done only when the finding is shown.
-import { TRAIN_SPLIT, type Run } from '../../runs/run';
+import { TRAIN_SPLIT, type Run } from '../../run/run';
 import { formatShare } from '../../shared/format';
-import { grownPhrases } from '../phrases';
+import { grownPhrases } from '../rollouts/phrases';
 import type { Finding } from './finding';
 
 const PHRASES_NAMED = 3;

@@ -1,5 +1,5 @@
-import type { RunInfo } from '../../runs/run';
-import type { MeasureId } from '../attribution';
+import type { RunInfo } from '../../run/run';
+import type { MeasureId } from '../tokens/attribution';
 import type { Remedy, RemedyId } from './remedies';
 import type { Trends } from './trends';
 

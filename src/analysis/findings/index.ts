@@ -1,5 +1,5 @@
 // What went wrong in a run, from its curves.
-import type { Run } from '../../runs/run';
+import type { Run } from '../../run/run';
 import { SEVERITIES, type Finding, type RuleSettings } from './finding';
 import { remedyFor } from './remedies';
 import { RULES } from './rules';

@@ -1,6 +1,6 @@
 // What to change, in each trainer's own words.
+import type { RunInfo } from '../../run/run';
 import { trainerKey, overrideFor, type SettingName } from '../trainer-keys';
-import type { RunInfo } from '../../runs/run';
 
 export interface Remedy {
   readonly advice: string;

@@ -1,8 +1,8 @@
 // A run's series by concept, and the judgements that several rules share.
-import { settingAt } from '../../config/settings';
-import { meaningsIn, type ConceptId } from '../../runs/concepts';
-import type { Series } from '../../runs/metrics';
-import type { Run } from '../../runs/run';
+import { meaningsIn, type ConceptId } from '../../frameworks/meanings';
+import { settingAt } from '../../platform/settings';
+import type { Series } from '../../run/metrics';
+import type { Run } from '../../run/run';
 import { ENOUGH, Trend } from './trend';
 
 /** Of the best that a rollout can get. */

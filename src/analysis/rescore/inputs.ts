@@ -1,9 +1,9 @@
 // A reward function's inputs for a logged rollout: from the log, and from a dataset joined by prompt.
+import { groundTruthOf, type DataRow } from '../../logs/datasets';
+import { asString, isObject, type JsonObject } from '../../platform/json';
 import type { RewardSample } from '../../rewards/messages';
-import { groundTruthOf, type DataRow } from '../../runs/datasets';
-import { asString, isObject, type JsonObject } from '../../runs/io/json';
-import type { Step } from '../../runs/step';
-import { promptOf } from '../../runs/tables/chat';
+import { promptOf } from '../../run/chat';
+import type { Step } from '../../run/step';
 
 const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
 

@@ -1,11 +1,11 @@
 // A reward function, run again over logged rollouts. The log is only read.
-import { settingAt, type Settings } from '../../config/settings';
+import { describeError, InputError } from '../../platform/errors';
+import { settingAt, type Settings } from '../../platform/settings';
 import type { RewardSample } from '../../rewards/messages';
 import type { RewardFunction } from '../../rewards/reward-functions';
-import { describeError, InputError } from '../../runs/io/errors';
-import type { Run } from '../../runs/run';
-import type { Rollout, Step } from '../../runs/step';
-import { advantagesFrom } from '../advantages';
+import type { Run } from '../../run/run';
+import type { Rollout, Step } from '../../run/step';
+import { advantagesFrom } from '../rollouts/advantages';
 import { inputOf, type Input, type PromptIndex } from './inputs';
 
 const MOST_ROWS = 200;

@@ -1,13 +1,13 @@
 // A step as it would have been under other settings. Every view can show it as it shows the real one.
+import { stringifyJson } from '../../platform/json';
 import { centred, leaveOneOut, standardised, type GroupEstimator } from '../../rl/advantages';
 import { denominatorOf, isLossAggMode, type LossAggMode } from '../../rl/aggregation';
 import { POLICY_LOSSES } from '../../rl/losses';
 import { countedTokens } from '../../rl/ragged';
 import { overlongPenalty } from '../../rl/reward-manager';
-import { stringifyJson } from '../../runs/io/json';
-import type { MicroBatch, Rollout, Step } from '../../runs/step';
-import { advantagesFrom } from '../advantages';
+import type { MicroBatch, Rollout, Step } from '../../run/step';
 import { rememberedBy } from '../long-work';
+import { advantagesFrom } from '../rollouts/advantages';
 
 export interface Changes {
   readonly clip_ratio_low?: number;

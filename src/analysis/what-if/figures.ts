@@ -1,18 +1,18 @@
 // A step's figures from its tokens, averaged as its trainer averages them.
+import type { ConceptId } from '../../frameworks/meanings';
 import { rowWeight, type LossAggMode } from '../../rl/aggregation';
 import { DPO_LOSS_TYPES, dpoLoss, type DpoSide } from '../../rl/losses/dpo';
 import { CLIP } from '../../rl/losses/policy-loss';
 import { mean, sum } from '../../rl/statistics';
-import type { ConceptId } from '../../runs/concepts';
 import {
   PAIR_SIDES,
   type MicroBatch,
   type Rollout,
   type RolloutTokens,
   type Step,
-} from '../../runs/step';
+} from '../../run/step';
 import { inTurns } from '../long-work';
-import { glanceAtTokens, type Pass } from '../passes';
+import { glanceAtTokens, type Pass } from '../tokens/passes';
 import { updateOf, type Baseline } from './changes';
 
 /** With the name that each has where the run did not log it. */

@@ -1,6 +1,6 @@
-import { valueAt, type Series } from '../../runs/metrics';
-import type { Run } from '../../runs/run';
-import { lastStepOf, type Step } from '../../runs/step';
+import { valueAt, type Series } from '../../run/metrics';
+import type { Run } from '../../run/run';
+import { lastStepOf, type Step } from '../../run/step';
 
 /**
  * What the trainer logged for a step's updates. TRL counts a step for each, and logs the mean of all

@@ -1,8 +1,8 @@
 // A step's figures three times: as the trainer logged them, as recomputed, and as they would have been.
-import { settingAt } from '../../config/settings';
-import { meaningsIn } from '../../runs/concepts';
-import type { Run } from '../../runs/run';
-import { lastStepOf, type Step } from '../../runs/step';
+import { meaningsIn } from '../../frameworks/meanings';
+import { settingAt } from '../../platform/settings';
+import type { Run } from '../../run/run';
+import { lastStepOf, type Step } from '../../run/step';
 import { rememberedBy } from '../long-work';
 import { baselineOf, realChanges, withChanges, type Baseline, type Changes } from './changes';
 import { FIGURES, figuresOf, type Figures, type WhatIfFigure } from './figures';

@@ -7,7 +7,7 @@ import * as vscode from 'vscode';
 import { CONFIG_SUFFIX } from '../../config/document';
 import type { PresetName } from '../../config/schema';
 import { configTemplate, learnsFromFunction } from '../../config/template';
-import { fileError } from '../../runs/io/errors';
+import { fileError } from '../../platform/errors';
 import { codeColumn } from '../columns';
 import { registerCommand } from '../commands';
 import { presetItems } from '../launch/choose-source';

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import { shownStatus } from '../../present/status';
 import type { RunSummary } from '../../protocol';
-import { shownStatus } from '../../shared/status';
 import { pathArgument, registerCommand } from '../commands';
-import { inert } from '../text';
 import type { RunCatalog } from '../runs/catalog';
 import { chooseRun } from '../runs/pick';
+import { inert } from '../text';
 import type { RunPanels } from '../webviews/run-panels';
 import type { LaunchScripts } from './launch-scripts';
 import { publishProblems } from './problems';

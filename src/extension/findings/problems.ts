@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { locateKey } from '../../config/locate';
+import { faultsOf } from '../../present/status';
 import type { Finding, RunSummary } from '../../protocol';
 import { formatSteps } from '../../shared/format';
-import { faultsOf } from '../../shared/status';
 import { rangeOf } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
 import type { LaunchScripts } from './launch-scripts';

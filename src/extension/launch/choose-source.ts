@@ -7,14 +7,14 @@ import { anchored } from '../../config/paths';
 import { PRESETS } from '../../config/presets';
 import { resolveConfig } from '../../config/resolve';
 import { PRESET_NAMES, type PresetName, type RunConfig } from '../../config/schema';
-import type { Settings } from '../../config/settings';
-import { reserveRunFolder } from '../../runs/folder/runs-folder';
-import { readText } from '../../runs/io/text';
+import type { Settings } from '../../platform/settings';
+import { readText } from '../../platform/text';
+import { reserveRunFolder } from '../../store/runs-folder';
 import { pathArgument, requireTrust } from '../commands';
-import { saveEditedFiles } from '../documents';
-import { iconless } from '../text';
 import type { ConfigChecker } from '../config/checker';
+import { saveEditedFiles } from '../documents';
 import { runsFolderFor } from '../runs/locations';
+import { iconless } from '../text';
 import { ensureModels } from './downloads';
 
 /** What a run starts from. */

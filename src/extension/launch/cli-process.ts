@@ -1,11 +1,11 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import * as vscode from 'vscode';
-import { nodeEnvironment } from '../../runs/io/environment';
-import { killGroup, OWN_GROUP } from '../../runs/io/process-group';
+import { nodeEnvironment } from '../../platform/environment';
+import { installationAt } from '../../platform/installation';
+import { killGroup, OWN_GROUP } from '../../platform/process-group';
 import { failureIn } from '../../shared/failure';
 import { PROXY_VARIABLE } from '../../train/hub/cache';
-import { installationAt } from '../../train/installation';
 
 /** The extension host's private variables are unset, as in a terminal, and VS Code's proxy setting is passed on. */
 function editorVariables(): NodeJS.ProcessEnv {

@@ -3,8 +3,8 @@ import { isAbsolute, resolve } from 'node:path';
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { expandHome } from '../../platform/files';
 import { pythonOf } from '../../rewards/interpreter';
-import { expandHome } from '../../runs/io/files';
 
 /** The part of the Python extension's API that is used. */
 interface PythonApi {

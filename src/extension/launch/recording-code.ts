@@ -1,6 +1,6 @@
 // The lines that make another trainer record its tokens.
 import * as vscode from 'vscode';
-import { installationAt } from '../../train/installation';
+import { installationAt } from '../../platform/installation';
 import { registerCommand } from '../commands';
 
 const SNIPPETS = [

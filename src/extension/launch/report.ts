@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
-import { CONSOLE_FILE } from '../../runs/folder/layout';
+import { CONSOLE_FILE } from '../../store/layout';
 import { codeColumn } from '../columns';
 import { openCurrent } from '../documents';
 import { inert } from '../text';

@@ -1,13 +1,13 @@
 // The commands that start, stop and resume a sweep.
 import { rmSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { isSweepFolder, stopSweep, sweepIsGoing, sweepRuns } from '../../runs/folder/sweep';
-import { stopRun } from '../../runs/folder/stop';
+import { stopRun } from '../../store/stop';
+import { isSweepFolder, stopSweep, sweepIsGoing, sweepRuns } from '../../store/sweep';
 import { pathArgument, registerCommand, requireTrust } from '../commands';
-import { iconless } from '../text';
 import type { ConfigChecker } from '../config/checker';
 import type { RunCatalog } from '../runs/catalog';
 import type { ServiceClient } from '../service-client';
+import { iconless } from '../text';
 import type { RunPanels } from '../webviews/run-panels';
 import { chooseSource, prepareLaunch, sourceName, type RunSource } from './choose-source';
 import { ensureModels } from './downloads';

@@ -2,10 +2,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { Settings } from '../../config/settings';
+import { installationAt } from '../../platform/installation';
+import type { Settings } from '../../platform/settings';
 import type { RescoredRow } from '../../protocol';
 import { KWARGS_VARIABLE, type HostRequest } from '../../rewards/messages';
-import { installationAt } from '../../train/installation';
 import { codeColumn } from '../columns';
 import { requireTrust } from '../commands';
 import { openCurrent } from '../documents';

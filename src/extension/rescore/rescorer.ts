@@ -1,8 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import * as vscode from 'vscode';
+import { describeError } from '../../platform/errors';
 import type { RescoreState, Rescoring } from '../../protocol';
 import { PYTHON_VARIABLE } from '../../rewards/interpreter';
-import { describeError } from '../../runs/io/errors';
 import { failureIn } from '../../shared/failure';
 import { requireTrust } from '../commands';
 import { spawnCli } from '../launch/cli-process';

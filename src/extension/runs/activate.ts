@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { isSweepFolder } from '../../runs/folder/sweep';
-import { installationAt } from '../../train/installation';
+import { installationAt } from '../../platform/installation';
+import { isSweepFolder } from '../../store/sweep';
 import { codeColumn } from '../columns';
 import { pathArgument, registerCommand } from '../commands';
 import type { ServiceClient } from '../service-client';

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { contains } from '../../runs/io/files';
-import { parseAddress } from '../../runs/logs/address';
+import { parseAddress } from '../../logs/address';
+import { contains } from '../../platform/files';
 
 const KEY = 'addedPaths';
 

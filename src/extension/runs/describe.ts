@@ -1,6 +1,6 @@
+import { describeState, runKind } from '../../present/status';
 import type { RunSummary } from '../../protocol';
 import { formatDuration, formatSigned } from '../../shared/format';
-import { describeState, runKind } from '../../shared/status';
 
 /** `reward +0.61`, `38 s left` */
 export function describeFigures({ reward, secondsLeft }: RunSummary): string[] {

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { DEFAULT_RUNS_FOLDER } from '../../runs/folder/layout';
-import { expandHome } from '../../runs/io/files';
+import { expandHome } from '../../platform/files';
+import { DEFAULT_RUNS_FOLDER } from '../../store/layout';
 
 function runsFolderOf(workspace: vscode.WorkspaceFolder): string {
   const setting = vscode.workspace

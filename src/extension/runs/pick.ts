@@ -1,9 +1,9 @@
 import { isAbsolute, resolve } from 'node:path';
 import * as vscode from 'vscode';
+import { expandHome } from '../../platform/files';
+import { statusIcon } from '../../present/status';
 import type { RunSummary } from '../../protocol';
-import { isSweepFolder, sweepRuns } from '../../runs/folder/sweep';
-import { expandHome } from '../../runs/io/files';
-import { statusIcon } from '../../shared/status';
+import { isSweepFolder, sweepRuns } from '../../store/sweep';
 import { pathArgument } from '../commands';
 import { iconless } from '../text';
 import type { RunCatalog } from './catalog';

@@ -1,7 +1,5 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import type { RunStatus, RunSummary } from '../../protocol';
-import { formatEngine } from '../../shared/format';
 import {
   describeState,
   faultsOf,
@@ -9,7 +7,9 @@ import {
   shownStatus,
   statusIcon,
   sweepState,
-} from '../../shared/status';
+} from '../../present/status';
+import type { RunStatus, RunSummary } from '../../protocol';
+import { formatEngine } from '../../shared/format';
 import { iconless } from '../text';
 import type { RunCatalog } from './catalog';
 import { describeFigures, describeRun, inSweepOrder } from './describe';

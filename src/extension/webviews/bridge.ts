@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { describeError } from '../../platform/errors';
 import type {
   Cursor,
   HostEvent,
@@ -11,7 +12,6 @@ import type {
   RunEntry,
   RunQueries,
 } from '../../protocol';
-import { describeError } from '../../runs/io/errors';
 import { fromWire, toWire } from '../../shared/wire';
 import { showError } from '../commands';
 import { revealSetting } from '../config/reveal';

@@ -1,8 +1,8 @@
 // A row's messages, and what the model's chat template makes of them.
-import type { DataRow } from '../../runs/datasets';
-import { describeError, fileError } from '../../runs/io/errors';
-import { isObject, parseJson, type JsonObject } from '../../runs/io/json';
-import type { Message } from '../../runs/step';
+import type { DataRow } from '../../logs/datasets';
+import { describeError, fileError } from '../../platform/errors';
+import { isObject, parseJson, type JsonObject } from '../../platform/json';
+import type { Message } from '../../run/step';
 import type { Setting } from '../method';
 import type { Model } from '../model/model';
 

@@ -1,10 +1,10 @@
 // A row's text, messages or token ids, as the model will read them.
+import type { DataRow } from '../../logs/datasets';
+import { fileError, InputError } from '../../platform/errors';
+import { stringifyJson } from '../../platform/json';
 import { quoted } from '../../rewards/blame';
 import { randomStream } from '../../rl/random';
-import type { DataRow } from '../../runs/datasets';
-import { fileError, InputError } from '../../runs/io/errors';
-import { stringifyJson } from '../../runs/io/json';
-import type { Message } from '../../runs/step';
+import type { Message } from '../../run/step';
 import type { Setting } from '../method';
 import type { Model } from '../model/model';
 import { checkLengthFits } from '../models';

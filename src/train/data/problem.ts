@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../runs/io/json';
-import type { Message } from '../../runs/step';
+import type { JsonObject } from '../../platform/json';
+import type { Message } from '../../run/step';
 
 /** A prompt, and the row or the task that it came from. */
 export interface Placed {

@@ -1,9 +1,9 @@
 // The prompts that are sampled for: a built-in task's, or rows in verl's or TRL's layout.
+import { groundTruthOf, type DataRow } from '../../logs/datasets';
+import { InputError } from '../../platform/errors';
+import { asString, isCount, isObject, type JsonObject } from '../../platform/json';
 import { randomStream, shuffled, type Random } from '../../rl/random';
-import { groundTruthOf, type DataRow } from '../../runs/datasets';
-import { OWN_DATA } from '../../runs/folder/layout';
-import { InputError } from '../../runs/io/errors';
-import { asString, isCount, isObject, type JsonObject } from '../../runs/io/json';
+import { OWN_DATA } from '../../store/layout';
 import type { Setting } from '../method';
 import { checkLengthFits } from '../models';
 import { TASKS } from '../tasks';

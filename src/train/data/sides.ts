@@ -1,9 +1,9 @@
 // Dividing data into what is trained on and what is held out, and going through it in epochs.
 import { basename } from 'node:path';
+import { dataFiles, readDataset, type DataRow } from '../../logs/datasets';
+import { fileError } from '../../platform/errors';
 import { hashText, randomStream, shuffled } from '../../rl/random';
-import { dataFiles, readDataset, type DataRow } from '../../runs/datasets';
-import { fileError } from '../../runs/io/errors';
-import { namesValidation } from '../../runs/run';
+import { namesValidation } from '../../run/run';
 import type { Setting } from '../method';
 import { sideOf } from '../tasks/task';
 import { warnOfNoTemplate } from './chat';

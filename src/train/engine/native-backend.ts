@@ -4,7 +4,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { TFJSBinding } from '@tensorflow/tfjs-node/dist/tfjs_binding';
 import { createRequire } from 'node:module';
-import { setForThisProcess } from '../../runs/io/environment';
+import { setForThisProcess } from '../../platform/environment';
 import type { Kernels } from './kernels';
 import { nativeKernels } from './native-kernels';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeJson } from '../../runs/io/atomic';
-import { cacheFolder } from '../../runs/io/cache-folder';
-import { asString, readJsonObject } from '../../runs/io/json';
+import { writeJson } from '../../platform/atomic';
+import { cacheFolder } from '../../platform/cache-folder';
+import { asString, readJsonObject } from '../../platform/json';
 
 /** The addon must be built from the same release as the JavaScript that is bundled. */
 export const TFJS_NODE_VERSION = '4.22.0';

@@ -4,12 +4,12 @@
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { nodeEnvironment } from '../../runs/io/environment';
-import { atPath, describeError, InputError } from '../../runs/io/errors';
-import { listFolder } from '../../runs/io/files';
-import type { Installation } from '../installation';
+import { nodeEnvironment } from '../../platform/environment';
+import { atPath, describeError, InputError } from '../../platform/errors';
+import { listFolder } from '../../platform/files';
+import type { Installation } from '../../platform/installation';
+import { findConda, findProgram, installFromCondaForge, runProgram } from '../../platform/programs';
 import { installedAddon, nativeFolder, recordAddon, TFJS_NODE_VERSION } from './native-cache';
-import { findConda, findProgram, installFromCondaForge, runProgram } from '../../runs/io/programs';
 
 /** 2.8 to 2.18 work. 2.19 needs a newer libstdc++ than Debian 12 has. */
 const LIBTENSORFLOW_SPEC = 'libtensorflow=2.15.0=cpu*';

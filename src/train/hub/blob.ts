@@ -5,8 +5,8 @@ import { createReadStream, existsSync, mkdirSync, renameSync, rmSync, statSync }
 import { open, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { atPath, errorCode, fileError, InputError } from '../../runs/io/errors';
-import { listFolder } from '../../runs/io/files';
+import { atPath, errorCode, fileError, InputError } from '../../platform/errors';
+import { listFolder } from '../../platform/files';
 import { MAX_RETRIES, networkCause, request } from './http';
 import { hubHeaders, type RemoteFile } from './requests';
 

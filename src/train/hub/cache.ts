@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isModelId } from '../../config/paths';
-import { expandHome } from '../../runs/io/files';
+import { expandHome } from '../../platform/files';
 import { weightPaths } from '../model/weight-files';
 
 export interface ModelId {

@@ -2,9 +2,9 @@
 
 import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { writeAtomically } from '../../runs/io/atomic';
-import { atPath, fileError, InputError } from '../../runs/io/errors';
-import { readJsonObject } from '../../runs/io/json';
+import { writeAtomically } from '../../platform/atomic';
+import { atPath, fileError, InputError } from '../../platform/errors';
+import { readJsonObject } from '../../platform/json';
 import { architectureOf, type Architecture } from '../model/architecture';
 import { NO_TOKENIZER, OPTIONAL_TOKENIZER_FILES, TOKENIZER_FILE } from '../model/tokenizer-files';
 import { ONLY_PICKLES, shardsIn, WEIGHTS_FILE, WEIGHTS_INDEX } from '../model/weight-files';

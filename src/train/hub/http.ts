@@ -1,7 +1,7 @@
 // HTTP as huggingface_hub does it: through the proxy that the environment names, and with its retries.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher, Response } from 'undici';
-import { describeError, InputError } from '../../runs/io/errors';
+import { describeError, InputError } from '../../platform/errors';
 import { PROXY_VARIABLE } from './cache';
 
 export const MAX_RETRIES = 5;

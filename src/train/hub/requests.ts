@@ -4,7 +4,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Response } from 'undici';
-import { InputError } from '../../runs/io/errors';
+import { InputError } from '../../platform/errors';
 import { hubEndpoint, hubHome, isCommit, isSwitchedOn, pathVariable, type ModelId } from './cache';
 import { networkCause, request } from './http';
 

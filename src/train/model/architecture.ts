@@ -1,8 +1,8 @@
 // What a config.json says of a model, in the same terms for each family, and the tensors it implies.
 
 import * as z from 'zod';
-import { fileError } from '../../runs/io/errors';
-import { asString, type JsonObject } from '../../runs/io/json';
+import { fileError } from '../../platform/errors';
+import { asString, type JsonObject } from '../../platform/json';
 
 export interface Architecture {
   readonly family: 'gpt2' | 'llama';

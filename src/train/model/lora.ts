@@ -1,9 +1,9 @@
 // LoRA (Hu et al., 2021, arXiv:2106.09685), stored as PEFT stores it.
 
 import * as z from 'zod';
+import { fileError } from '../../platform/errors';
+import { readJsonObject, type JsonObject } from '../../platform/json';
 import type { Random } from '../../rl/random';
-import { fileError } from '../../runs/io/errors';
-import { readJsonObject, type JsonObject } from '../../runs/io/json';
 import type { Architecture } from './architecture';
 import type { Parameters, Shapes } from './parameters';
 import { linearsOf, tensorNames, type Linear } from './tensor-names';

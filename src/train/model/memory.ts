@@ -1,7 +1,7 @@
 // How much memory a model takes, so that passes fit and a run that cannot is refused.
 
-import { InputError } from '../../runs/io/errors';
-import { machineShare, type MachineShare } from '../machine';
+import { InputError } from '../../platform/errors';
+import { machineShare, type MachineShare } from '../../platform/machine';
 import type { Architecture } from './architecture';
 import { countOf } from './parameters';
 import { modelShapes } from './tensor-names';

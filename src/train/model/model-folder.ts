@@ -2,9 +2,9 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomically, writeJson } from '../../runs/io/atomic';
-import { fileError } from '../../runs/io/errors';
-import { asString, isCount, readJsonObject, type JsonObject } from '../../runs/io/json';
+import { writeAtomically, writeJson } from '../../platform/atomic';
+import { fileError } from '../../platform/errors';
+import { asString, isCount, readJsonObject, type JsonObject } from '../../platform/json';
 import { cachedModel, parseModelId } from '../hub/cache';
 import { architectureOf, MODEL_TYPES } from './architecture';
 import {

@@ -1,8 +1,8 @@
 // A model in memory, and the ways to make one from a stored one.
 
 import * as tf from '@tensorflow/tfjs-core';
+import type { JsonObject } from '../../platform/json';
 import type { Random } from '../../rl/random';
-import type { JsonObject } from '../../runs/io/json';
 import { floats } from '../engine/kernels';
 import type { Architecture } from './architecture';
 import { initialiseLora, loraShapes, type Base, type Lora } from './lora';

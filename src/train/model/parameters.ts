@@ -1,4 +1,4 @@
-import { encodeSafetensors } from '../../runs/io/safetensors';
+import { encodeSafetensors } from '../../platform/safetensors';
 import type { WeightFiles } from './weight-files';
 
 /** By Hugging Face's tensor names. */

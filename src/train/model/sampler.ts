@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { InputError } from '../../platform/errors';
 import { chunks } from '../../rl/chunks';
 import { drawToken, type Random } from '../../rl/random';
-import { InputError } from '../../runs/io/errors';
 import { kernels as k } from '../engine/kernels';
 import { cachedAttention, causalAttention, type CachedRow, type KeysAndValues } from './attention';
 import { entropiesOf, logitsLayer } from './language-head';

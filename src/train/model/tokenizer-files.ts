@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomically, writeJson } from '../../runs/io/atomic';
-import { atPath, fileError } from '../../runs/io/errors';
-import { readJsonObject, type JsonObject } from '../../runs/io/json';
-import { readText } from '../../runs/io/text';
+import { writeAtomically, writeJson } from '../../platform/atomic';
+import { atPath, fileError } from '../../platform/errors';
+import { readJsonObject, type JsonObject } from '../../platform/json';
+import { readText } from '../../platform/text';
 import { Tokenizer } from './tokenizer';
 
 export const TOKENIZER_FILE = 'tokenizer.json';

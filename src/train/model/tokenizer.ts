@@ -1,7 +1,7 @@
 import { Template } from '@huggingface/jinja';
 import { Tokenizer as HuggingFaceTokenizer } from '@huggingface/tokenizers';
-import type { VocabularyData } from '../../runs/folder/vocabulary';
-import { asString, isObject, type JsonObject } from '../../runs/io/json';
+import { asString, isObject, type JsonObject } from '../../platform/json';
+import type { VocabularyData } from '../../store/vocabulary';
 
 /** The printable character that a byte-level BPE vocabulary writes for each byte. */
 export function byteAlphabet(): string[] {

@@ -2,10 +2,10 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileError } from '../../runs/io/errors';
-import { listFolder } from '../../runs/io/files';
-import { isObject, readJsonObject } from '../../runs/io/json';
-import { SafetensorsFile } from '../../runs/io/safetensors';
+import { fileError } from '../../platform/errors';
+import { listFolder } from '../../platform/files';
+import { isObject, readJsonObject } from '../../platform/json';
+import { SafetensorsFile } from '../../platform/safetensors';
 
 export const WEIGHTS_FILE = 'model.safetensors';
 export const WEIGHTS_INDEX = 'model.safetensors.index.json';

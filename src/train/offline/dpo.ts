@@ -1,15 +1,15 @@
 // Direct preference optimisation (Rafailov et al., 2023, arXiv:2305.18290), and the models that it saves.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { openRun } from '../../logs/open';
+import { atPath, fileError } from '../../platform/errors';
+import { listFolder } from '../../platform/files';
+import { asNumber } from '../../platform/json';
 import { chunks } from '../../rl/chunks';
 import { dpoLoss } from '../../rl/losses/dpo';
 import { sum } from '../../rl/statistics';
-import { CHECKPOINTS_FOLDER } from '../../runs/folder/layout';
-import { atPath, fileError } from '../../runs/io/errors';
-import { listFolder } from '../../runs/io/files';
-import { asNumber } from '../../runs/io/json';
-import { openRun } from '../../runs/open';
-import { PAIR_SIDES } from '../../runs/step';
+import { PAIR_SIDES } from '../../run/step';
+import { CHECKPOINTS_FOLDER } from '../../store/layout';
 import type { Method, Setting } from '../method';
 import { writeModel } from '../model/model-folder';
 import { evaluateSequences } from '../model/passes';

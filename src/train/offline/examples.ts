@@ -1,9 +1,9 @@
 // Rows of demonstrations and of preference pairs, in TRL's layouts.
-import { groundTruthOf, type DataRow } from '../../runs/datasets';
-import type { RolloutRecord } from '../../runs/folder/step-encoder';
-import { fileError } from '../../runs/io/errors';
-import { isObject } from '../../runs/io/json';
-import type { Message, RolloutTokens } from '../../runs/step';
+import { groundTruthOf, type DataRow } from '../../logs/datasets';
+import { fileError } from '../../platform/errors';
+import { isObject } from '../../platform/json';
+import type { Message, RolloutTokens } from '../../run/step';
+import type { RolloutRecord } from '../../store/step-encoder';
 import {
   encodePrompt,
   encodeResponse,

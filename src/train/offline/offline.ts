@@ -1,15 +1,15 @@
 // Training on fixed data, which SFT, the reward model and DPO share. A step is one update.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { readDataset, type DataRow } from '../../logs/datasets';
+import { writeAtomically } from '../../platform/atomic';
+import { InputError } from '../../platform/errors';
+import { stringifyJson, type JsonObject } from '../../platform/json';
 import { chunks } from '../../rl/chunks';
 import { flatten } from '../../rl/ragged';
-import { readDataset, type DataRow } from '../../runs/datasets';
-import { SYNTHETIC_FILE } from '../../runs/folder/layout';
-import { writeAtomically } from '../../runs/io/atomic';
-import { InputError } from '../../runs/io/errors';
-import { stringifyJson, type JsonObject } from '../../runs/io/json';
-import { TRAIN_SPLIT } from '../../runs/run';
-import type { PreferenceLoss } from '../../runs/step';
+import { TRAIN_SPLIT } from '../../run/run';
+import type { PreferenceLoss } from '../../run/step';
+import { SYNTHETIC_FILE } from '../../store/layout';
 import { taskPrompts } from '../data/prompts';
 import { divide, inEpochs, readSides, type Sides } from '../data/sides';
 import { sampleHeldOut } from '../held-out';

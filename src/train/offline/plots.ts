@@ -2,9 +2,9 @@
 import { extent, nice, ticks } from 'd3-array';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomically } from '../../runs/io/atomic';
-import { atPath } from '../../runs/io/errors';
-import type { Series } from '../../runs/metrics';
+import { writeAtomically } from '../../platform/atomic';
+import { atPath } from '../../platform/errors';
+import type { Series } from '../../run/metrics';
 
 /** Each series is drawn for training, and for validation under its `eval_` name. */
 const PLOTS: readonly { file: string; title: string; series: Record<string, string> }[] = [

@@ -1,5 +1,5 @@
 import { bradleyTerryLoss } from '../../rl/losses/bradley-terry';
-import { PAIR_SIDES } from '../../runs/step';
+import { PAIR_SIDES } from '../../run/step';
 import type { Method, Setting } from '../method';
 import { offline } from './offline';
 import { ON_PAIRS, preferenceFigures } from './pairs';

@@ -1,7 +1,7 @@
 // Data made from a built-in task, for a config that names none.
+import { InputError } from '../../platform/errors';
+import type { JsonObject } from '../../platform/json';
 import { randomInteger, randomStream } from '../../rl/random';
-import { InputError } from '../../runs/io/errors';
-import type { JsonObject } from '../../runs/io/json';
 import { taskProblems } from '../data/prompts';
 import type { Setting } from '../method';
 import { generateGroups, type ScoredSample } from '../rollouts';

@@ -1,17 +1,17 @@
 // Rollouts that outlive their step: the recent ones of this run, and those of a logged run.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { settingAt } from '../../config/settings';
+import { openRun } from '../../logs/open';
+import { writeAtomically } from '../../platform/atomic';
+import { fileError } from '../../platform/errors';
+import { settingAt } from '../../platform/settings';
 import { OnPolicyAdaptiveSampler } from '../../rl/adaptive/on-policy-sampler';
-import { VOCAB_FILE } from '../../runs/folder/layout';
-import { encodeStep } from '../../runs/folder/step-encoder';
-import { StepFile } from '../../runs/folder/step-file';
-import { Vocabulary } from '../../runs/folder/vocabulary';
-import { writeAtomically } from '../../runs/io/atomic';
-import { fileError } from '../../runs/io/errors';
-import { openRun } from '../../runs/open';
-import { TRAIN_SPLIT, type Run } from '../../runs/run';
-import type { RolloutFacts, Step, UnusedReason } from '../../runs/step';
+import { TRAIN_SPLIT, type Run } from '../../run/run';
+import type { RolloutFacts, Step, UnusedReason } from '../../run/step';
+import { VOCAB_FILE } from '../../store/layout';
+import { encodeStep } from '../../store/step-encoder';
+import { StepFile } from '../../store/step-file';
+import { Vocabulary } from '../../store/vocabulary';
 import type { Setting } from '../method';
 import type { Model } from '../model/model';
 import { sameTokens, vocabularyOf } from '../models';

@@ -1,5 +1,5 @@
 import { randomStream } from '../../rl/random';
-import type { UnusedReason } from '../../runs/step';
+import type { UnusedReason } from '../../run/step';
 import type { Prompts } from '../data/prompts';
 import type { Setting } from '../method';
 import { generateGroups, type ScoredSample } from '../rollouts';

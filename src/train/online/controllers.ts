@@ -1,18 +1,18 @@
 // What adapts from step to step: the KL coefficient, the clip range, and the shift monitor's window.
 import * as z from 'zod';
 import type { RunConfig } from '../../config/schema';
+import { fileError } from '../../platform/errors';
+import type { JsonObject } from '../../platform/json';
 import { PPOAdaptiveClipping } from '../../rl/adaptive/clipping';
 import { DistributionShiftDetector } from '../../rl/adaptive/shift-detector';
 import { adaptKlCoefficient } from '../../rl/kl';
 import type { ClipSettings } from '../../rl/losses/policy-loss';
 import { clipSettings } from '../../rl/losses/vanilla';
 import { clamp, mean } from '../../rl/statistics';
-import { fileError } from '../../runs/io/errors';
-import type { JsonObject } from '../../runs/io/json';
 import type { Saved } from '../checkpoint';
 import type { StepMetrics } from '../metrics';
-import { penaliseKl, type FreshRollout } from './advantages';
 import type { ScoredSample } from '../rollouts';
+import { penaliseKl, type FreshRollout } from './advantages';
 
 const numbers = z.array(z.number());
 const savedSchema = z.object({

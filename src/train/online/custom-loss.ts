@@ -1,5 +1,7 @@
 // A policy loss of the user's own. It is called for one rollout at a time, in this process.
 import { extname } from 'node:path';
+import { fileError } from '../../platform/errors';
+import { isObject } from '../../platform/json';
 import { blame } from '../../rewards/blame';
 import {
   failureOf,
@@ -17,8 +19,6 @@ import {
 import { rowCount } from '../../rl/ragged';
 import { randomNormal, randomStream } from '../../rl/random';
 import { sum } from '../../rl/statistics';
-import { fileError } from '../../runs/io/errors';
-import { isObject } from '../../runs/io/json';
 
 /** Each array is [tokens]. */
 type LossInput = Record<

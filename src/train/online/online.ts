@@ -6,11 +6,11 @@
 // - Old log-probs come from the sampling pass: one engine samples and trains, so they are the same.
 // - Each epoch deals the groups into updates afresh.
 // - The value head shares the policy's layers and its updates. verl has a second model.
+import { InputError } from '../../platform/errors';
 import { POLICY_LOSSES } from '../../rl/losses';
 import type { ClipSettings } from '../../rl/losses/policy-loss';
 import { vanillaLoss } from '../../rl/losses/vanilla';
-import { InputError } from '../../runs/io/errors';
-import { TRAIN_SPLIT } from '../../runs/run';
+import { TRAIN_SPLIT } from '../../run/run';
 import { loadPrompts, type Prompts } from '../data/prompts';
 import { sampleHeldOut } from '../held-out';
 import type { Method, Setting, StepResult } from '../method';

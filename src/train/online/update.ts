@@ -12,7 +12,7 @@ import {
 import { valueLoss } from '../../rl/losses/value';
 import { flatten, offsetsOf, tokenCount, type Layout } from '../../rl/ragged';
 import { mean, sum } from '../../rl/statistics';
-import type { MicroBatch, Use } from '../../runs/step';
+import type { MicroBatch, Use } from '../../run/step';
 import type { Setting } from '../method';
 import type { StepMetrics } from '../metrics';
 import { Parameters } from '../model/parameters';

@@ -3,11 +3,11 @@ import { appendFileSync, existsSync, linkSync, mkdirSync, rmSync, writeFileSync 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { randomStream } from '../../../src/rl/random';
-import { stepFileName } from '../../../src/runs/folder/layout';
-import { AttemptWriter } from '../../../src/runs/folder/writer';
+import { stepFileName } from '../../../src/store/layout';
+import { AttemptWriter } from '../../../src/store/writer';
+import { scalarEvent } from '../../support/events';
 import { jsonLines, range } from '../../support/logs';
 import { MICRO_BATCH, startAttempt } from '../../support/runs';
-import { scalarEvent } from '../../support/events';
 
 export const DATA = process.env.ROLLSCOPE_BENCH_DATA ?? join(tmpdir(), 'rollscope-bench-inspect');
 export const PHRASE = 'let me reconsider';

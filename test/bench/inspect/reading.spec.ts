@@ -4,7 +4,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pythonWithTools } from '../../../scripts/python-tools';
-import { SafetensorsFile } from '../../../src/runs/io/safetensors';
+import { SafetensorsFile } from '../../../src/platform/safetensors';
 import { DATA, dumps, eventFolder, PHRASE, recordedRun } from './data';
 import { interleaved, report } from './report';
 

@@ -1,22 +1,22 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { MAX_BUILT_IN_RESPONSE } from '../../../src/config/sections/fields';
+import { installationAt } from '../../../src/platform/installation';
 import { randomNormal, randomStream } from '../../../src/rl/random';
 import { softmax } from '../../../src/rl/softmax';
 import { startEngine } from '../../../src/train/engine/engine';
-import { installationAt } from '../../../src/train/installation';
-import { accumulateGradient } from '../../../src/train/model/passes';
 import { architectureOf } from '../../../src/train/model/architecture';
 import { logitDerivatives } from '../../../src/train/model/language-head';
 import { frozenModel, fullModel, loraModel } from '../../../src/train/model/model';
 import { openModel } from '../../../src/train/model/model-folder';
 import { Parameters } from '../../../src/train/model/parameters';
+import { accumulateGradient } from '../../../src/train/model/passes';
 import { sampleResponses } from '../../../src/train/model/sampler';
 import { TASKS } from '../../../src/train/tasks';
 import { untrainedModel } from '../../../src/train/warm-start';
-import { logitGradient } from '../../support/softmax-gradient';
 import { lacksNative } from '../../support/engines';
 import { ROOT } from '../../support/files';
+import { logitGradient } from '../../support/softmax-gradient';
 
 const installation = installationAt(ROOT);
 const TEMPERATURE = 0.8;

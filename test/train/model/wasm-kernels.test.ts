@@ -1,8 +1,8 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { beforeAll, expect, test } from 'vitest';
+import { installationAt } from '../../../src/platform/installation';
 import { startEngine } from '../../../src/train/engine/engine';
 import { integers, kernels } from '../../../src/train/engine/kernels';
-import { installationAt } from '../../../src/train/installation';
 import { ROOT } from '../../support/files';
 
 beforeAll(() => startEngine('wasm', installationAt(ROOT)));

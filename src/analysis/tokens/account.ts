@@ -1,0 +1,80 @@
+// What became of the tokens that a step generated.
+import { countedTokens } from '../../rl/ragged';
+import type { Rollout, Step } from '../../run/step';
+import { inTurns } from '../long-work';
+import { clipCounts } from './clip-counts';
+
+/** A token counts under the first that applies. */
+export const FATES = [
+  'masked',
+  'all-right',
+  'all-wrong',
+  'equal',
+  'truncated',
+  'unused',
+  'clipped',
+  'useful',
+] as const;
+export type Fate = (typeof FATES)[number];
+
+export interface Account {
+  readonly unit: 'tokens' | 'characters';
+  readonly amounts: Readonly<Record<Fate, number>>;
+}
+
+/** Set for a group that was dropped for agreeing, or whose equal rewards gave no advantage. */
+function groupFate(group: readonly Rollout[], best: number): Fate | undefined {
+  const [{ unused, reward, advantage = 0 }] = group;
+  if (unused === 'all-right' || unused === 'all-wrong') return unused;
+  const isFlat =
+    group.length > 1 &&
+    reward !== undefined &&
+    Math.abs(advantage) < 1e-9 &&
+    group.every((other) => other.reward === reward);
+  if (!isFlat && unused !== 'equal-rewards') return undefined;
+  // With no verdicts, only the step's best reward is taken for right, and only none at all for wrong.
+  const verdicts = new Set(
+    group.map(
+      ({ correct }) =>
+        correct ?? (reward === best && best > 0 ? true : (reward ?? 1) <= 0 ? false : undefined),
+    ),
+  );
+  return verdicts.size > 1 || verdicts.has(undefined)
+    ? 'equal'
+    : verdicts.has(true)
+      ? 'all-right'
+      : 'all-wrong';
+}
+
+/** Undefined for a step that generated nothing, or logged no lengths or rewards. */
+export async function accountFor(step: Step): Promise<Account | undefined> {
+  const fresh = step.rollouts.filter(
+    ({ replayed_from, side, reward }) =>
+      replayed_from === undefined && !side && reward !== undefined,
+  );
+  if (
+    fresh.length === 0 ||
+    fresh.some(({ length, characters }) => (length ?? characters) === undefined)
+  )
+    return undefined;
+  const groups = new Map<string, Rollout[]>();
+  for (const rollout of fresh)
+    if (!groups.get(rollout.group)?.push(rollout)) groups.set(rollout.group, [rollout]);
+  const best = fresh.reduce((most, { reward = -Infinity }) => Math.max(most, reward), -Infinity);
+
+  const amounts = Object.fromEntries(FATES.map((fate) => [fate, 0])) as Record<Fate, number>;
+  const clippedIn = clipCounts(step, 'all');
+  await inTurns(groups.values(), (group) => {
+    const shared = groupFate(group, best);
+    for (const { index, length, characters = 0, truncated, unused } of group) {
+      const mask = step.tokens(index, [])?.mask;
+      const masked = mask ? mask.length - countedTokens({ offsets: [0, mask.length], mask }) : 0;
+      const fate = shared ?? (truncated ? 'truncated' : unused ? 'unused' : 'useful');
+      const clipped = fate === 'useful' ? clippedIn(index) : 0;
+      amounts.masked += masked;
+      amounts.clipped += clipped;
+      amounts[fate] += (length ?? characters) - masked - clipped;
+    }
+  });
+  return { unit: fresh[0].length === undefined ? 'characters' : 'tokens', amounts };
+}

@@ -1,0 +1,39 @@
+// How many of each rollout's tokens were clipped. That takes the whole loss, so it is worked out once.
+import { CLIP } from '../../rl/losses/policy-loss';
+import type { Step } from '../../run/step';
+import { inTurns, rememberedBy } from '../long-work';
+import { clipStates, glanceAtTokens, type PassChoice, type TokenData } from './passes';
+
+export type ClipCounts = (rollout: number) => number;
+
+export function clippedIn(data: TokenData): number {
+  if (data.passes.length === 1) {
+    const [{ held }] = data.passes;
+    return held[CLIP.high] + held[CLIP.low] + held[CLIP.dual];
+  }
+  const states = clipStates(data);
+  let count = 0;
+  for (let t = 0; t < states.length; t++) count += Number(states[t] !== CLIP.none);
+  return count;
+}
+
+const counts = rememberedBy<Int32Array>();
+
+export function clipCounts(step: Step, choice: PassChoice): ClipCounts {
+  const known = counts(step, String(choice), () => new Int32Array(step.rollouts.length).fill(-1));
+  return (rollout) => {
+    if (known[rollout] < 0) {
+      const data = step.rollouts[rollout].useCount > 0 && glanceAtTokens(step, rollout, choice);
+      known[rollout] = data ? clippedIn(data) : 0;
+    }
+    return known[rollout];
+  };
+}
+
+/** The rollouts that have a clipped token. Afterwards, `clipCounts` reads nothing. */
+export async function countClipped(step: Step, choice: PassChoice): Promise<number> {
+  const clipped = clipCounts(step, choice);
+  let count = 0;
+  await inTurns(step.rollouts, ({ index }) => (count += Number(clipped(index) > 0)));
+  return count;
+}

@@ -1,0 +1,222 @@
+// What tokens can be coloured by. A new signal is one entry in the list.
+
+import { k3 } from '../../rl/kl';
+import type { Step } from '../../run/step';
+import { hasPasses, leadingPass, type TokenData } from './passes';
+
+export interface SignalInfo {
+  readonly id: string;
+  readonly label: string;
+  readonly about: string;
+  /** The value that gets no colour. */
+  readonly neutral: number;
+  /** Whether values lie on both sides of `neutral`. */
+  readonly diverging: boolean;
+  /** A fixed distance from `neutral` to the end of the scale. Otherwise the data sets it. */
+  readonly reach?: number;
+}
+
+export interface Signal extends SignalInfo {
+  /** The stored signals that it is made from. `passes` stands for the step's uses. */
+  readonly needs: readonly string[];
+  /** How to record it, for a step that lacks it. Without this, it is just not offered. */
+  readonly whenMissing?: string;
+  /** [tokens], or undefined where this rollout has none. */
+  readonly values: (data: TokenData) => Float32Array | undefined;
+}
+
+const TRAINING_ONLY = 'only rollouts that were trained on have it';
+
+const stored = (name: string): Pick<Signal, 'needs' | 'values'> => ({
+  needs: [name],
+  values: ({ tokens }) => tokens.signals[name],
+});
+
+function againstOld(
+  other: string,
+  of: (difference: number) => number,
+): Pick<Signal, 'needs' | 'values'> {
+  return {
+    needs: ['old_log_prob', other],
+    values({ tokens: { signals } }) {
+      const theirs = signals[other];
+      return theirs && signals.old_log_prob?.map((logProb, t) => of(logProb - theirs[t]));
+    },
+  };
+}
+
+function fromPasses(
+  of: (data: TokenData) => (token: number) => number,
+): Pick<Signal, 'needs' | 'values' | 'whenMissing'> {
+  return {
+    needs: ['passes'],
+    whenMissing: TRAINING_ONLY,
+    values(data) {
+      const at = of(data);
+      return data.passes.length > 0
+        ? new Float32Array(data.tokens.ids.length).map((_, t) => at(t))
+        : undefined;
+    },
+  };
+}
+
+/** The first that a step has is the one that it starts on. */
+const SIGNALS: readonly Signal[] = [
+  {
+    id: 'implicit-reward',
+    label: 'Implicit reward',
+    about:
+      "β times the policy's log-prob minus the reference's. A response's tokens sum to its reward.",
+    neutral: 0,
+    diverging: true,
+    ...stored('implicit_reward'),
+  },
+  {
+    id: 'advantage',
+    label: 'Advantage',
+    about: 'How much better than its baseline the token did: its group, the batch, or its value.',
+    neutral: 0,
+    diverging: true,
+    whenMissing: 'held-out rollouts have none',
+    ...stored('advantage'),
+  },
+  {
+    id: 'prefix-score',
+    label: 'Reward model',
+    about:
+      'What the reward model would give if the response ended at this token. Only the last is trained, and counts.',
+    neutral: 0,
+    diverging: true,
+    ...stored('prefix_score'),
+  },
+  {
+    id: 'probability',
+    label: 'Probability',
+    about: 'Under the policy that sampled it. Unlikely tokens get the most colour.',
+    neutral: 1,
+    diverging: false,
+    reach: -1,
+    needs: ['old_log_prob'],
+    values: ({ tokens }) => tokens.signals.old_log_prob?.map(Math.exp),
+  },
+  {
+    id: 'reward',
+    label: 'Reward',
+    about: 'The reward tensor. It is 0 but for the last token, unless each token pays for its KL.',
+    neutral: 0,
+    diverging: true,
+    ...stored('reward'),
+  },
+  {
+    id: 'gradient',
+    label: 'Gradient weight',
+    about: '−∂loss/∂log-prob, summed over the chosen passes. A positive one pushed the token up.',
+    neutral: 0,
+    diverging: true,
+    ...fromPasses(({ passes }) => {
+      const weights = passes.map((pass) => pass.gradientWeight);
+      return (t) => weights.reduce((total, ofPass) => total + ofPass[t], 0);
+    }),
+  },
+  {
+    id: 'ratio',
+    label: 'Ratio',
+    about: 'New probability over old, in the last chosen pass, or the last that clipped the token.',
+    neutral: 1,
+    diverging: true,
+    ...fromPasses(
+      ({ passes }) =>
+        (t) =>
+          leadingPass(passes, t)?.ratio[t] ?? NaN,
+    ),
+  },
+  {
+    id: 'entropy',
+    label: 'Entropy',
+    about: 'Of the distribution that the token was drawn from, in nats.',
+    neutral: 0,
+    diverging: false,
+    ...stored('entropy'),
+  },
+  {
+    id: 'kl',
+    label: 'KL to reference',
+    about: 'The k3 estimate, from the sampling policy to the reference model.',
+    neutral: 0,
+    diverging: false,
+    ...againstOld('ref_log_prob', (difference) => k3(difference)[0]),
+  },
+  {
+    id: 'value',
+    label: 'Value',
+    about: "The value head's prediction of the return, made before the token was drawn.",
+    neutral: 0,
+    diverging: true,
+    ...stored('value'),
+  },
+  {
+    id: 'return',
+    label: 'Return',
+    about: "The value head's target: its value plus the advantage before whitening.",
+    neutral: 0,
+    diverging: true,
+    ...stored('return'),
+  },
+  {
+    id: 'mismatch',
+    label: 'Rollout mismatch',
+    about: "The policy's log-prob minus the sampler's.",
+    neutral: 0,
+    diverging: true,
+    whenMissing: 'recorded when rollout.top_p is below 1',
+    ...againstOld('rollout_log_prob', (difference) => difference),
+  },
+];
+
+export interface StepSignals {
+  readonly available: readonly Signal[];
+  readonly missing: readonly { readonly label: string; readonly reason: string }[];
+}
+
+/** The known signals that a step has, then any that its writer added. */
+export function signalsOf(step: Step): StepSignals {
+  const held = new Set([...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])]);
+  const has = (signal: Signal): boolean => signal.needs.every((name) => held.has(name));
+  const known = new Set(SIGNALS.flatMap((signal) => signal.needs));
+  const added = step.signalNames
+    .filter((name) => !known.has(name))
+    .map((name) => ({
+      id: `signal/${name}`,
+      label: name,
+      about: 'Added by the run.',
+      neutral: 0,
+      diverging: true,
+      ...stored(name),
+    }));
+  return {
+    available: [...SIGNALS.filter(has), ...added],
+    missing: SIGNALS.flatMap((s) =>
+      !has(s) && s.whenMissing ? [{ label: s.label, reason: s.whenMissing }] : [],
+    ),
+  };
+}
+
+export function signalInfo({ id, label, about, neutral, diverging, reach }: Signal): SignalInfo {
+  return { id, label, about, neutral, diverging, reach };
+}
+
+const SCALE_QUANTILE = 0.99;
+const ROUND_NUMBERS = [1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10];
+
+/** The distance from neutral to the end of the scale: a round number that covers nearly all values. */
+export function scaleReach(signal: SignalInfo, values: Float32Array): number {
+  if (signal.reach !== undefined) return signal.reach;
+  const distances = values
+    .map((value) => Math.abs(value - signal.neutral))
+    .filter((distance) => distance > 0 && Number.isFinite(distance))
+    .sort();
+  if (distances.length === 0) return 1;
+  const covered = distances[Math.ceil((distances.length - 1) * SCALE_QUANTILE)];
+  const magnitude = 10 ** Math.floor(Math.log10(covered));
+  return (ROUND_NUMBERS.find((n) => n * magnitude >= covered * (1 - 1e-6)) ?? 10) * magnitude;
+}

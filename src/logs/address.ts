@@ -1,0 +1,55 @@
+// What another trainer's run is opened by, and what it is called.
+
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { contains } from '../platform/files';
+import type { Family } from './joining/run-files';
+import { homeOf } from './joining/same-run';
+import type { FoundRuns } from './search';
+
+/** `FOLDER#FILE` is the run, among several in that folder, that the file is a part of. */
+const SEPARATOR = '#';
+
+/** Names that every run has. */
+const GENERIC =
+  /^(train(ing)?|metrics|outputs?|jobs?|results?|console|stdout|nohup|logs?|data|export|trainer_state|rollouts?|completions(_\d+)?|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
+
+/** Its folder if it has that to itself, or else its one file, or else both. */
+export function addressOf(family: Family, { families, folders }: FoundRuns, root: string): string {
+  let folder = homeOf(family[0]);
+  while (!family.every(({ path }) => contains(folder, path))) folder = dirname(folder);
+  const others = [
+    ...families.filter((other) => other !== family).map((other) => other[0].path),
+    ...folders,
+  ];
+  // The searched folder may come to hold anything.
+  const alone = !others.some((path) => contains(folder, path)) && contains(root, folder);
+  if (alone && (folder !== root || family.length > 1)) return folder;
+  return family.length === 1
+    ? family[0].path
+    : folder + SEPARATOR + relative(folder, family[0].path);
+}
+
+export function parseAddress(path: string): { folder: string; member: string } | undefined {
+  if (existsSync(path)) return undefined;
+  for (let at = path.indexOf(SEPARATOR); at > 0; at = path.indexOf(SEPARATOR, at + 1)) {
+    const [folder, member] = [path.slice(0, at), join(path.slice(0, at), path.slice(at + 1))];
+    if (existsSync(member)) return { folder, member };
+  }
+  return undefined;
+}
+
+const stemOf = (file: string): string => basename(file).replace(/(\.[a-z]\w{1,6}){1,2}$/i, '');
+
+/** The name that the user gave its folder or its main file. Where those say nothing, the logged name or a folder's above. */
+export function nameOf(address: string, mainFile: string, logged: string | undefined): string {
+  const folder = address === mainFile || parseAddress(address) ? [] : [basename(address)];
+  const named = [...folder, stemOf(mainFile)].find((name) => !GENERIC.test(name));
+  const job = stemOf(mainFile).startsWith('slurm') ? stemOf(mainFile) : undefined;
+  const above = dirname(mainFile)
+    .split(sep)
+    .findLast((name) => name !== '' && !GENERIC.test(name));
+  return (
+    named ?? (logged && /\w/.test(logged) ? logged : undefined) ?? job ?? above ?? stemOf(mainFile)
+  );
+}

@@ -1,0 +1,57 @@
+import type { Ending, Log } from '../../log';
+import type { ConsoleLine } from './dialect';
+
+/** An error ended the job only if little follows it. */
+const LINES_AFTER_END = 40;
+const BAR_COUNT = /^(?:Train[\w ]*:)?\s*\d+%\|[^|]*\|\s*(\d+)\//;
+const SLURM_END = /slurmstepd[\w-]*: error: .*(CANCELLED AT|oom[-_]kill).*/;
+
+/** Watches for the end of the job: a traceback of its main process, or a word from Slurm or Ray. */
+export class EndWatch {
+  private ending: Ending | undefined;
+  private applied: Ending | undefined;
+  private inTraceback = false;
+  private linesSince = 0;
+  private previous = '';
+  private progress = 0;
+
+  line({ source, text }: ConsoleLine): void {
+    if (text.trim() === '') return;
+    this.linesSince++;
+    // A dying process draws its bar once more, but does not advance it.
+    const count = Number(BAR_COUNT.exec(text)?.[1]);
+    if (count > this.progress) this.survived();
+    if (count >= 0) this.progress = count;
+    if (source !== '') return;
+
+    const plain = text.replace(/^\[rank\d+\]: /, '');
+    const slurm = SLURM_END.exec(plain)?.[0];
+    // The bar has no line ending, so a traceback can begin on its line.
+    if (plain.endsWith('Traceback (most recent call last):')) {
+      this.inTraceback = !/Exception (ignored|in thread)|--- Logging error/.test(this.previous);
+    } else if (slurm ?? (this.inTraceback && /^[\w.]+(Error|Exception)\b/.test(plain))) {
+      // A launcher's own traceback, after the trainer's, says only that a child failed.
+      const echo = this.ending !== undefined && plain.includes('ChildFailedError');
+      if (!echo)
+        this.ending = {
+          status: 'failed',
+          error: `The log ends in ${(slurm ?? plain).slice(0, 500)}`,
+        };
+      this.linesSince = 0;
+    } else if (/Job '\S+' succeeded/.test(plain)) {
+      [this.ending, this.linesSince] = [{ status: 'finished' }, 0];
+    }
+    this.previous = plain;
+  }
+
+  survived(): void {
+    [this.ending, this.inTraceback] = [undefined, false];
+  }
+
+  /** What follows the trainer's own last word is only the noise of shutting down. */
+  update(log: Log): void {
+    if (log.ending?.status !== 'finished' || log.ending === this.applied) {
+      log.ending = this.applied = this.linesSince <= LINES_AFTER_END ? this.ending : undefined;
+    }
+  }
+}

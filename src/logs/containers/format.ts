@@ -1,0 +1,35 @@
+import type { Log } from '../log';
+
+/** The start of a file, unpacked if it is gzip. */
+export interface Sample {
+  readonly bytes: Buffer;
+  /** Empty for a file that is not text. */
+  readonly text: string;
+}
+
+/**
+ * Reads into its log what was written since its last call. `quiet` means that the file is not being
+ * written just now. If what it read before no longer stands, it returns `rewritten`.
+ */
+export type Reader = (quiet: boolean) => Promise<'rewritten' | undefined>;
+
+export interface Format {
+  /** What the command line prints as `format`. */
+  readonly id: string;
+  /** For the message about a file that is no log. */
+  readonly description: string;
+  /** Whether to try it. If its reader then finds nothing, the next format is tried. */
+  readonly mayBe: (sample: Sample) => boolean;
+  readonly open: (log: Log, sample: Sample) => Reader;
+}
+
+/** For a file that is only ever written whole. */
+export function wholeFile(read: () => Promise<void> | void): Reader {
+  let done = false;
+  return async (quiet) => {
+    if (done) return quiet ? undefined : 'rewritten';
+    done = true;
+    await read();
+    return undefined;
+  };
+}

@@ -1,0 +1,59 @@
+import { LineFollower, TOO_LONG, type Line } from '../../platform/line-follower';
+import type { Log } from '../log';
+import type { Reader } from './format';
+
+export type TextLine = Line & { readonly text: string };
+
+/** A last line with no ending is a whole record, one whose last value could go on, or a part of one. */
+export type Ending = 'whole' | 'open-ended' | 'torn';
+
+export interface LineConsumer {
+  /** Returns false to read no more of the file. */
+  line(line: TextLine): unknown;
+  /** Undefined for a line that is no record. */
+  judge(line: TextLine): Ending | undefined;
+  /** Called after each read. */
+  flush?(): void;
+}
+
+const hasText = (line: Line | undefined): line is TextLine => line?.text !== undefined;
+
+/** Follows a text file. A last line with no ending is read once the file is quiet, if it is whole. */
+export function followLines(log: Log, consumer: LineConsumer): Reader {
+  const follower = new LineFollower(log.path);
+  let taken: TextLine | undefined;
+  const extendsTaken = (line: Line | undefined): boolean =>
+    line !== undefined &&
+    line.number === taken?.number &&
+    line.text?.trimEnd() !== taken.text.trimEnd();
+
+  return async (quiet) => {
+    if (follower.wasRewritten()) return 'rewritten';
+    const read = { stale: false };
+    const grew = await follower.readNew((line) => {
+      if (line.number === taken?.number) return !(read.stale = extendsTaken(line));
+      if (hasText(line)) return consumer.line(line);
+      log.faults.add(`line ${line.number} ${TOO_LONG}`);
+      return true;
+    });
+    const last = follower.unfinished();
+    if (read.stale || extendsTaken(last)) return 'rewritten';
+
+    if (grew) log.remarks.delete('last line');
+    if (quiet && last && !hasText(last))
+      log.remarks.set('last line', `line ${last.number} ${TOO_LONG}.`);
+    if (quiet && hasText(last) && last.number !== taken?.number) {
+      const verdict = consumer.judge(last);
+      if (verdict === 'whole' || verdict === 'open-ended') consumer.line((taken = last));
+      if (verdict === 'open-ended')
+        log.remarks.set(
+          'last line',
+          `line ${last.number} has no ending, so its last value may be cut short.`,
+        );
+      if (verdict === 'torn')
+        log.remarks.set('last line', `line ${last.number} is cut short, and is left out.`);
+    }
+    consumer.flush?.();
+    return undefined;
+  };
+}

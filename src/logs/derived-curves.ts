@@ -1,0 +1,94 @@
+// Curves that a run did not log, worked out from what it did. Their names say so.
+
+import { bareName } from '../frameworks';
+import { DERIVED } from '../run/concepts';
+import { Metrics, valueAt, type Series, type Values } from '../run/metrics';
+import { TRAIN_SPLIT } from '../run/run';
+import type { Rollout, Step } from '../run/step';
+import type { JoinedRollouts } from './joining/joined-rollouts';
+
+/** Of the groups with more than one rollout, those whose rewards are all the same. */
+export function equalRewardGroups(rollouts: readonly Rollout[]): { equal: number; of: number } {
+  const groups = new Map<string, number[]>();
+  for (const { group, reward } of rollouts)
+    if (reward !== undefined && !groups.get(group)?.push(reward)) groups.set(group, [reward]);
+  const several = [...groups.values()].filter((rewards) => rewards.length > 1);
+  return {
+    equal: several.filter((rewards) => rewards.every((reward) => reward === rewards[0])).length,
+    of: several.length,
+  };
+}
+
+function valuesOf({ rollouts, split }: Step): Values {
+  const meanOf = (
+    name: string,
+    field: 'reward' | 'ref_reward' | 'length' | 'characters',
+  ): [string, number][] => {
+    const values = rollouts.flatMap((rollout) => rollout[field] ?? []);
+    return values.length > 0
+      ? [[`${DERIVED}${name}/mean`, values.reduce((a, b) => a + b) / values.length]]
+      : [];
+  };
+  if (split !== TRAIN_SPLIT) return meanOf('eval/reward', 'reward');
+  const { equal, of } = equalRewardGroups(rollouts);
+  return [
+    ...meanOf('reward', 'reward'),
+    ...meanOf('ref_reward', 'ref_reward'),
+    ...meanOf('tokens', 'length'),
+    ...meanOf('characters', 'characters'),
+    // A prompt that comes up twice by chance is no group.
+    ...(of > 0 && of >= new Set(rollouts.map((r) => r.group)).size / 2
+      ? [[`${DERIVED}equal_reward_groups`, equal / of] as const]
+      : []),
+  ];
+}
+
+/** Each step is read once, and again only if its rows change. */
+export class RolloutCurves {
+  private readonly known = new Map<string, { version: string; values: Values }>();
+
+  /** Returns whether it read anything. A view opens on the last step, so that comes first, and by `readShown`. */
+  async update(
+    rollouts: JoinedRollouts,
+    readShown: JoinedRollouts['read'],
+    budgetMs: number,
+  ): Promise<boolean> {
+    const deadline = performance.now() + budgetMs;
+    let read = false;
+    for (const [split, steps] of rollouts.steps()) {
+      for (const number of [...steps.slice(-1), ...steps.slice(0, -1)]) {
+        const [key, version] = [`${split} ${number}`, rollouts.versionOf(number, split)];
+        if (this.known.get(key)?.version === version) continue;
+        if (read && performance.now() > deadline) return true;
+        // A step that cannot be read has no point. Opening it says why.
+        const reading =
+          number === steps.at(-1) ? readShown(number, split) : rollouts.read(number, split);
+        const step = await reading.catch(() => undefined);
+        this.known.set(key, { version, values: step ? valuesOf(step) : [] });
+        read = true;
+      }
+    }
+    return read;
+  }
+
+  addTo(metrics: Metrics, rollouts: JoinedRollouts): void {
+    for (const [split, steps] of rollouts.steps()) {
+      for (const step of steps) {
+        const values = this.known.get(`${split} ${step}`)?.values;
+        if (values) metrics.add(step, NaN, values);
+      }
+    }
+  }
+}
+
+/** OpenRLHF's DPO logs the two rewards and not their margin. */
+export function addMargin(derived: Metrics, { series }: Metrics): void {
+  const named = (wanted: string): Series | undefined =>
+    [...series].find(([name]) => bareName(name) === wanted)?.[1];
+  const [chosen, rejected] = [named('chosen_reward'), named('reject_reward')];
+  chosen?.step.forEach((step, i) => {
+    const other = valueAt(rejected, step);
+    if (other !== undefined)
+      derived.add(step, NaN, [[`${DERIVED}margin`, chosen.value[i] - other]]);
+  });
+}

@@ -1,0 +1,107 @@
+import { conceptOf } from '../frameworks/meanings';
+import { InputError } from '../platform/errors';
+import { Metrics } from '../run/metrics';
+import { recentStep } from '../run/recent-steps';
+import type { Run, RunInfo, Skim, StoredSettings } from '../run/run';
+import type { Step } from '../run/step';
+import { addMargin, RolloutCurves } from './derived-curves';
+import { chainsOf, joinMetrics } from './joining/joined-metrics';
+import { JoinedRollouts } from './joining/joined-rollouts';
+import { logsOf, type Family } from './joining/run-files';
+import { describeRun, loggedConfig } from './joining/run-info';
+
+/** A run reads as growing for this long after a new record, or for three of its steps. */
+const GROWING_SECONDS = 120;
+
+let revisions = 0;
+
+/** Another trainer's run, joined from the files that it left. */
+export class ImportedRun implements Run {
+  info!: RunInfo;
+  stored!: StoredSettings;
+  metrics = new Metrics();
+  revision = 0;
+
+  private seen = '';
+  private logged = this.metrics;
+  private rollouts = new JoinedRollouts([], undefined, this.metrics);
+  private readonly curves = new RolloutCurves();
+
+  /** `findFiles` brings the files up to date, and gives those that are the run's now. */
+  constructor(
+    private readonly path: string,
+    private family: Family,
+    private readonly findFiles: (known: Family) => Promise<Family>,
+  ) {
+    this.adopt(family);
+  }
+
+  async refresh(): Promise<void> {
+    this.adopt(await this.findFiles(this.family));
+  }
+
+  /** For a caller that has just searched the folder itself. */
+  adopt(family: Family): void {
+    this.family = family;
+    if (logsOf(family).length === 0) throw new InputError(family[0].failure);
+    const seen = [...family.map((file) => file.revision), this.isGrowing()].join();
+    if (seen === this.seen) return;
+    this.seen = seen;
+
+    const chains = chainsOf(family);
+    const joined = { family, chains, ...joinMetrics(chains) };
+    this.logged = joined.metrics;
+    this.stored = { configs: [loggedConfig(joined) ?? {}] };
+    this.info = describeRun(this.path, joined, this.isGrowing());
+    this.rollouts = new JoinedRollouts(family, this.info.config, this.logged);
+    this.publish();
+  }
+
+  async deriveCurves(budgetMs: number): Promise<boolean> {
+    const found =
+      this.needsCurves() &&
+      (await this.curves.update(
+        this.rollouts,
+        (step, split) => this.readStep(step, split),
+        budgetMs,
+      ));
+    if (found) this.publish();
+    return found;
+  }
+
+  rolloutSteps(): ReadonlyMap<string, readonly number[]> {
+    return this.rollouts.steps();
+  }
+
+  readStep(step: number, split: string, skim?: Skim): Promise<Step | undefined> {
+    const { rollouts } = this;
+    return skim === undefined
+      ? recentStep(this, rollouts.identityOf(step, split), () => rollouts.read(step, split))
+      : rollouts.read(step, split, skim);
+  }
+
+  private needsCurves(): boolean {
+    return ![...this.logged.series.keys()].some(
+      (name) => conceptOf(name, this.info.framework) === 'reward',
+    );
+  }
+
+  private isGrowing(): boolean {
+    const [before, last] = this.logged.times.value.slice(-2);
+    const patience = Math.max(GROWING_SECONDS, 3 * (last - before) || 0);
+    return this.family.some(({ grewAt }) => Date.now() / 1000 - grewAt < patience);
+  }
+
+  private publish(): void {
+    const derived = new Metrics();
+    if (this.needsCurves()) this.curves.addTo(derived, this.rollouts);
+    addMargin(derived, this.logged);
+    this.metrics = this.logged;
+    if (derived.records > 0) {
+      derived.records = 0;
+      derived.absorb(this.logged);
+      this.metrics = derived;
+    }
+    this.revision = ++revisions;
+  }
+}

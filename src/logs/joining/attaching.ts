@@ -1,0 +1,91 @@
+// Gives rollouts, and the other parts that have no curves, to the run that made them.
+
+import { dirname, relative, sep } from 'node:path';
+import { frameworkOf } from '../../frameworks';
+import { namesValidation } from '../../run/run';
+import { isAtHomeIn, isRun, leadersOf, logsOf, soleBest, type Family } from './run-files';
+import { dumpFolderMatches } from './same-run';
+
+/** Folders that hold a part of a run, and are not runs themselves. */
+const PART_FOLDER =
+  /^(completions|files|media|tables?|logs?|wandb|train|eval|(offline-)?run-\d.*|checkpoint-\d+)$|(^|[^a-z])(rollouts?|val|valid|validation|dumps?|generations?|samples)([^a-z]|$)/i;
+
+const foldersDownTo = (folder: string, path: string): string[] =>
+  relative(folder, dirname(path)).split(sep).filter(Boolean);
+
+/** Whether a part lies where a run in `folder` would keep it. */
+function isInPlace(folder: string, part: Family, hostIsHere: boolean): boolean {
+  return part.every(({ path, log }) => {
+    const between = foldersDownTo(folder, path);
+    // verl's dumps and TRL's completions may have a folder of any name, beside the log.
+    const trainers = /^(verl-dump|trl-completions)$/.test(log?.format ?? '');
+    return (
+      between.length === 0 ||
+      PART_FOLDER.test(between[0]) ||
+      (hostIsHere && trainers && between.length === 1)
+    );
+  });
+}
+
+function isOfSameTrainer(run: Family, part: Family): boolean {
+  const framework = frameworkOf(
+    leadersOf(run).flatMap(({ metrics }) => [...metrics.series.keys()]),
+  );
+  const foreign =
+    framework === 'verl' ? 'trl-completions' : framework.startsWith('trl') && 'verl-dump';
+  return logsOf(part).every(({ format }) => format !== foreign);
+}
+
+/** Parts join the one run in this folder, or with no run each other. With several to choose from, they stay apart. */
+export function attachParts(
+  folder: string,
+  runs: readonly Family[],
+  parts: readonly Family[],
+): Family[] {
+  const host =
+    runs.length === 1 ? runs[0] : soleBest(runs, (run) => (isAtHomeIn(folder, run) ? 0 : Infinity));
+  const fits = (part: Family): boolean =>
+    host
+      ? isInPlace(folder, part, isAtHomeIn(folder, host)) && isOfSameTrainer(host, part)
+      : runs.length === 0 && isInPlace(folder, part, false);
+  const candidates = parts.filter(fits);
+
+  // Two folders of one kind, such as rollouts-a and rollouts-b, are of two runs.
+  const kindOf = ([{ path }]: Family): string => {
+    const between = foldersDownTo(folder, path).join('/');
+    return between === ''
+      ? 'here'
+      : `${/^[a-z]*/i.exec(between)?.[0] ?? ''} ${String(namesValidation(between))}`;
+  };
+  const rivalled = (part: Family): boolean =>
+    kindOf(part) !== 'here' &&
+    candidates.some((other) => other !== part && kindOf(other) === kindOf(part));
+  const joined = candidates.filter((part) => !rivalled(part));
+
+  const together = [...(host ?? []), ...joined.flat()];
+  return [
+    ...runs.filter((run) => run !== host),
+    ...(together.length > 0 ? [together] : []),
+    ...parts.filter((part) => !joined.includes(part)),
+  ];
+}
+
+function namesFolderOf(run: Family, part: Family): boolean {
+  const dump = logsOf(part).find(({ format }) => format === 'verl-dump');
+  return (
+    dump !== undefined &&
+    logsOf(run).some(({ config }) => Object.values(dumpFolderMatches(dump, config)).includes(2))
+  );
+}
+
+/** Dumps join the one run whose config names their folder, wherever the two lie. */
+export function attachNamedDumps(families: readonly Family[]): Family[] {
+  const runs = families.filter(isRun);
+  const parts = families.filter((family) => !isRun(family));
+  const owners = new Map(
+    parts.map((part) => [part, soleBest(runs, (run) => (namesFolderOf(run, part) ? 0 : Infinity))]),
+  );
+  return families
+    .filter((family) => !owners.get(family))
+    .map((family) => [...family, ...parts.filter((part) => owners.get(part) === family).flat()]);
+}

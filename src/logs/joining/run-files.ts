@@ -1,0 +1,30 @@
+import type { Log } from '../log';
+import type { LogFile } from '../log-file';
+import { homeOf } from './same-run';
+
+/** The files of one run. */
+export type Family = readonly LogFile[];
+
+export const logsOf = (family: Family): Log[] => family.flatMap(({ log }) => log ?? []);
+
+/** A console log that has no steps yet is still a run. Rollouts, configs and damaged files are parts of one. */
+const leads = ({ metrics, format, rollouts }: Log): boolean =>
+  metrics.records > 0 ||
+  format.endsWith('-console') ||
+  (rollouts.size === 0 && ['tensorboard', 'wandb', 'verl-file'].includes(format));
+
+/** The logs that hold its curves. */
+export const leadersOf = (family: Family): Log[] => logsOf(family).filter(leads);
+
+export const isRun = (family: Family): boolean => leadersOf(family).length > 0;
+
+export const isAtHomeIn = (folder: string, run: Family): boolean =>
+  leadersOf(run).some((log) => homeOf(log) === folder);
+
+/** The one item with the lowest finite cost. A tie gives none, since a guess could join unrelated runs. */
+export function soleBest<T>(items: readonly T[], cost: (item: T) => number): T | undefined {
+  const costs = items.map(cost);
+  const best = Math.min(...costs);
+  const at = costs.indexOf(best);
+  return Number.isFinite(best) && at === costs.lastIndexOf(best) ? items[at] : undefined;
+}

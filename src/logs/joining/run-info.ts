@@ -1,0 +1,106 @@
+// What a run's files, taken together, say about it.
+
+import { dirname } from 'node:path';
+import { frameworkOf, type Framework } from '../../frameworks';
+import { hideSecrets } from '../../platform/secrets';
+import { MAX_SERIES, type Metrics } from '../../run/metrics';
+import type { LogSource, RunInfo } from '../../run/run';
+import { nameOf } from '../address';
+import type { Ending, Log } from '../log';
+import { logsOf, type Family } from './run-files';
+
+export interface Joined {
+  readonly family: Family;
+  /** From `chainsOf`. */
+  readonly chains: readonly (readonly Log[])[];
+  readonly metrics: Metrics;
+  readonly numbered: boolean;
+}
+
+/** For a log whose series do not say whose they are. */
+const WRITERS: Readonly<Partial<Record<string, Framework>>> = {
+  'verl-console': 'verl',
+  'verl-dump': 'verl',
+  'trl-completions': 'trl',
+  'openrlhf-console': 'openrlhf',
+};
+
+function sourcesOf(logs: readonly Log[]): LogSource[] {
+  const sources = new Map<string, LogSource>();
+  for (const { path, format, metrics } of logs) {
+    const key = metrics.records > 0 ? path : `${format} ${dirname(path)}`;
+    const files = (sources.get(key)?.files ?? 0) + 1;
+    sources.set(key, { path: files > 1 ? dirname(path) : path, format, files });
+  }
+  return [...sources.values()];
+}
+
+const knownTimes = (times: readonly number[]): number[] =>
+  times.filter(Number.isFinite).sort((a, b) => a - b);
+
+/** An ending counts only from a logger's latest attempt, and only if no other logger has gone past it. */
+function endingOf({ chains, metrics }: Joined): Ending | undefined {
+  const reach = (log: Log): number =>
+    log.numbered ? Infinity : (log.metrics.times.step.at(-1) ?? Infinity);
+  const latest = chains.map((chain) => chain[chain.length - 1]);
+  return latest.find((log) => log.ending && reach(log) >= (metrics.times.step.at(-1) ?? 0))?.ending;
+}
+
+function numberingNotice({ path, metrics: own }: Log, { metrics, numbered }: Joined): string[] {
+  if (numbered)
+    return [
+      `${path}: its records have no step, and no progress bar could be matched to them, so they are numbered from 1.`,
+    ];
+  if (own.records <= metrics.records) return [];
+  return [
+    `${path}: it has later records than the curves show. They have no step, so open it alone to see them.`,
+  ];
+}
+
+function noticesOf(joined: Joined): string[] {
+  const { family, metrics } = joined;
+  return [
+    ...family.flatMap(({ failure, log }) =>
+      failure === undefined ? (log?.notices() ?? []) : `${failure}.`,
+    ),
+    ...logsOf(family).flatMap((log) => (log.numbered ? numberingNotice(log, joined) : [])),
+    ...(metrics.overflowed ? [`Series past the limit of ${MAX_SERIES} were left out.`] : []),
+  ];
+}
+
+/** As it was logged, secrets included. */
+export function loggedConfig({ chains }: Joined): Log['config'] {
+  const logs = chains.flat().toReversed();
+  // trainer_state.json has only a few of the settings.
+  const complete = logs.find((log) => log.config && log.format !== 'trl-state');
+  return (complete ?? logs.find((log) => log.config))?.config;
+}
+
+export function describeRun(path: string, joined: Joined, growing: boolean): RunInfo {
+  const { family, chains, metrics, numbered } = joined;
+  // The most exact logger first, and of each the latest attempt.
+  const logs = chains.flat().toReversed();
+  const main = logs.find((log) => log.metrics.records > 0) ?? logs[0];
+  const named = frameworkOf(metrics.series.keys());
+  const writer = logs.map(({ format }) => WRITERS[format]).find(Boolean);
+  const ending = endingOf(joined);
+  const fileTime = knownTimes(family.map((file) => file.lastRecordTime)).at(-1);
+  return {
+    path,
+    format: main.format,
+    framework: named === 'other' ? (writer ?? named) : named,
+    name: nameOf(path, main.path, logs.find((log) => log.name)?.name),
+    status: ending?.status ?? 'unknown',
+    stopping: false,
+    error: hideSecrets(ending?.error),
+    totalSteps: numbered ? undefined : logs.find((log) => log.totalSteps)?.totalSteps,
+    config: hideSecrets(loggedConfig(joined)),
+    startTime: knownTimes(logs.map((log) => log.metrics.times.value[0])).at(0),
+    lastRecordTime: knownTimes(metrics.times.value.slice(-1)).at(0) ?? fileTime,
+    growing: growing && !ending,
+    attemptStarts: [metrics.times.step.at(0) ?? 0, ...metrics.restarts],
+    logPath: logs.find((log) => log.format.endsWith('-console') && !log.path.endsWith('.gz'))?.path,
+    sources: sourcesOf(logsOf(family)),
+    notices: noticesOf(joined),
+  };
+}

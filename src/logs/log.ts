@@ -1,0 +1,102 @@
+import { Faults } from '../platform/faults';
+import type { JsonObject } from '../platform/json';
+import { Metrics, valueAt, type Values } from '../run/metrics';
+import type { Skim } from '../run/run';
+
+/** One line of a table, by its columns' names. */
+export type Row = JsonObject;
+
+/** One step's rollouts in one file, read when they are asked for. */
+export interface RowSource {
+  /** Changes when the rows do. */
+  readonly version: number;
+  readonly read: (skim?: Skim) => Promise<{ rows: readonly Row[]; notices?: readonly string[] }>;
+}
+
+export interface Ending {
+  readonly status: 'finished' | 'failed';
+  readonly error?: string;
+}
+
+/** A resumed trainer validates at its checkpoint's step, so these names do not show where it began. */
+export const isValidation = (name: string): boolean =>
+  /^(val|eval|test)(idation)?[-_/]/i.test(name);
+
+/** At the last step logged, fewer changed values than this are a late addition, not a new attempt. */
+const RESTART_EVIDENCE = 3;
+
+let serials = 0;
+
+/** What one file of another trainer holds. Its format's reader fills it. */
+export class Log {
+  /** Differs each time that a file is read afresh. */
+  readonly serial = ++serials;
+  metrics = new Metrics();
+  /** The records had no steps, and are numbered from 1. */
+  numbered = false;
+  /** Split → step → rows. */
+  readonly rollouts = new Map<string, Map<number, RowSource>>();
+  /** A dataset, or Rollscope's own export. It opens by its name, and is no part of a folder's run. */
+  incidental = false;
+  config: JsonObject | undefined;
+  /** The experiment's name, as the trainer logged it. */
+  name: string | undefined;
+  /** The same in every file of one run, where the writer has such a thing. */
+  runId: string | undefined;
+  totalSteps: number | undefined;
+  ending: Ending | undefined;
+  /** The file is a log, even if it has nothing in it yet. */
+  recognised = false;
+  readonly faults = new Faults();
+  /** Notices, by a key under which a later read can change or remove each. */
+  readonly remarks = new Map<string, string>();
+
+  /** `format` is the name that the command line prints. A reader may make it more exact. */
+  constructor(
+    readonly path: string,
+    public format: string,
+  ) {}
+
+  /** A record that gives other values for a step already logged begins a new attempt. */
+  record(step: number, values: Values, time = NaN): void {
+    const { metrics } = this;
+    const last = metrics.times.step.at(-1) ?? -1;
+    if (step <= last) {
+      const again = values.filter(
+        ([name]) => valueAt(metrics.series.get(name), step) !== undefined,
+      );
+      const changed = again.filter(
+        ([name, value]) =>
+          !isValidation(name) && !Object.is(valueAt(metrics.series.get(name), step), value),
+      );
+      const behind = changed.some(([name]) => metrics.series.get(name)?.step.at(-1) !== step);
+      if (behind || changed.length >= RESTART_EVIDENCE) metrics.supersedeFrom(step);
+      else if (again.length > 0 && step < last) metrics.markRepeated(step);
+    }
+    metrics.add(step, time, values);
+    this.recognised = true;
+  }
+
+  addRollouts(split: string, step: number, source: RowSource): void {
+    this.rollouts.set(
+      split,
+      (this.rollouts.get(split) ?? new Map<number, RowSource>()).set(step, source),
+    );
+    this.recognised = true;
+  }
+
+  /** The first step with a value that is not validation's. */
+  firstTrainingStep(): number | undefined {
+    let first = Infinity;
+    for (const [name, { step }] of this.metrics.series)
+      if (!isValidation(name)) first = Math.min(first, step[0]);
+    return Number.isFinite(first) ? first : undefined;
+  }
+
+  notices(): string[] {
+    return [
+      ...this.faults.notices(this.path),
+      ...[...this.remarks.values()].map((text) => `${this.path}: ${text}`),
+    ];
+  }
+}

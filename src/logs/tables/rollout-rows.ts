@@ -1,0 +1,98 @@
+import { basename } from 'node:path';
+import { EVAL_SPLIT, namesValidation, TRAIN_SPLIT, type Skim } from '../../run/run';
+import type { Log, Row, RowSource } from '../log';
+import { cell, columnFinder, hasStep, plainName, type Columns } from './columns';
+import { stepOf } from './values';
+
+/** Where a row is: in bytes of a text file, or in rows of any other. */
+export interface Place {
+  readonly start: number;
+  readonly end: number;
+  /** `line 7` */
+  readonly label: string;
+}
+
+/** Reads again the rows from `start` up to `end`. */
+export type Reread = (start: number, end: number, skim?: Skim) => ReturnType<RowSource['read']>;
+
+const EXPORT_COLUMNS = /^step,split,(repeats_step,)?group,/;
+const FILE_A_STEP = ['verl-dump', 'trl-completions'];
+
+/** The format of a table of rollouts, where its columns give its writer away. */
+function writerOf(row: Row, columns: Columns): string | undefined {
+  const [prompt, response] = [columns.prompt, columns.response].map((name = '') => plainName(name));
+  if (prompt === 'input' && response === 'output' && columns.score && columns.step)
+    return 'verl-dump';
+  if (response === 'completion' && columns.advantage) return 'trl-completions';
+  const board = columns.referenceReward ?? columns.referenceResponse ?? columns.tokens;
+  return board !== undefined || Object.keys(row).join() === 'prompt,response,reward,step'
+    ? 'rlloggingboard'
+    : undefined;
+}
+
+/** Notes where in a file each step's rollouts lie. They are read only when the step is opened. */
+export class RolloutRows {
+  private readonly columnsOf = columnFinder();
+  private readonly starts = new Map<string, number>();
+  /** The step in a file's name, such as verl's `12.jsonl`. */
+  private readonly fileStep: number | undefined;
+
+  /** `reread` gives only the rows that are rollouts. */
+  constructor(
+    private readonly log: Log,
+    private readonly reread: Reread,
+  ) {
+    const named = /(?:^|step[-_]?|completions_)(\d+)\.[a-z.]+$/i.exec(basename(log.path));
+    this.fileStep = stepOf(named?.[1]);
+  }
+
+  /** `whole file` means that the file holds one step, so the rest of it need not be read now. */
+  add(row: Row, columns: Columns, place: Place): 'added' | 'no step' | 'whole file' {
+    const { log } = this;
+    if (log.rollouts.size === 0 && this.isWholeFile(row, columns)) {
+      log.addRollouts(this.splitOf(row), this.fileStep ?? 0, {
+        version: Infinity,
+        read: (skim) => this.reread(0, Infinity, skim),
+      });
+      return 'whole file';
+    }
+    const [step, split] = [this.stepOf(row), this.splitOf(row)];
+    if (step === undefined) return 'no step';
+    const start = this.starts.get(`${split} ${step}`) ?? place.start;
+    this.starts.set(`${split} ${step}`, start);
+    const belongs = (other: Row): boolean =>
+      this.stepOf(other) === step && this.splitOf(other) === split;
+    // The run's own notices already cover a file that was read through.
+    const read: RowSource['read'] = async (skim) => ({
+      rows: (await this.reread(start, place.end, skim)).rows.filter(belongs),
+    });
+    log.addRollouts(split, step, { version: place.end, read });
+    return 'added';
+  }
+
+  /** Takes from the first row what kind of file this is. */
+  private isWholeFile(row: Row, columns: Columns): boolean {
+    const { log, fileStep } = this;
+    if (log.metrics.records === 0) log.format = writerOf(row, columns) ?? log.format;
+    const stepless = !hasStep(columns) && fileStep === undefined;
+    log.incidental = stepless || EXPORT_COLUMNS.test(Object.keys(row).join());
+    if (stepless) log.remarks.set('steps', 'its rows have no step, and are shown as step 0.');
+    const namedForStep =
+      fileStep !== undefined && this.stepOf(row) === fileStep && FILE_A_STEP.includes(log.format);
+    return !hasStep(columns) || namedForStep;
+  }
+
+  private stepOf(row: Row): number | undefined {
+    const { step, trainerStep } = this.columnsOf(row);
+    return stepOf(cell(row, step ?? trainerStep));
+  }
+
+  private splitOf(row: Row): string {
+    const label = cell(row, this.columnsOf(row).split);
+    const heldOut =
+      typeof label === 'string'
+        ? namesValidation(label) || label === 'test'
+        : namesValidation(basename(this.log.path));
+    return heldOut ? EVAL_SPLIT : TRAIN_SPLIT;
+  }
+}

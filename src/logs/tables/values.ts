@@ -1,0 +1,50 @@
+import { asNumber, isObject, type JsonObject } from '../../platform/json';
+import { parseNumber } from '../../platform/python-literals';
+
+const MAX_NESTING = 8;
+
+/** A number, also where it was logged as text. A boolean is not one. */
+export function numberOf(value: unknown): number | undefined {
+  if (typeof value === 'number') return value;
+  if (typeof value === 'bigint') return Number(value);
+  return typeof value === 'string' && value.length < 64
+    ? parseNumber(value.trim().replaceAll('−', '-'))
+    : undefined;
+}
+
+export function stepOf(value: unknown): number | undefined {
+  const step = numberOf(value);
+  return step !== undefined && Number.isSafeInteger(step) && step >= 0 ? step : undefined;
+}
+
+function collect(
+  record: JsonObject,
+  read: (value: unknown) => number | undefined,
+  prefix = '',
+  depth = 0,
+): [string, number][] {
+  const found: [string, number][] = [];
+  for (const [key, value] of Object.entries(record)) {
+    const number = read(value);
+    if (number !== undefined) found.push([prefix + key, number]);
+    // W&B describes a table or an image with an object that has a `_type`.
+    else if (isObject(value) && !('_type' in value) && depth < MAX_NESTING) {
+      for (const inner of collect(value, read, `${prefix}${key}/`, depth + 1)) found.push(inner);
+    }
+  }
+  return found;
+}
+
+/**
+ * A record's numbers. A nested one is named by its path, with slashes. A text such as "5" may be a
+ * token, so it counts only in a record that quotes most of its numbers.
+ */
+export function numbersIn(record: JsonObject): [string, number][] {
+  const all = collect(record, numberOf);
+  const unquoted = collect(record, (value) =>
+    typeof value === 'string' ? asNumber(value) : numberOf(value),
+  );
+  return unquoted.filter(([, value]) => Number.isFinite(value)).length <= all.length / 2
+    ? all
+    : unquoted;
+}

@@ -1,0 +1,170 @@
+// What a run folder's files, taken together, say about it.
+
+import { existsSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { frameworkOf, NAMED_FRAMEWORKS, type Framework } from '../frameworks';
+import { asString, isObject, stringsIn, type JsonObject } from '../platform/json';
+import { hideSecrets } from '../platform/secrets';
+import type { Metrics } from '../run/metrics';
+import type { RunInfo, RunStatus, StoredSettings } from '../run/run';
+import type { FoundAttempt } from './attempt';
+import type { WriterState } from './heartbeat';
+import { launchStopFile, originalOfLaunch, type Launch } from './launch-record';
+import * as layout from './layout';
+import { moveOf, relocated } from './moved';
+
+export interface RunFile {
+  readonly name: string;
+  /** What a sweep planned. The settings stand until the run has an attempt of its own. */
+  readonly sweep: JsonObject | undefined;
+}
+
+export interface FolderState {
+  readonly folder: string;
+  readonly header: RunFile;
+  readonly attempts: readonly FoundAttempt[];
+  /** Of the last attempt. */
+  readonly trainer: WriterState;
+  readonly launch: Launch | undefined;
+  /** The launch's command. */
+  readonly command: WriterState;
+  /** The process that is to start a sweep's run. */
+  readonly sweepQueue: WriterState;
+  readonly metrics: Metrics;
+  readonly notices: readonly string[];
+}
+
+const NOTICES = {
+  waitingForJob:
+    'The command has returned, and nothing is recorded yet. If it submitted a job, this run fills once that starts. If it was to train, its script needs the lines from Copy Recording Code.',
+  endedBeforeSaving:
+    'The trainer was ended before it could save. Resuming repeats the steps since its last checkpoint.',
+  copy: 'This folder is a copy of a run that was still going, so it does not say how the run ended.',
+  unknownExitCode:
+    'The script exited before it closed the recorder, with an exit code that could not be seen. Put the recorder in a `with` block, and the run will say whether it finished or failed.',
+};
+
+const ifThere = (path: string): string | undefined => (existsSync(path) ? path : undefined);
+
+function frameworkIn({ attempts, launch, metrics }: FolderState): Framework {
+  const given = attempts.findLast(({ framework }) => framework !== undefined)?.framework;
+  if (given === undefined && !launch) return 'rollscope';
+  return NAMED_FRAMEWORKS.find((name) => name === given) ?? frameworkOf(metrics.series.keys());
+}
+
+export function storedSettingsOf({
+  folder,
+  header,
+  attempts,
+  launch,
+}: FolderState): StoredSettings {
+  const { sweep = {} } = header;
+  const last = attempts.at(-1);
+  const configs = [...attempts.map(({ config }) => config).reverse(), sweep.config].filter(
+    isObject,
+  );
+  const fileSettings = last ? last.config_file_settings : sweep.config_file_settings;
+  const configPath = last?.config_path ?? asString(sweep.config_path);
+  const writtenAt = launch?.run_path ?? (last ? last.run_path : asString(sweep.run_path));
+  const anchor =
+    configPath ?? launch?.config_path ?? last?.script ?? stringsIn(configs[0]).find(isAbsolute);
+  const move = moveOf(folder, writtenAt, anchor);
+  return {
+    configs,
+    configPath: configPath && relocated(configPath, move),
+    fileSettings: isObject(fileSettings) ? fileSettings : undefined,
+    move,
+  };
+}
+
+const hasStopFile = (attempt: FoundAttempt | undefined): boolean =>
+  attempt !== undefined && existsSync(join(attempt.folder, layout.STOP_FILE));
+
+/** For a run that no command was started for. */
+function trainerStatus({ header, attempts, trainer, sweepQueue }: FolderState): RunStatus {
+  const last = attempts.at(-1);
+  if (last?.end) return last.end.status;
+  if (!last && isObject(header.sweep?.config)) {
+    if (header.sweep.error !== undefined) return 'failed';
+    return sweepQueue === 'alive' || sweepQueue === 'unsure' ? 'queued' : 'stopped';
+  }
+  if (trainer === 'dead') return hasStopFile(last) ? 'stopped' : 'interrupted';
+  return trainer === 'alive' ? 'running' : 'unknown';
+}
+
+function commandStatus(state: FolderState, { end }: Launch, stopAsked: boolean): RunStatus {
+  const last = state.attempts.at(-1);
+  const writers = [state.trainer, state.command];
+  if (writers.includes('alive')) return 'running';
+  if (writers.includes('unsure')) return 'unknown';
+  if (stopAsked) return last?.end?.status === 'finished' ? 'finished' : 'stopped';
+  if (end?.status === 'failed') return 'failed';
+  // The supervisor saw the exit code that the recorder could not.
+  if (last?.end?.status === 'unknown' && end?.status === 'finished') return 'finished';
+  if (last?.end) return last.end.status;
+  if (writers.includes('copy')) return 'unknown';
+  return !last && end?.status === 'submitted' ? 'queued' : 'interrupted';
+}
+
+function statusNotices(
+  { attempts, trainer, command, launch }: FolderState,
+  status: RunStatus,
+): string[] {
+  const last = attempts.at(-1);
+  if (status === 'queued' && launch) return [NOTICES.waitingForJob];
+  if (status === 'stopped' && !launch && last && !last.end) return [NOTICES.endedBeforeSaving];
+  if (status !== 'unknown') return [];
+  if (last?.end) return [NOTICES.unknownExitCode];
+  return trainer === 'copy' || command === 'copy' ? [NOTICES.copy] : [];
+}
+
+export function describeFolder(state: FolderState, stored: StoredSettings): RunInfo {
+  const { folder, header, attempts, launch } = state;
+  const { sweep } = header;
+  const last = attempts.at(-1);
+  const config = last ? last.config : stored.configs.at(0);
+  const stopAsked = launch ? existsSync(launchStopFile(folder)) : hasStopFile(last);
+  const status = launch ? commandStatus(state, launch, stopAsked) : trainerStatus(state);
+  const error =
+    last?.end?.error ?? (last ? undefined : asString(sweep?.error)) ?? launch?.end?.error;
+  const script = [last?.script, launch?.config_path]
+    .map((path) => path && ifThere(relocated(path, stored.move)))
+    .find(Boolean);
+  return {
+    path: folder,
+    format: layout.FORMAT,
+    framework: frameworkIn(state),
+    name: header.name,
+    status,
+    stopping: status === 'running' && stopAsked,
+    awaitsHeartbeat: state.trainer === 'unsure' || state.command === 'unsure',
+    command: hideSecrets(launch?.command),
+    copyOf: launch && originalOfLaunch(folder, launch),
+    error: status === 'failed' ? hideSecrets(error) : undefined,
+    algorithm: last ? last.algorithm : asString(config?.preset),
+    engine: last?.engine,
+    engineNote: last?.engine_note,
+    totalSteps: last?.total_steps,
+    config: hideSecrets(config),
+    configPath: stored.configPath,
+    script,
+    sweep: sweep && {
+      folder: dirname(folder),
+      name: String(sweep.name),
+      variant: String(sweep.variant),
+      place: Number(sweep.place),
+    },
+    gitCommit: last?.git_commit,
+    startTime: launch?.start_time ?? attempts.at(0)?.start_time,
+    attemptStarts: attempts.map((attempt) => attempt.first_step),
+    logPath: launch
+      ? ifThere(join(folder, layout.CONSOLE_FILE))
+      : last && ifThere(join(last.folder, layout.LOG_FILE)),
+    notices: [
+      ...hideSecrets(last?.warnings ?? []),
+      ...state.notices,
+      ...(launch?.notice === undefined ? [] : [launch.notice]),
+      ...statusNotices(state, status),
+    ],
+  };
+}
