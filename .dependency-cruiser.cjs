@@ -37,6 +37,16 @@ module.exports = {
       { path: '^webview/' },
       { path: '^src/', pathNot: inSource(['protocol.ts', 'present', 'rl', 'shared']) },
     ),
+    rule(
+      'only-the-list-imports-a-framework',
+      { pathNot: ['^src/frameworks/index.ts', '^src/frameworks/[^/]+/'] },
+      { path: '^src/frameworks/([^/]+/|rollscope.ts|unknown.ts)' },
+    ),
+    rule(
+      'frameworks-stand-alone',
+      { path: '^src/frameworks/([^/]+)/' },
+      { path: '^src/frameworks/([^/]+/|index.ts)', pathNot: '^src/frameworks/$1/' },
+    ),
     rule('layer-library', { path: '^src/index.ts' }, { pathNot: '^src/rl/' }),
     rule('protocol-is-types', { path: '^src/protocol.ts' }, { dependencyTypesNot: ['type-only'] }),
     rule(

@@ -28,7 +28,7 @@ export type { RescoredRow, Rescoring } from './analysis/rescore/rescore';
 export type { SearchSlice, StepMatches } from './analysis/rollouts/search';
 export type { ChangeName, Changes } from './analysis/what-if/changes';
 export type { WhatIf, WhatIfFigure } from './analysis/what-if/what-if';
-export type { Band, BandSet } from './analysis/curves/bands';
+export type { BandSet } from './analysis/curves/bands';
 export type { BatchMap } from './analysis/tokens/batch-map';
 export type { BatchView, GroupView } from './analysis/tokens/batch-view';
 export type { ClippedToken, ClippingView, RatioPoint } from './analysis/tokens/clipping';
@@ -43,8 +43,8 @@ export type { SettingRow } from './analysis/setting-rows';
 export type { SignalInfo } from './analysis/tokens/signals';
 export type { TokenDetail, TokenPass } from './analysis/tokens/token-detail';
 export type { Unit } from './run/concepts';
-export type { ConceptId } from './frameworks/meanings';
-export type { Framework } from './frameworks';
+export type { ConceptId } from './run/concepts';
+export type { Band } from './frameworks/framework';
 export type { RunStatus } from './run/run';
 export type { LengthLimits, Message, UnusedReason } from './run/step';
 
@@ -134,12 +134,8 @@ export interface HostRequests {
   /** Opens one of the compared runs, at a step if one is given. */
   openCompared: (params: { readonly run: number; readonly step?: number }) => null;
   copy: (params: { readonly text: string }) => null;
-  /** Writes them to the run's config file, or copies them as another trainer's arguments. */
-  applyChanges: (params: {
-    readonly changes: Changes;
-    readonly to: 'config' | 'verl' | 'trl';
-    readonly loss: string | undefined;
-  }) => null;
+  /** Writes them to the run's config file. */
+  applyChanges: (params: { readonly changes: Changes }) => null;
   /** Acts on the re-scoring of this run. `step` is undefined for all steps. */
   rescoring: (
     params:

@@ -13,16 +13,3 @@ export async function inTurns<T>(items: Iterable<T>, work: (item: T) => void): P
     start = performance.now();
   }
 }
-
-/** For each object, keeps the result for the last `variant` that was asked for. */
-export function rememberedBy<T>(): (of: object, variant: string, work: () => T) => T {
-  const known = new WeakMap<object, { variant: string; result: T }>();
-  return (of, variant, work) => {
-    const last = known.get(of);
-    if (last?.variant === variant) return last.result;
-    const result = work();
-    known.set(of, { variant, result });
-    if (result instanceof Promise) result.catch(() => known.delete(of));
-    return result;
-  };
-}

@@ -1,14 +1,15 @@
-import { cautionFor, meaningsIn, seriesFor, type ConceptId } from '../frameworks/meanings';
+import { trainerOf } from '../frameworks';
+import { meaningsIn, seriesFor } from '../frameworks/meanings';
+import { cautionFor } from '../frameworks/names';
 import { asString } from '../platform/json';
 import { mean } from '../rl/statistics';
-import { CONCEPTS, DERIVED, type Concept } from '../run/concepts';
+import { CONCEPTS, DERIVED, type Concept, type ConceptId } from '../run/concepts';
 import { lowerBound } from '../run/metrics';
 import type { Run, RunInfo } from '../run/run';
 import { bandsOf, type Bands } from './curves/bands';
 import { replicateOf, type Replicate } from './curves/seeds';
 import { findingsOf } from './findings';
 import type { Finding, RuleSettings } from './findings/finding';
-import { keyIn } from './trainer-keys';
 
 /** The steps whose pace sets the time left. */
 const PACE_STEPS = 10;
@@ -22,6 +23,10 @@ export interface RunSummary extends Omit<RunInfo, 'config'> {
   readonly model: string | undefined;
   /** A trainer that the user started by hand is theirs to stop. */
   readonly stoppable: boolean;
+  /** Such as `TRL DPO`, if it is known. */
+  readonly trainerLabel: string | undefined;
+  /** How to make its trainer save rollouts. */
+  readonly rolloutAdvice: string | undefined;
   /** What its trainer calls each bound. */
   readonly clipKeys: Readonly<Record<'high' | 'low' | 'dual', string | undefined>>;
   readonly findings: readonly Finding[];
@@ -44,7 +49,8 @@ function stepsOf(run: Run): Float64Array {
 
 export function summarise(run: Run, rules?: RuleSettings): RunSummary {
   const { config, ...info } = run.info;
-  const imported = info.framework !== 'rollscope';
+  const imported = info.origin !== 'own';
+  const trainer = trainerOf(run);
   // Curves that are derived from rollouts may not have caught up with them.
   const lastStep =
     imported && run.metrics.records === 0 ? stepsOf(run).at(-1) : run.metrics.times.step.at(-1);
@@ -67,10 +73,12 @@ export function summarise(run: Run, rules?: RuleSettings): RunSummary {
       info.command === undefined
         ? !imported && info.status === 'running'
         : info.copyOf === undefined && ['queued', 'running'].includes(info.status),
+    trainerLabel: trainer.label,
+    rolloutAdvice: trainer.rolloutAdvice,
     clipKeys: {
-      high: keyIn('clip_ratio_high', info.framework),
-      low: keyIn('clip_ratio_low', info.framework),
-      dual: keyIn('clip_ratio_c', info.framework),
+      high: trainer.setting('clip_ratio_high')?.key,
+      low: trainer.setting('clip_ratio_low')?.key,
+      dual: trainer.setting('clip_ratio_c')?.key,
     },
     findings: findingsOf(run, rules),
     replicate: replicateOf(run.info),
@@ -128,9 +136,10 @@ const FEATURED: readonly (readonly [ConceptId, readonly ConceptId[]])[] = [
 
 export function describeSeries(run: Run): SeriesInfo[] {
   const meanings = meaningsIn(run);
+  const trainer = trainerOf(run);
   const plain = (name: string): SeriesInfo => ({
     name,
-    caution: cautionFor(name, run.info.framework),
+    caution: cautionFor(name, trainer.vocabulary),
     derived: name.startsWith(DERIVED),
   });
   const counts = new Map<ConceptId, number>();
@@ -138,7 +147,7 @@ export function describeSeries(run: Run): SeriesInfo[] {
 
   const known = [...meanings].map(([name, { concept, of }]): SeriesInfo => {
     const { title, unit, about }: Concept = CONCEPTS[concept];
-    // verl logs a scorer's plain score as `acc`, whatever its range.
+    // A scorer's plain score may be logged as `acc`, whatever its range.
     const notShare =
       unit === 'share' &&
       run.metrics.series.get(name)?.value.some((value) => value < 0 || value > 1);
@@ -151,12 +160,12 @@ export function describeSeries(run: Run): SeriesInfo[] {
       of,
       title: several ? `${heading}: ${of}` : heading,
       unit: notShare ? undefined : unit,
-      about,
-      bands: bandsOf(name, concept, run.info),
+      about: trainer.vocabulary.about?.[concept] ?? about,
+      bands: bandsOf(name, concept, trainer),
     };
   });
   const featured =
-    run.info.framework === 'rollscope'
+    run.info.origin === 'own'
       ? FEATURED.flatMap(([sign, concepts]) => (counts.has(sign) ? concepts : []))
       : [];
   const rank = ({ concept }: SeriesInfo): number =>

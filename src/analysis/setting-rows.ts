@@ -1,8 +1,8 @@
 import { configKeys } from '../config/keys';
 import { presetNamed } from '../config/presets';
 import { resolveConfig } from '../config/resolve';
-import type { Framework } from '../frameworks';
-import { flattenSettings, settingAt, type Settings } from '../platform/settings';
+import { flattenSettings, settingAt } from '../platform/settings';
+import type { RunInfo } from '../run/run';
 
 export interface SettingRow {
   /** Dotted. */
@@ -14,8 +14,8 @@ export interface SettingRow {
   readonly description: string | undefined;
 }
 
-export function settingRows(config: Settings, framework: Framework): SettingRow[] {
-  const known = framework === 'rollscope' ? presetNamed(config.preset) : undefined;
+export function settingRows({ config = {}, origin }: RunInfo): SettingRow[] {
+  const known = origin === 'own' ? presetNamed(config.preset) : undefined;
   const preset = known && resolveConfig({ preset: config.preset }).config;
   return flattenSettings(config).map(([key, setting]) => {
     const value = JSON.stringify(setting);

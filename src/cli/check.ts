@@ -48,6 +48,7 @@ function describe({
     follows && `It may follow from: ${follows}.`,
     remedy?.advice,
     remedy?.override ?? (remedy?.key && `Setting: ${remedy.key}`),
+    remedy?.versionNote,
   ];
   const lines = [
     `${severity}: ${title}, ${formatSteps(first_step, last_step)} (${id})`,
@@ -74,6 +75,7 @@ export async function checkCommand(
       advice: remedy?.advice,
       setting: remedy?.key,
       override: remedy?.override,
+      version_note: remedy?.versionNote,
     }),
   );
   const none = `No findings in ${formatCount(run.metrics.times.step.length, 'logged step')}. Rules judge only what is logged, and most need ten points.\n`;

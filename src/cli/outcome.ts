@@ -1,6 +1,8 @@
 // What a run achieved on held-out data. Its JSON fields are a contract.
-import { meaningOf, type ConceptId } from '../frameworks/meanings';
+import { trainerOf } from '../frameworks';
+import { meaningOf } from '../frameworks/names';
 import { settingAt } from '../platform/settings';
+import type { ConceptId } from '../run/concepts';
 import type { Run, RunStatus } from '../run/run';
 import { formatNumber, formatShare, formatSigned } from '../shared/format';
 import { OWN_DATA } from '../store/layout';
@@ -31,11 +33,12 @@ export interface Outcome {
 }
 
 /** A figure at each evaluation, over all the held-out data. Each data source may have its own series too. */
-function readingsOf({ info: { config = {} }, metrics }: Run, figure: Figure): number[] {
+function readingsOf(run: Run, figure: Figure): number[] {
+  const { config = {} } = run.info;
   const whole = settingAt(config, 'data.train_files') ? OWN_DATA : settingAt(config, 'data.task');
   // A resume with another rollout.val_kwargs.n goes on under another name.
-  return [...metrics.series].flatMap(([name, { value }]) => {
-    const { concept, of = whole } = meaningOf(name, 'rollscope') ?? {};
+  return [...run.metrics.series].flatMap(([name, { value }]) => {
+    const { concept, of = whole } = meaningOf(name, trainerOf(run).vocabulary) ?? {};
     return concept === FIGURES[figure].concept && of === whole ? value : [];
   });
 }

@@ -1,7 +1,10 @@
-import { conceptOf, type ConceptId } from '../frameworks/meanings';
+import { newestTrainer, OWN_FRAMEWORK } from '../frameworks';
+import { meaningOf } from '../frameworks/names';
+import type { ConceptId } from '../run/concepts';
 import { formatDuration, formatNumber, formatShare, formatSigned } from '../shared/format';
 
 const BAR_WIDTH = 20;
+const VOCABULARY = newestTrainer(OWN_FRAMEWORK).vocabulary;
 
 /** Training's progress, on standard error: a bar in a terminal, and elsewhere a line a step. */
 export class Progress {
@@ -19,7 +22,7 @@ export class Progress {
       format: (value: number) => string,
     ): string[] => {
       const value = [...this.latest].find(
-        ([name]) => conceptOf(name, 'rollscope') === concept,
+        ([name]) => meaningOf(name, VOCABULARY)?.concept === concept,
       )?.[1];
       return value === undefined ? [] : [`${label} ${format(value)}`];
     };

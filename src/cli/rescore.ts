@@ -3,13 +3,13 @@ import { resolve } from 'node:path';
 import { PromptIndex } from '../analysis/rescore/inputs';
 import { rescore, type Rescoring } from '../analysis/rescore/rescore';
 import { rewardUseIn } from '../config/reward-use';
+import { trainerOf } from '../frameworks';
 import { dataFiles, readDataset } from '../logs/datasets';
 import { openRun } from '../logs/open';
 import { fileError } from '../platform/errors';
 import type { Installation } from '../platform/installation';
 import { asString, stringifyJson } from '../platform/json';
 import { hideSecrets } from '../platform/secrets';
-import { settingAt } from '../platform/settings';
 import { describeRescoring } from '../present/rescoring';
 import { RewardHosts } from '../rewards/reward-functions';
 import type { Run } from '../run/run';
@@ -30,18 +30,19 @@ const ROWS_PRINTED = 20;
 
 /** The files that are named, or else those that the run's config names and that are on this machine. */
 async function datasetFor(
-  { info: { config = {} }, stored }: Run,
+  run: Run,
   named: readonly string[] | undefined,
 ): Promise<PromptIndex | undefined> {
-  const configured = ['train_files', 'val_files']
-    .flatMap((key) => settingAt(config, `data.${key}`))
+  const { setting } = trainerOf(run);
+  const configured = [setting('train_files')?.value, setting('val_files')?.value]
+    .flat()
     .flatMap((path) => asString(path) ?? [])
-    .map((path) => relocated(path, stored.move));
+    .map((path) => relocated(path, run.stored.move));
   const paths = named ?? configured.filter((path) => existsSync(path));
   if (paths.length === 0) return undefined;
   const rows = await readDataset(dataFiles(paths));
   const keys = [
-    asString(settingAt(config, 'data.prompt_key')) ?? 'prompt',
+    asString(setting('prompt_key')?.value) ?? 'prompt',
     'prompt',
     'question',
     'problem',
@@ -76,7 +77,7 @@ export async function rescoreCommand(
   const split = splitToRead(run, path, options.split);
   const steps = stepsToRead(run, path, split, options.step);
   const dataset = await datasetFor(run, options.data);
-  const use = rewardUseIn(run.stored, run.info.sweep?.variant, resolve(file), name);
+  const use = rewardUseIn(run, resolve(file), name);
   const lacking = (use?.lacking ?? []).map(
     (key) =>
       `The function did not get ${key}: it is a secret, which the run does not store, and no config file has it.`,

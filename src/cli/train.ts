@@ -42,7 +42,7 @@ async function runToResume(
   if (!resume) return undefined;
   if (out === undefined) throw new InputError('--resume needs --out, the folder of the run.');
   const run = existsSync(join(out, RUN_FILE)) ? await openRun(out) : undefined;
-  if (run && run.info.framework !== 'rollscope')
+  if (run && run.info.origin !== 'own')
     throw fileError(out, 'another trainer recorded this run, so only that one can resume it');
   if (!run?.info.config && !hasSettings) {
     throw fileError(out, 'there are no settings here to resume with. Name a config or a --preset');

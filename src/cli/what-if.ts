@@ -1,7 +1,7 @@
-import { keyIn } from '../analysis/trainer-keys';
 import type { ChangeName, Changes } from '../analysis/what-if/changes';
 import { baselineIn, whatIf, type WhatIfRow } from '../analysis/what-if/what-if';
 import { resolveConfig } from '../config/resolve';
+import { ownKeyOf, trainerOf } from '../frameworks';
 import { openRun } from '../logs/open';
 import { fileError, InputError } from '../platform/errors';
 import { stringifyJson } from '../platform/json';
@@ -20,11 +20,22 @@ interface WhatIfOptions extends OutputOptions {
 
 const BOUNDS = ['clip_ratio_low', 'clip_ratio_high'] as const;
 
+/** A key of the run's own trainer stands for Rollscope's. */
+function inOwnKeys(assignment: string, run: Run, names: readonly ChangeName[]): string {
+  const [, key = '', value = ''] = /^\+*([^=]*)(=.*)$/s.exec(assignment) ?? [];
+  const name = names.find((each) => trainerOf(run).setting(each)?.key === key);
+  // Only a dotted key is sure to take the same values. Any section above `actor` is dropped.
+  return name && key.includes('.')
+    ? ownKeyOf(name) + value
+    : assignment.replace(/^\w+\.(?=actor\.)/, '');
+}
+
 /** As in a config, clip_ratio stands in for a bound that is null. */
 function changesOf(run: Run, step: Step, assignments: readonly string[]): Changes {
   const { settings, limits } = baselineIn(run, step);
+  const names = Object.keys(settings) as ChangeName[];
   const layers = assignments.map((assignment) =>
-    overrideLayer('--set', assignment.replace(/^actor_rollout_ref\./, '')),
+    overrideLayer('--set', inOwnKeys(assignment, run, names)),
   );
   const given = new Map(layers.flatMap((layer) => flattenSettings(layer.settings)));
   const logged = (key: string): unknown => settingAt(run.info.config ?? {}, key) ?? null;
@@ -44,12 +55,11 @@ function changesOf(run: Run, step: Step, assignments: readonly string[]): Change
     )
       given.set(key, standIn ?? logged('actor.clip_ratio'));
   }
-  const names = Object.keys(settings) as ChangeName[];
   const changes = [...given].map(([key, value]) => {
-    const name = names.find((known) => keyIn(known, 'rollscope') === key);
+    const name = names.find((known) => ownKeyOf(known) === key);
     if (name && !(name === 'overlong_len' && Number(value) > (step.limits.cap ?? 0)))
       return [name, value] as const;
-    const offered = names.map((known) => keyIn(known, 'rollscope')).join(', ') || 'nothing';
+    const offered = names.map((known) => ownKeyOf(known)).join(', ') || 'nothing';
     throw new InputError(
       name
         ? `${key} cannot be above the length cap.`

@@ -1,4 +1,6 @@
 // Where a file sets a key: a run config, or another trainer's shell script, Python or YAML.
+import { basename, dirname } from 'node:path';
+import { isMap, isScalar, parseDocument } from 'yaml';
 import { namesCommand } from './command';
 import { CONFIG_SUFFIX, ConfigDocument, type Span } from './document';
 
@@ -11,20 +13,36 @@ function lastMatch(text: string, pattern: RegExp): Span | undefined {
 }
 
 function inScript(text: string, key: string): Span | undefined {
-  const spelled = (name: string): string => name.replaceAll('.', '\\.').replaceAll('_', '[_-]');
-  const whole = lastMatch(
+  const spelled = key.replaceAll('.', '\\.').replaceAll('_', '[_-]');
+  return lastMatch(
     text,
-    new RegExp(
-      String.raw`(?<![\w.])(?:--${spelled(key)}(?![\w-])|${spelled(key)}(?=["']?\s*[=:]))`,
-      'g',
-    ),
+    new RegExp(String.raw`(?<![\w.])(?:--${spelled}(?![\w-])|${spelled}(?=["']?\s*[=:]))`, 'g'),
   );
-  // In YAML, the rest of the path is in the lines above. A name that stands twice could be either.
-  const nested = new RegExp(
-    String.raw`(?<=^\s+)${spelled(key.split('.').at(-1) ?? '')}(?=\s*:)`,
-    'gm',
-  );
-  return whole ?? (text.match(nested)?.length === 1 ? lastMatch(text, nested) : undefined);
+}
+
+/** Each key of a YAML file, with the dotted path that leads to it. */
+function yamlKeys(node: unknown, prefix = ''): { path: string; span: Span }[] {
+  if (!isMap(node)) return [];
+  return node.items.flatMap(({ key, value }) => {
+    if (!isScalar(key) || !key.range) return [];
+    const path = prefix + String(key.value);
+    const span = { offset: key.range[0], length: key.range[1] - key.range[0] };
+    return [{ path, span }, ...yamlKeys(value, `${path}.`)];
+  });
+}
+
+/**
+ * By the whole path. A recipe may put a section of its own above it, as `training_args.beta`. A file of
+ * one of Hydra's groups starts below the section that its folder is named for.
+ */
+function inYaml(file: string, text: string, key: string): Span | undefined {
+  const keys = yamlKeys(parseDocument(text, { uniqueKeys: false }).contents);
+  const group = basename(dirname(file));
+  const nested = keys.filter(({ path }) => path.endsWith(`.${key}`));
+  return (
+    keys.findLast(({ path }) => path === key || `.${key}`.endsWith(`.${group}.${path}`)) ??
+    (nested.length === 1 ? nested[0] : undefined)
+  )?.span;
 }
 
 /** `exact` is false where a config has only a section above the key. */
@@ -34,8 +52,17 @@ export function locateKey(
   key: string,
 ): { span: Span | undefined; exact: boolean } {
   const config = path.endsWith(CONFIG_SUFFIX) ? new ConfigDocument(text) : undefined;
-  if (!config || namesCommand(config.settings))
-    return { span: inScript(text, key), exact: inScript(text, key) !== undefined };
+  if (!config || namesCommand(config.settings)) {
+    // A job's YAML file may hold a command line as text.
+    const span = /\.ya?ml$/i.test(path)
+      ? (inYaml(path, text, key) ??
+        inScript(
+          text.replace(/^[\s-]*[\w.]+:/gm, (name) => name.replace(/\S/g, ' ')),
+          key,
+        ))
+      : inScript(text, key);
+    return { span, exact: span !== undefined };
+  }
   const parts = key.split('.');
   const spans = parts.map((_, dropped) => config.spanOf(parts.slice(0, parts.length - dropped)));
   return { span: spans.find(Boolean), exact: spans[0] !== undefined };

@@ -1,9 +1,11 @@
 // How a stored run called a reward function, so that re-scoring can call it in the same way.
+import { basename } from 'node:path';
+import { trainerOf } from '../frameworks';
 import { samePath } from '../platform/files';
 import { asNumber } from '../platform/json';
 import { holdsHiddenSecret } from '../platform/secrets';
-import { isSettings, type Settings } from '../platform/settings';
-import type { StoredSettings } from '../run/run';
+import { isSettings, settingAt, type Settings } from '../platform/settings';
+import type { Run } from '../run/run';
 import { planResume } from './resuming';
 import { rewardFunctionsIn } from './reward-secrets';
 
@@ -15,16 +17,23 @@ export interface RewardUse {
   readonly weight: number | undefined;
 }
 
+function usesOf(run: Run, path: string): Settings[] {
+  const { info, stored } = run;
+  if (info.origin === 'own') {
+    const { settings } = planResume(stored, info.sweep?.variant).asItWas;
+    return rewardFunctionsIn(settings)
+      .map(([, use]) => use)
+      .filter((use) => samePath(use.path, path));
+  }
+  const key = trainerOf(run).setting('reward_function_section')?.key;
+  const use = key === undefined ? undefined : settingAt(stored.configs.at(0) ?? {}, key);
+  // Another trainer's path may be relative, or on another machine.
+  return isSettings(use) && basename(String(use.path)) === basename(path) ? [use] : [];
+}
+
 /** Undefined if the run did not use that file. */
-export function rewardUseIn(
-  stored: StoredSettings,
-  variant: string | undefined,
-  path: string,
-  name: string | null,
-): RewardUse | undefined {
-  const uses = rewardFunctionsIn(planResume(stored, variant).asItWas.settings)
-    .map(([, use]) => use)
-    .filter((use) => samePath(use.path, path));
+export function rewardUseIn(run: Run, path: string, name: string | null): RewardUse | undefined {
+  const uses = usesOf(run, path);
   const use =
     uses.find((each) => each.name === name) ??
     uses.find((each) => each.name === null || name === null);

@@ -1,36 +1,88 @@
-// Whose names a run's series have. One name means different things to different trainers.
+// The frameworks that Rollscope knows, and which of them wrote a run.
+import { remembered } from '../platform/cache';
+import type { Run } from '../run/run';
+import type { Evidence, Framework, SettingName, Trainer } from './framework';
+import type { FormatTraits, LogReaders } from './log-readers';
+import { bareName } from './names';
+import { openRlhf } from './openrlhf';
+import { rollscope } from './rollscope';
+import { trl } from './trl';
+import { unknown } from './unknown';
+import { verl } from './verl';
 
-export const NAMED_FRAMEWORKS = ['verl', 'trl', 'trl-ppo', 'trl-dpo', 'openrlhf'] as const;
+/** The first whose signature matches a series decides. */
+export const FRAMEWORKS: readonly Framework[] = [verl, openRlhf, trl];
 
-export type Framework = 'rollscope' | (typeof NAMED_FRAMEWORKS)[number] | 'other';
+export const OWN_FRAMEWORK = rollscope;
 
-/** Names that only one trainer logs. The first that matches decides. */
-const SIGNATURES: readonly [Framework, RegExp][] = [
-  [
-    'verl',
-    /^(critic\/(score|rewards)\/|actor\/|val-core\/|val\/test_score\/|global_seqlen\/|timing_s\/)/,
-  ],
-  ['trl-ppo', /^(objective\/|policy\/approxkl_avg)/],
-  ['trl-dpo', /^(rewards\/(margins|chosen|accuracies)|logps\/chosen)$/],
-  [
-    'openrlhf',
-    /^(ppo_clip_ratio|actor_lr|total_length|rollout\/reward_mean|group_reward_std|reject_reward|response_clip_ratio)$/,
-  ],
-  ['trl', /^(completions\/|completion_length$|reward_std$|clip_ratio\/|rewards\/)/],
-];
-
-/** Without what TensorBoard and W&B add: `train/`, `eval/` for `eval_`, and a chart export's `RUN - `. */
-export function bareName(name: string): string {
-  return name
-    .replace(/^.* - /, '')
-    .trim()
-    .replace(/^train\//i, '')
-    .replace(/^eval\/(eval_)?/i, 'eval_');
+/** Each framework's reader of one kind, where it has one. */
+export function logReaders<K extends keyof LogReaders>(kind: K): NonNullable<LogReaders[K]>[] {
+  return FRAMEWORKS.flatMap(({ logs }) => {
+    const reader = logs?.[kind];
+    return reader ? [reader] : [];
+  });
 }
 
-export function frameworkOf(names: Iterable<string>): Framework {
-  const bare = Array.from(names, (name) => bareName(name).toLowerCase());
+/** The framework whose format this is, with the format's traits. */
+export function ownerOfFormat(
+  format: string,
+): { framework: Framework; traits: FormatTraits } | undefined {
+  const framework = FRAMEWORKS.find(({ logs }) => logs && Object.hasOwn(logs.formats, format));
+  return framework?.logs && { framework, traits: framework.logs.formats[format] };
+}
+
+const comparable = (names: Iterable<string>): string[] =>
+  Array.from(names, (name) => bareName(name).toLowerCase());
+
+/** Undefined if the series' names do not say whose they are. */
+export function frameworkOfSeries(names: Iterable<string>): Framework | undefined {
+  const series = comparable(names);
+  return FRAMEWORKS.find(({ signature }) => series.some((name) => signature?.test(name)));
+}
+
+/** What a run's trainer is known by. */
+export type Identifiable = Pick<Run, 'metrics' | 'revision'> & {
+  readonly info: Pick<Run['info'], 'origin' | 'recordedAs' | 'engine' | 'config' | 'sources'>;
+};
+
+function frameworkWriting({ info, metrics }: Identifiable): Framework {
+  if (info.origin === 'own') return OWN_FRAMEWORK;
+  const owners = (info.sources ?? []).flatMap(({ format }) => ownerOfFormat(format) ?? []);
   return (
-    SIGNATURES.find(([, signature]) => bare.some((name) => signature.test(name)))?.[0] ?? 'other'
+    FRAMEWORKS.find(({ id }) => id === info.recordedAs?.split('-')[0]) ??
+    frameworkOfSeries(metrics.series.keys()) ??
+    owners.findLast(({ traits }) => traits.namesWriter)?.framework ??
+    unknown
   );
 }
+
+/** A live run is looked at again when it changes, since its first records may not tell. */
+const resolved = remembered(
+  (run: Identifiable): { framework: Framework; trainer: Trainer } => {
+    const { config = {}, recordedAs, engine } = run.info;
+    const evidence: Evidence = {
+      series: comparable(run.metrics.series.keys()),
+      config,
+      recordedAs,
+      version: engine?.match(/\d+(\.\d+)+/)?.[0],
+    };
+    const framework = frameworkWriting(run);
+    return { framework, trainer: framework.trainer(evidence) };
+  },
+  (run) => run.revision,
+);
+
+export const frameworkOf = (run: Identifiable): Framework => resolved(run).framework;
+export const trainerOf = (run: Identifiable): Trainer => resolved(run).trainer;
+
+/** A framework's newest version, for a run that it did not train. */
+export const newestTrainer = (framework: Framework): Trainer =>
+  framework.trainer({ series: [], config: {} });
+
+/** To go with its keys, where they are those of the newest version for want of evidence. */
+export const versionNoteOf = ({ label, assumedVersion }: Trainer): string | undefined =>
+  assumedVersion && `The run does not show its version, so this is for ${label} ${assumedVersion}.`;
+
+/** A setting's dotted key in a config of Rollscope's own trainer. */
+export const ownKeyOf = (name: SettingName): string =>
+  newestTrainer(OWN_FRAMEWORK).setting(name)?.key ?? name;

@@ -1,8 +1,9 @@
 // Curves that a run did not log, worked out from what it did. Their names say so.
 
-import { bareName } from '../frameworks';
+import type { Framework } from '../frameworks/framework';
+import { bareName } from '../frameworks/names';
 import { DERIVED } from '../run/concepts';
-import { Metrics, valueAt, type Series, type Values } from '../run/metrics';
+import type { Metrics, Series, Values } from '../run/metrics';
 import { TRAIN_SPLIT } from '../run/run';
 import type { Rollout, Step } from '../run/step';
 import type { JoinedRollouts } from './joining/joined-rollouts';
@@ -81,14 +82,10 @@ export class RolloutCurves {
   }
 }
 
-/** OpenRLHF's DPO logs the two rewards and not their margin. */
-export function addMargin(derived: Metrics, { series }: Metrics): void {
+/** The curves that follow from others that the run's framework logs. */
+export function addDerivedCurves(derived: Metrics, { series }: Metrics, { logs }: Framework): void {
   const named = (wanted: string): Series | undefined =>
     [...series].find(([name]) => bareName(name) === wanted)?.[1];
-  const [chosen, rejected] = [named('chosen_reward'), named('reject_reward')];
-  chosen?.step.forEach((step, i) => {
-    const other = valueAt(rejected, step);
-    if (other !== undefined)
-      derived.add(step, NaN, [[`${DERIVED}margin`, chosen.value[i] - other]]);
-  });
+  for (const [name, { step, value }] of Object.entries(logs?.derivedCurves?.(named) ?? {}))
+    step.forEach((at, i) => derived.add(at, NaN, [[DERIVED + name, value[i]]]));
 }

@@ -1,10 +1,11 @@
-import { conceptOf } from '../frameworks/meanings';
+import { frameworkOf, trainerOf, type Identifiable } from '../frameworks';
+import { meaningOf } from '../frameworks/names';
 import { InputError } from '../platform/errors';
 import { Metrics } from '../run/metrics';
 import { recentStep } from '../run/recent-steps';
 import type { Run, RunInfo, Skim, StoredSettings } from '../run/run';
 import type { Step } from '../run/step';
-import { addMargin, RolloutCurves } from './derived-curves';
+import { addDerivedCurves, RolloutCurves } from './derived-curves';
 import { chainsOf, joinMetrics } from './joining/joined-metrics';
 import { JoinedRollouts } from './joining/joined-rollouts';
 import { logsOf, type Family } from './joining/run-files';
@@ -24,7 +25,10 @@ export class ImportedRun implements Run {
 
   private seen = '';
   private logged = this.metrics;
-  private rollouts = new JoinedRollouts([], undefined, this.metrics);
+  private asLogged!: Identifiable;
+  /** No reward curve was logged, so one is derived from the rollouts. */
+  private needsCurves = false;
+  private rollouts = new JoinedRollouts([], {}, []);
   private readonly curves = new RolloutCurves();
 
   /** `findFiles` brings the files up to date, and gives those that are the run's now. */
@@ -53,13 +57,23 @@ export class ImportedRun implements Run {
     this.logged = joined.metrics;
     this.stored = { configs: [loggedConfig(joined) ?? {}] };
     this.info = describeRun(this.path, joined, this.isGrowing());
-    this.rollouts = new JoinedRollouts(family, this.info.config, this.logged);
+    // The trainer is told by the logged curves alone.
+    this.asLogged = { info: this.info, metrics: this.logged, revision: 0 };
+    const { vocabulary } = trainerOf(this.asLogged);
+    const meanings = [...this.logged.series.keys()].flatMap(
+      (name) => meaningOf(name, vocabulary) ?? [],
+    );
+    const rewardFunctions = meanings.flatMap(({ concept, of }) =>
+      concept === 'reward-part' ? (of ?? []) : [],
+    );
+    this.needsCurves = !meanings.some(({ concept }) => concept === 'reward');
+    this.rollouts = new JoinedRollouts(family, this.info.config ?? {}, rewardFunctions);
     this.publish();
   }
 
   async deriveCurves(budgetMs: number): Promise<boolean> {
     const found =
-      this.needsCurves() &&
+      this.needsCurves &&
       (await this.curves.update(
         this.rollouts,
         (step, split) => this.readStep(step, split),
@@ -80,12 +94,6 @@ export class ImportedRun implements Run {
       : rollouts.read(step, split, skim);
   }
 
-  private needsCurves(): boolean {
-    return ![...this.logged.series.keys()].some(
-      (name) => conceptOf(name, this.info.framework) === 'reward',
-    );
-  }
-
   private isGrowing(): boolean {
     const [before, last] = this.logged.times.value.slice(-2);
     const patience = Math.max(GROWING_SECONDS, 3 * (last - before) || 0);
@@ -94,8 +102,8 @@ export class ImportedRun implements Run {
 
   private publish(): void {
     const derived = new Metrics();
-    if (this.needsCurves()) this.curves.addTo(derived, this.rollouts);
-    addMargin(derived, this.logged);
+    if (this.needsCurves) this.curves.addTo(derived, this.rollouts);
+    addDerivedCurves(derived, this.logged, frameworkOf(this.asLogged));
     this.metrics = this.logged;
     if (derived.records > 0) {
       derived.records = 0;

@@ -1,3 +1,4 @@
+import type { Ending, LogRecord } from '../frameworks/log-readers';
 import { Faults } from '../platform/faults';
 import type { JsonObject } from '../platform/json';
 import { Metrics, valueAt, type Values } from '../run/metrics';
@@ -11,11 +12,6 @@ export interface RowSource {
   /** Changes when the rows do. */
   readonly version: number;
   readonly read: (skim?: Skim) => Promise<{ rows: readonly Row[]; notices?: readonly string[] }>;
-}
-
-export interface Ending {
-  readonly status: 'finished' | 'failed';
-  readonly error?: string;
 }
 
 /** A resumed trainer validates at its checkpoint's step, so these names do not show where it began. */
@@ -56,6 +52,50 @@ export class Log {
     readonly path: string,
     public format: string,
   ) {}
+
+  /** Takes what a framework's reader has found. */
+  take(records: readonly LogRecord[]): void {
+    for (const record of records) {
+      switch (record.kind) {
+        case 'format':
+          this.format = record.format;
+          this.recognised = true;
+          break;
+        case 'values':
+          if (record.completes) this.metrics.records--;
+          this.record(record.step ?? this.metrics.times.step.at(-1) ?? 0, record.values);
+          break;
+        case 'retraction':
+          this.metrics = new Metrics();
+          this.numbered = record.numbered;
+          break;
+        case 'rollouts':
+          this.addRollouts(record.split, record.step, {
+            version: 0,
+            read: () => Promise.resolve({ rows: record.rows }),
+          });
+          break;
+        case 'config':
+          this.config = record.config;
+          break;
+        case 'name':
+          this.name = record.name;
+          break;
+        case 'total steps':
+          this.totalSteps = record.steps;
+          break;
+        case 'ending':
+          this.ending = record.ending;
+          break;
+        case 'fault':
+          this.faults.add(record.what);
+          break;
+        case 'remark':
+          if (record.text === undefined) this.remarks.delete(record.subject);
+          else this.remarks.set(record.subject, record.text);
+      }
+    }
+  }
 
   /** A record that gives other values for a step already logged begins a new attempt. */
   record(step: number, values: Values, time = NaN): void {

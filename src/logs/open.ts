@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { trainerOf } from '../frameworks';
 import { atPath, fileError, InputError } from '../platform/errors';
 import { listFolder } from '../platform/files';
 import type { Run } from '../run/run';
@@ -48,7 +49,7 @@ function ownRunAt(path: string): string | undefined {
 }
 
 async function openFolderRun(folder: string): Promise<Run> {
-  const run = new FolderRun(folder);
+  const run = new FolderRun(folder, (opened) => trainerOf(opened).loss.tokenKl);
   await run.refresh();
   return run;
 }

@@ -1,4 +1,4 @@
-import type { Finding, Framework, RunStatus, RunSummary } from '../protocol';
+import type { Finding, RunStatus, RunSummary } from '../protocol';
 import { formatProgress } from '../shared/format';
 
 /** Codicons. */
@@ -39,37 +39,15 @@ export function describeState(run: RunSummary): string {
     : `${word} ${formatProgress(run)}`;
 }
 
-const FRAMEWORK_NAMES: Readonly<Partial<Record<Framework, string>>> = {
-  verl: 'verl',
-  trl: 'TRL',
-  'trl-ppo': 'TRL PPO',
-  'trl-dpo': 'TRL DPO',
-  openrlhf: 'OpenRLHF',
-};
-
-const FORMAT_NAMES: Readonly<Partial<Record<string, string>>> = {
-  'verl-console': 'verl console log',
-  'verl-file': 'verl file log',
-  'verl-dump': 'verl dump',
-  'trl-console': 'TRL console log',
-  'trl-state': 'trainer state',
-  'trl-completions': 'TRL completions',
-  'openrlhf-console': 'OpenRLHF console log',
-  tensorboard: 'TensorBoard',
-  wandb: 'W&B',
-  'wandb-table': 'W&B table',
-  'wandb-csv': 'W&B CSV',
-  'wandb-config': 'W&B config',
-  rlloggingboard: 'RLLoggingBoard',
-  jsonl: 'JSON Lines',
-  parquet: 'Parquet',
-};
-
-export const formatName = (format: string): string => FORMAT_NAMES[format] ?? format.toUpperCase();
-
-/** The algorithm of one of our runs, or else who wrote the log. */
-export function runKind({ algorithm, framework, format, sources }: RunSummary): string | undefined {
-  return sources ? (FRAMEWORK_NAMES[framework] ?? formatName(format)) : algorithm?.toUpperCase();
+/** The algorithm of a run folder, or else who wrote the log. */
+export function runKind({
+  algorithm,
+  trainerLabel,
+  format,
+  sources,
+}: RunSummary): string | undefined {
+  if (!sources) return algorithm?.toUpperCase();
+  return trainerLabel ?? sources.find((source) => source.format === format)?.label;
 }
 
 export function sweepState(runs: readonly RunSummary[]): {

@@ -8,11 +8,14 @@ const k1: KlEstimator = (d) => [d, 1];
 const k2: KlEstimator = (d) => [(d * d) / 2, d];
 
 /** exp(z) − z − 1 with z = −d, within verl's limits: |z| ≤ 20, and a value of 10 at most. */
-export const k3: KlEstimator = (d) => {
+const k3: KlEstimator = (d) => {
   const z = clamp(-d, -20, 20);
   const kl = Math.exp(z) - z - 1;
   return kl > 10 ? [10, 0] : [kl, 1 - Math.exp(z)];
 };
+
+/** exp(z) − z − 1 with z = −d, and no limits. */
+export const unboundedK3 = (d: number): number => Math.exp(-d) + d - 1;
 
 const ESTIMATORS = new Map<string, KlEstimator>([
   ['k1', k1],

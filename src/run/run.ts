@@ -1,6 +1,5 @@
 // What every source of data becomes. Views ask a Run what it has, and show that.
 
-import type { Framework } from '../frameworks';
 import type { JsonObject } from '../platform/json';
 import type { Metrics } from './metrics';
 import type { Step } from './step';
@@ -13,14 +12,18 @@ export type RunStatus =
 export interface LogSource {
   readonly path: string;
   readonly format: string;
+  /** The format, for a person. */
+  readonly label: string;
   readonly files: number;
 }
 
 export interface RunInfo {
   readonly path: string;
   readonly format: string;
-  /** Whose names the series have. */
-  readonly framework: Framework;
+  /** Rollscope's own trainer wrote it, the Python recorder did, or it is another trainer's log. */
+  readonly origin: 'own' | 'recorded' | 'log';
+  /** What the recorder took the trainer for, such as `trl-dpo`. */
+  readonly recordedAs?: string | undefined;
   readonly name: string;
   readonly status: RunStatus;
   /** A stop has been asked for, and the trainer has not ended yet. */

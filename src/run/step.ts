@@ -173,12 +173,24 @@ export interface TokenTexts {
 }
 
 /** Text and tokens are read when asked for, a rollout at a time. */
+/** How a trainer estimates a token's KL to the reference model. */
+export interface TokenKl {
+  /** Such as `k3`. */
+  readonly name: string;
+  /** Whether a token's estimate can be negative. */
+  readonly signed: boolean;
+  /** Takes log_prob − ref_log_prob. */
+  readonly of: (logRatio: number) => number;
+}
+
 export interface Step {
   readonly step: number;
   readonly split: string;
   readonly limits: LengthLimits;
   readonly rollouts: readonly Rollout[];
   readonly microBatches: readonly MicroBatch[];
+  /** The estimator of the trainer that wrote it, where the step has tokens. */
+  readonly tokenKl?: TokenKl | undefined;
   /** The loss that its pairs were trained with, where that is known. */
   readonly preferenceLoss?: PreferenceLoss | undefined;
   /** Why it is not all that the trainer had. */

@@ -78,7 +78,7 @@ export const ANSWERS: Answers = {
     return {
       ...batchView(step, params),
       // Their reasons are those of Rollscope's own trainer.
-      ...(info.framework !== 'rollscope' && { missingSignals: [] }),
+      ...(info.origin !== 'own' && { missingSignals: [] }),
     };
   }),
   clippedRollouts: onStep((step, { pass }) => countClipped(step, usablePass(step, pass))),
@@ -102,7 +102,7 @@ export const ANSWERS: Answers = {
   })),
   search: (runs, { run, ...request }) => searchSlice(runs[run], request),
   phrases: ([run], { from, to }) => grownPhrases(run, from, to),
-  settings: ([run]) => settingRows(run.info.config ?? {}, run.info.framework),
+  settings: ([run]) => settingRows(run.info),
 
   comparedSeries: compareSeries,
   comparedCurves: (runs, params) =>

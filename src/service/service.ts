@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inTurns } from '../analysis/long-work';
 import { overviewOf, summarise, type Overview, type RunSummary } from '../analysis/overview';
+import { rewardUseIn, type RewardUse } from '../config/reward-use';
 import { openRun, runsIn, SeveralRuns } from '../logs/open';
 import { LogSearch } from '../logs/search';
 import { describeError } from '../platform/errors';
@@ -114,6 +115,10 @@ export class RunService {
 
   async storedSettings(path: string): Promise<StoredSettings> {
     return (await this.open(path)).stored;
+  }
+
+  async rewardUse(path: string, file: string, name: string | null): Promise<RewardUse | undefined> {
+    return rewardUseIn(await this.open(path), file, name);
   }
 
   async export(path: string, request: ExportRequest): ReturnType<typeof exportRun> {

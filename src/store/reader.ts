@@ -5,7 +5,7 @@ import { asString, isCount, isObject, readJsonObject } from '../platform/json';
 import { MAX_SERIES, Metrics } from '../run/metrics';
 import { recentStep } from '../run/recent-steps';
 import type { Run, RunInfo, StoredSettings } from '../run/run';
-import type { Step } from '../run/step';
+import type { Step, TokenKl } from '../run/step';
 import { attemptNumbers, readAttempt, samplingNotices, type FoundAttempt } from './attempt';
 import { Liveness, localCommandPid } from './heartbeat';
 import { launchFolder, readLaunch } from './launch-record';
@@ -65,13 +65,17 @@ export class FolderRun implements Run {
   private liveness: Liveness | undefined;
   private vocabulary: Vocabulary | undefined;
 
-  constructor(private readonly folder: string) {
+  /** `tokenKlOf` gives the KL estimator of the run's trainer, which a step file does not name. */
+  constructor(
+    private readonly folder: string,
+    private readonly tokenKlOf: (run: Run) => TokenKl,
+  ) {
     this.supervisor = new Liveness(launchFolder(folder));
     this.sweepQueue = new Liveness(dirname(folder));
     this.info = {
       path: folder,
       format: layout.FORMAT,
-      framework: 'rollscope',
+      origin: 'own',
       name: basename(folder),
       status: 'interrupted',
       stopping: false,
@@ -103,10 +107,15 @@ export class FolderRun implements Run {
       const { size, mtimeMs } = atPath(path, () => statSync(path, { throwIfNoEntry: false })) ?? {};
       return [path, size, mtimeMs];
     });
-    return recentStep(this, JSON.stringify([files, vocabulary.notice, sampling]), () => {
-      const found = readStepFiles(step, split, paths, vocabulary);
-      return Promise.resolve({ ...found, notices: [...found.notices, ...sampling] });
-    });
+    const tokenKl = this.tokenKlOf(this);
+    return recentStep(
+      this,
+      JSON.stringify([files, vocabulary.notice, sampling, tokenKl.name]),
+      () => {
+        const found = readStepFiles(step, split, paths, vocabulary);
+        return Promise.resolve({ ...found, tokenKl, notices: [...found.notices, ...sampling] });
+      },
+    );
   }
 
   private async readChanges(): Promise<boolean> {
@@ -147,7 +156,6 @@ export class FolderRun implements Run {
       launch,
       command,
       sweepQueue: header.sweep && !last ? this.sweepQueue.check() : 'dead',
-      metrics: this.metrics,
       notices,
     };
     this.stored = storedSettingsOf(state);

@@ -2,10 +2,8 @@
 
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { frameworkOf, NAMED_FRAMEWORKS, type Framework } from '../frameworks';
 import { asString, isObject, stringsIn, type JsonObject } from '../platform/json';
 import { hideSecrets } from '../platform/secrets';
-import type { Metrics } from '../run/metrics';
 import type { RunInfo, RunStatus, StoredSettings } from '../run/run';
 import type { FoundAttempt } from './attempt';
 import type { WriterState } from './heartbeat';
@@ -30,7 +28,6 @@ export interface FolderState {
   readonly command: WriterState;
   /** The process that is to start a sweep's run. */
   readonly sweepQueue: WriterState;
-  readonly metrics: Metrics;
   readonly notices: readonly string[];
 }
 
@@ -45,12 +42,6 @@ const NOTICES = {
 };
 
 const ifThere = (path: string): string | undefined => (existsSync(path) ? path : undefined);
-
-function frameworkIn({ attempts, launch, metrics }: FolderState): Framework {
-  const given = attempts.findLast(({ framework }) => framework !== undefined)?.framework;
-  if (given === undefined && !launch) return 'rollscope';
-  return NAMED_FRAMEWORKS.find((name) => name === given) ?? frameworkOf(metrics.series.keys());
-}
 
 export function storedSettingsOf({
   folder,
@@ -123,6 +114,7 @@ export function describeFolder(state: FolderState, stored: StoredSettings): RunI
   const { sweep } = header;
   const last = attempts.at(-1);
   const config = last ? last.config : stored.configs.at(0);
+  const recordedAs = attempts.findLast(({ framework }) => framework !== undefined)?.framework;
   const stopAsked = launch ? existsSync(launchStopFile(folder)) : hasStopFile(last);
   const status = launch ? commandStatus(state, launch, stopAsked) : trainerStatus(state);
   const error =
@@ -133,7 +125,8 @@ export function describeFolder(state: FolderState, stored: StoredSettings): RunI
   return {
     path: folder,
     format: layout.FORMAT,
-    framework: frameworkIn(state),
+    origin: recordedAs === undefined && !launch ? 'own' : 'recorded',
+    recordedAs,
     name: header.name,
     status,
     stopping: status === 'running' && stopAsked,

@@ -28,7 +28,16 @@ function runOf(series, { framework = 'verl', steps = 100, seed = 1, ...info } = 
       values.filter(([, value]) => value !== undefined),
     );
   }
-  return { info: { framework, status: 'running', ...info }, metrics, revision: 0 };
+  return {
+    info: {
+      origin: framework === 'rollscope' ? 'own' : 'recorded',
+      recordedAs: framework,
+      status: 'running',
+      ...info,
+    },
+    metrics,
+    revision: 0,
+  };
 }
 
 const REWARD = 'critic/score/mean';

@@ -5,7 +5,6 @@ import { expect, test } from 'vitest';
 import { curveOf } from '../../src/analysis/curves/curves';
 import { pooled } from '../../src/analysis/curves/seeds';
 import { searchSlice } from '../../src/analysis/rollouts/search';
-import { argumentsFor } from '../../src/analysis/what-if/arguments';
 import { openRun } from '../../src/logs/open';
 import { Metrics } from '../../src/run/metrics';
 import { ANSWERS } from '../../src/service/answers';
@@ -181,11 +180,4 @@ test("one seed's spike stays in the range of a thinned mean", () => {
     value: step.map((at) => (at === 6180 ? 9 * sign : (at % 7) / 7)),
   }));
   expect(curveOf(pooled(seeds), { buckets: 50, smoothing: 0 }).spread.high).toContain(9);
-});
-
-test("under CISPO, TRL's upper clip is the bound itself", () => {
-  expect(argumentsFor({ clip_ratio_high: 0.28, clip_ratio_low: 0.1 }, 'trl', 'cispo')).toEqual({
-    text: '--epsilon_high 1.28',
-    lacking: ['clip_ratio_low'],
-  });
 });

@@ -1,7 +1,6 @@
 // What-if through the command line, against a calculation that takes nothing from src.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { argumentsFor } from '../../src/analysis/what-if/arguments';
 import { cliJson, refusal, sets, trained } from '../support/cli';
 import { ROOT } from '../support/files';
 import { FIXTURES } from '../support/logs';
@@ -126,23 +125,4 @@ test('what it cannot do, it says', async () => {
   );
   expect(await refused(EXAMPLE, { lr: 1 })).toContain('cannot change actor.optim.lr');
   expect(await refused(EXAMPLE, { clip_ratio_c: 0.5 })).toContain('must be above 1');
-});
-
-test("changes are written in verl's and TRL's words", () => {
-  const changes = {
-    clip_ratio_high: 0.3,
-    clip_ratio_c: 5,
-    loss_agg_mode: 'seq-mean-token-sum-norm',
-    norm_adv_by_std_in_grpo: false,
-  };
-  expect(argumentsFor(changes, 'verl').text.split(' ')).toEqual([
-    'actor_rollout_ref.actor.clip_ratio_high=0.3',
-    'actor_rollout_ref.actor.clip_ratio_c=5',
-    'actor_rollout_ref.actor.loss_agg_mode=seq-mean-token-sum-norm',
-    'algorithm.norm_adv_by_std_in_grpo=False',
-  ]);
-  expect(argumentsFor({ ...changes, overlong_len: 4 }, 'trl')).toEqual({
-    text: '--epsilon_high 0.3 --delta 5 --loss_type dr_grpo --scale_rewards none',
-    lacking: ['overlong_len'],
-  });
 });

@@ -80,7 +80,7 @@ test("the command runs beside its config, with the run's folder, the package and
   expect(seen.PATH.split(delimiter)[0]).toBe(dirname(python));
   expect(await statusOf(run)).toMatchObject({
     name: 'mine',
-    framework: 'trl',
+    trainerLabel: 'TRL',
     stoppable: false,
     resumable: false,
   });
@@ -205,7 +205,7 @@ describe('a command that returns at once', () => {
     put(join(folder, 'attempts/1/heartbeat.json'), { host: 'another-node', pid: 1, counter: 0 });
     put(join(folder, 'attempts/1/attempt.json'), { first_step: 0, framework: 'verl' });
     await run.refresh();
-    expect(run.info).toMatchObject({ status: 'running', framework: 'verl', notices: [] });
+    expect(run.info).toMatchObject({ status: 'running', recordedAs: 'verl', notices: [] });
   });
 
   test("is stopped by the config's stop command, which gets the same job's name", async () => {

@@ -59,7 +59,7 @@ function forAnyNumberOfProcesses(out, cases) {
     expect(step.signalNames.toSorted()).toEqual(['advantage', 'entropy', 'old_log_prob', 'reward']);
     expect((await whatIf(run, step, {})).settings.norm_adv_by_std_in_grpo).toBe(true);
     expect(run.info).toMatchObject({
-      framework: 'trl',
+      recordedAs: 'trl',
       totalSteps: 8,
       script: join(TRAINERS, 'run_trl.py'),
     });

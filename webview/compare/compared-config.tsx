@@ -47,10 +47,7 @@ function Rows({
 export function ComparedConfig(): VNode {
   const answer = useQuery('comparedSettings', { only: runSets.value.map(({ runs }) => runs[0]) });
   if (!answer.data) return <Pending answer={answer} />;
-  const { common, differences, unlogged } = answer.data;
-  const kinds = new Set(
-    entries.value.map(({ summary }) => summary?.framework.replace(/^trl.*/, 'trl')),
-  );
+  const { common, differences, unlogged, mixed } = answer.data;
   return (
     <div class="scroll compared-config">
       <Rows title="Main settings" rows={common} />
@@ -61,12 +58,12 @@ export function ComparedConfig(): VNode {
           {unlogged.map((place) => runSets.value.at(place)?.label).join(', ')}.
         </p>
       )}
-      {kinds.size > 1 && (
+      {mixed && (
         <p class="muted">
           Different trainers have different keys, so only their main settings are matched up.
         </p>
       )}
-      {kinds.size === 1 && unlogged.length === 0 && differences.length === 0 && (
+      {!mixed && unlogged.length === 0 && differences.length === 0 && (
         <p class="muted">Their configs are the same.</p>
       )}
     </div>

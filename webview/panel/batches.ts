@@ -29,12 +29,12 @@ export function batchFor(
 /** A step's files do not change, so a live run's new steps are no reason to read them again. */
 export function batchVersion(run: RunSummary, { step }: BatchAddress): string {
   // Another trainer's files may come late, or be replaced at any time.
-  const unfinished = run.framework !== 'rollscope' || step >= (run.lastStep ?? 0);
+  const unfinished = run.origin !== 'own' || step >= (run.lastStep ?? 0);
   return [run.attemptStarts.join(), unfinished ? run.revision : ''].join('/');
 }
 
 /** The training rollouts that a step's updates took. One of TRL's batches serves several steps. */
 export function trainedAt(run: RunSummary, overview: Overview, step: number): BatchAddress {
-  const found = batchFor(overview, step, TRAIN, run.framework !== 'rollscope' && !run.sources);
+  const found = batchFor(overview, step, TRAIN, run.origin === 'recorded');
   return found?.split === TRAIN ? found : { step, split: TRAIN };
 }

@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { formatName } from '../../src/present/status';
 import type { RunSummary, SettingRow } from '../../src/protocol';
 import { formatEngine } from '../../src/shared/format';
 import { Empty, Pending } from '../components/states';
@@ -31,13 +30,13 @@ function Facts({ run }: { readonly run: RunSummary }): VNode {
   );
   const facts = Object.entries({
     [run.sources ? 'Path' : 'Folder']: run.path,
-    'Read from': run.sources?.map(({ path, format, files }) => (
-      <div key={path + format}>
+    'Read from': run.sources?.map(({ path, label, files }) => (
+      <div key={path + label}>
         {path.startsWith(run.path) && path !== run.path
           ? path.slice(run.path.length + 1)
           : path.split(/[\\/]/).at(-1)}{' '}
         <span class="muted">
-          {formatName(format)}
+          {label}
           {files > 1 && `, ${files} files`}
         </span>
       </div>
@@ -51,7 +50,7 @@ function Facts({ run }: { readonly run: RunSummary }): VNode {
         {run.configPath}
       </Link>
     ) : (
-      run.framework === 'rollscope' && 'None: it was started from a preset.'
+      run.origin === 'own' && 'None: it was started from a preset.'
     ),
     Command: run.command && <span class="mono">{run.command}</span>,
     Script: run.script,
@@ -108,7 +107,7 @@ export function ConfigTab({ run }: Pick<RunProps, 'run'>): VNode {
   const rows = all.filter(({ key, value }) => matchesWords(`${key} ${value}`, filter.value));
   const sectionOf = ({ key }: SettingRow): string => key.slice(0, Math.max(key.indexOf('.'), 0));
   return (
-    <div class={run.framework === 'rollscope' ? 'scroll config' : 'scroll config plain'}>
+    <div class={run.origin === 'own' ? 'scroll config' : 'scroll config plain'}>
       <Facts run={run} />
       {all.length === 0 ? (
         <Empty>This run recorded no settings.</Empty>

@@ -114,7 +114,7 @@ function Phrases({
 export function SearchTab({ run, overview, step }: RunProps): VNode {
   const source =
     overview.rolloutSteps.find((each) => each.split === split.value) ?? overview.rolloutSteps.at(0);
-  if (!source) return <Empty>{howToRecordRollouts(run.framework)}</Empty>;
+  if (!source) return <Empty>{howToRecordRollouts(run)}</Empty>;
   const open = ({ step: at, rollout }: { step: number; rollout?: number }): void => {
     const { query = '', split: searched = source.split } = search.value ?? {};
     openRollout(at, searched, rollout, query);

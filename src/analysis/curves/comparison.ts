@@ -1,8 +1,10 @@
 // Several runs side by side, whichever trainers wrote them.
 
-import { bareName, type Framework } from '../../frameworks';
-import { CONCEPT_IDS } from '../../frameworks/meanings';
+import { frameworkOf, trainerOf } from '../../frameworks';
+import type { SettingName } from '../../frameworks/framework';
+import { bareName } from '../../frameworks/names';
 import { flattenSettings, settingAt } from '../../platform/settings';
+import { CONCEPT_IDS } from '../../run/concepts';
 import type { Run } from '../../run/run';
 import { describeSeries, type SeriesInfo } from '../overview';
 
@@ -45,56 +47,16 @@ export function compareSeries(runs: readonly Run[]): ComparedSeries[] {
   return [...charts.values()].sort((a, b) => rank(a) - rank(b));
 }
 
-type Keys = Readonly<Partial<Record<Framework, readonly string[]>>>;
-
-const verlKeys = (...keys: string[]): Keys => ({
-  verl: keys.map((key) => `actor_rollout_ref.${key}`),
-  rollscope: keys,
-});
-const sameKey = (key: string): Keys => ({ verl: [key], rollscope: [key] });
-
-/** Settings that mean the same under each trainer's key. The first key that has a value counts. */
-const COMMON_SETTINGS: Readonly<Record<string, Keys>> = {
-  Model: {
-    verl: ['actor_rollout_ref.model.path'],
-    trl: ['_name_or_path', 'model_name_or_path'],
-    openrlhf: ['pretrain'],
-  },
-  'Learning rate': {
-    ...verlKeys('actor.optim.lr'),
-    trl: ['learning_rate'],
-    openrlhf: ['actor_learning_rate'],
-  },
-  'Group size': {
-    ...verlKeys('rollout.n'),
-    trl: ['num_generations'],
-    openrlhf: ['n_samples_per_prompt'],
-  },
-  'Length cap': {
-    ...sameKey('data.max_response_length'),
-    trl: ['max_completion_length'],
-    openrlhf: ['generate_max_len'],
-  },
-  Temperature: {
-    ...verlKeys('rollout.temperature'),
-    trl: ['temperature'],
-    openrlhf: ['temperature'],
-  },
-  'Lower clip': { ...verlKeys('actor.clip_ratio_low', 'actor.clip_ratio'), trl: ['epsilon'] },
-  'Upper clip': {
-    ...verlKeys('actor.clip_ratio_high', 'actor.clip_ratio'),
-    trl: ['epsilon_high', 'epsilon'],
-  },
-  'Passes over a batch': {
-    ...verlKeys('actor.ppo_epochs'),
-    trl: ['num_iterations'],
-    openrlhf: ['max_epochs'],
-  },
-  'Gradient clip': {
-    ...verlKeys('actor.grad_clip'),
-    trl: ['max_grad_norm'],
-    openrlhf: ['max_norm'],
-  },
+const COMMON_SETTINGS: Readonly<Record<string, SettingName>> = {
+  Model: 'model',
+  'Learning rate': 'lr',
+  'Group size': 'group_size',
+  'Length cap': 'max_response_length',
+  Temperature: 'temperature',
+  'Lower clip': 'clip_ratio_low',
+  'Upper clip': 'clip_ratio_high',
+  'Passes over a batch': 'epochs',
+  'Gradient clip': 'grad_clip',
 };
 
 export interface ComparedSetting {
@@ -110,23 +72,22 @@ export interface ComparedSettings {
   readonly differences: readonly ComparedSetting[];
   /** The runs that logged no config. */
   readonly unlogged: readonly number[];
+  /** Whether several frameworks trained them. */
+  readonly mixed: boolean;
 }
-
-const family = ({ info }: Run): Framework =>
-  info.framework.startsWith('trl') ? 'trl' : info.framework;
 
 function row(label: string, cells: ComparedSetting['cells']): ComparedSetting {
   return { label, cells, differs: new Set(cells.flatMap((cell) => cell?.value ?? [])).size > 1 };
 }
 
 export function compareSettings(runs: readonly Run[]): ComparedSettings {
-  const common = Object.entries(COMMON_SETTINGS).map(([label, keys]) => {
+  const common = Object.entries(COMMON_SETTINGS).map(([label, name]) => {
     const cells = runs.map((run) => {
-      const values = keys[family(run)]?.map((key) => ({
-        key,
-        value: JSON.stringify(settingAt(run.info.config ?? {}, key) ?? null),
-      }));
-      return values?.find(({ value }) => value !== 'null') ?? null;
+      const setting = trainerOf(run).setting(name);
+      if (setting?.value === undefined) return null;
+      // The value stands beside its key, so it is the one that was logged.
+      const key = setting.loggedKey;
+      return { key, value: JSON.stringify(settingAt(run.info.config ?? {}, key)) };
     });
     return row(label, cells);
   });
@@ -138,11 +99,11 @@ export function compareSettings(runs: readonly Run[]): ComparedSettings {
       const cells = flat.map((settings) =>
         settings.has(key) ? { key, value: JSON.stringify(settings.get(key) ?? null) } : null,
       );
-      const owners = runs.filter((_, i) => cells[i]).map(family);
-      // trainer_state.json has only a few of the settings.
+      const owners = runs.filter((_, i) => cells[i]).map(frameworkOf);
+      // Some logs have only a few of the settings.
       const fullest = Math.max(...flat.map((settings) => (settings.has(key) ? settings.size : 0)));
       const setElsewhere = runs.some(
-        (run, i) => !cells[i] && flat[i].size > fullest / 2 && owners.includes(family(run)),
+        (run, i) => !cells[i] && flat[i].size > fullest / 2 && owners.includes(frameworkOf(run)),
       );
       const compared = row(key, cells);
       return compared.differs || setElsewhere ? { ...compared, differs: true } : [];
@@ -151,5 +112,6 @@ export function compareSettings(runs: readonly Run[]): ComparedSettings {
     common: common.filter(({ cells }) => cells.some(Boolean)),
     differences,
     unlogged: runs.flatMap(({ info }, i) => (info.config ? [] : i)),
+    mixed: new Set(runs.map(frameworkOf)).size > 1,
   };
 }

@@ -10,8 +10,8 @@ export interface Replicate {
   readonly seed: number;
 }
 
-export function replicateOf({ config, framework, sweep }: RunInfo): Replicate | undefined {
-  if (framework !== 'rollscope' || typeof config?.seed !== 'number') return undefined;
+export function replicateOf({ config, origin, sweep }: RunInfo): Replicate | undefined {
+  if (origin !== 'own' || typeof config?.seed !== 'number') return undefined;
   const settings = flattenSettings(config).filter(([key]) => key !== 'seed' && key !== 'name');
   return {
     key: `${sweep?.variant ?? ''} ${hashText(JSON.stringify(settings.sort()))}`,

@@ -1,11 +1,11 @@
 // What went wrong in a run, from its curves.
+import { trainerOf } from '../../frameworks';
+import { remembered } from '../../platform/cache';
 import type { Run } from '../../run/run';
 import { SEVERITIES, type Finding, type RuleSettings } from './finding';
 import { remedyFor } from './remedies';
 import { RULES } from './rules';
 import { Trends } from './trends';
-
-const cache = new WeakMap<Run, { version: string; findings: readonly Finding[] }>();
 
 function examine(run: Run, settings: RuleSettings): Finding[] {
   const trends = new Trends(run);
@@ -41,18 +41,14 @@ function examine(run: Run, settings: RuleSettings): Finding[] {
       ...{ id, title: seen.title ?? title, severity, first_step, last_step, message },
       follows: cause?.title,
       evidence: { step: last_step, ...evidence },
-      remedy: remedy && remedyFor(remedy, run.info),
+      remedy: remedy && remedyFor(remedy, trainerOf(run)),
     });
   }
   return found.sort((a, b) => (ranks.get(b.id) ?? 0) - (ranks.get(a.id) ?? 0));
 }
 
 /** The worst first. */
-export function findingsOf(run: Run, settings: RuleSettings = {}): readonly Finding[] {
-  const version = JSON.stringify([run.revision, settings]);
-  const known = cache.get(run);
-  if (known?.version === version) return known.findings;
-  const findings = examine(run, settings);
-  cache.set(run, { version, findings });
-  return findings;
-}
+export const findingsOf = remembered(
+  (run: Run, settings: RuleSettings = {}): readonly Finding[] => examine(run, settings),
+  (run, settings = {}) => JSON.stringify([run.revision, settings]),
+);

@@ -1,9 +1,11 @@
 // What to change, in each trainer's own words.
-import type { RunInfo } from '../../run/run';
-import { trainerKey, overrideFor, type SettingName } from '../trainer-keys';
+import { versionNoteOf } from '../../frameworks';
+import type { SettingName, Trainer } from '../../frameworks/framework';
 
 export interface Remedy {
   readonly advice: string;
+  /** Which version's key it is, where the run does not show its own. */
+  readonly versionNote: string | undefined;
   /** In the run's own trainer, if it has such a setting. */
   readonly key: string | undefined;
   /** The argument that would set it, where a value to try follows from the run's. */
@@ -14,7 +16,7 @@ interface Entry {
   readonly advice: string;
   readonly setting: SettingName;
   /** From the run's value, if that is known. */
-  readonly value?: (now: number) => number | boolean;
+  readonly value?: (now: number, trainer: Trainer) => number | boolean;
 }
 
 const REMEDIES = {
@@ -62,7 +64,9 @@ const REMEDIES = {
   'clip-higher': {
     setting: 'clip_ratio_high',
     advice: 'Raise the upper clip bound, so that unlikely tokens can grow.',
-    value: (now) => (Number.isNaN(now) ? 0.28 : now + 0.08),
+    // DAPO goes from 0.2 to 0.28, and GSPO's bounds are a thousandth of that. CISPO drops no token's gradient.
+    value: (now, { setting }) =>
+      setting('policy_loss')?.value === 'cispo' ? NaN : Math.min(1.4 * now, now + 0.08),
   },
   entropy: {
     setting: 'entropy_coeff',
@@ -106,18 +110,18 @@ const REMEDIES = {
 
 export type RemedyId = keyof typeof REMEDIES;
 
-export function remedyFor(id: RemedyId, info: RunInfo): Remedy {
-  const { advice, setting, value }: Entry = REMEDIES[id];
-  const { key, now } = trainerKey(setting, info);
-  const next = value?.(typeof now === 'number' ? now : NaN);
+export function remedyFor(id: RemedyId, trainer: Trainer): Remedy {
+  const { advice, setting: name, value }: Entry = REMEDIES[id];
+  const setting = trainer.setting(name);
+  const next = value?.(typeof setting?.value === 'number' ? setting.value : NaN, trainer);
   const tried =
     typeof next === 'number' ? Number(next.toPrecision(Number.isInteger(next) ? 15 : 2)) : next;
+  const isChange = tried !== undefined && !Number.isNaN(tried) && tried !== setting?.value;
+  const { words = [] } = isChange ? trainer.argumentsFor({ [name]: tried }, {}) : {};
   return {
     advice,
-    key,
-    override:
-      key && tried !== undefined && !Number.isNaN(tried)
-        ? overrideFor(key, tried, info.framework)
-        : undefined,
+    key: setting?.key,
+    override: words.length > 0 ? words.join(' ') : undefined,
+    versionNote: setting && versionNoteOf(trainer),
   };
 }

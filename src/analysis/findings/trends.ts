@@ -1,6 +1,8 @@
 // A run's series by concept, and the judgements that several rules share.
-import { meaningsIn, type ConceptId } from '../../frameworks/meanings';
-import { settingAt } from '../../platform/settings';
+import { trainerOf } from '../../frameworks';
+import type { SettingName } from '../../frameworks/framework';
+import { meaningsIn } from '../../frameworks/meanings';
+import type { ConceptId } from '../../run/concepts';
 import type { Series } from '../../run/metrics';
 import type { Run } from '../../run/run';
 import { ENOUGH, Trend } from './trend';
@@ -43,10 +45,9 @@ export class Trends {
     return this.all(...concepts).find(({ length }) => length >= ENOUGH);
   }
 
-  /** A setting under verl's name, which Rollscope's is the end of. */
-  setting(key: string): unknown {
-    const config = this.run.info.config ?? {};
-    return settingAt(config, key) ?? settingAt(config, `actor_rollout_ref.${key}`);
+  /** Undefined if the run's trainer has no such setting, or did not log it. */
+  setting(name: SettingName): unknown {
+    return trainerOf(this.run).setting(name)?.value;
   }
 
   get reward(): Trend | undefined {

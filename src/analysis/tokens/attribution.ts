@@ -1,5 +1,5 @@
 // The tokens and rollouts behind one of a step's figures.
-import { k3 } from '../../rl/kl';
+import { unboundedK3 } from '../../rl/kl';
 import { CLIP } from '../../rl/losses/policy-loss';
 import { sum } from '../../rl/statistics';
 import type { Step } from '../../run/step';
@@ -16,22 +16,23 @@ interface Measure {
   /** Stored signals. `passes` stands for the step's uses. */
   readonly needs: readonly string[];
   /** Adds each token's part to `parts`. It is never negative, so that shares of the whole mean something. */
-  readonly add: (data: TokenData, parts: Float64Array) => void;
+  readonly add: (data: TokenData, parts: Float64Array, step: Step) => void;
 }
 
 type Values = Float32Array | undefined;
 
-function addKl(parts: Float64Array, old: Values, other: Values): void {
+/** A signed estimator's tokens are ranked by their size. */
+function addKl(parts: Float64Array, old: Values, other: Values, estimate = unboundedK3): void {
   if (!old || !other) parts.fill(NaN);
-  else for (let t = 0; t < parts.length; t++) parts[t] += k3(old[t] - other[t])[0];
+  else for (let t = 0; t < parts.length; t++) parts[t] += Math.abs(estimate(old[t] - other[t]));
 }
 
 const MEASURES = {
   kl: {
     label: 'KL to reference',
     needs: ['old_log_prob', 'ref_log_prob'],
-    add: ({ tokens: { signals } }, parts) =>
-      addKl(parts, signals.old_log_prob, signals.ref_log_prob),
+    add: ({ tokens: { signals } }, parts, { tokenKl }) =>
+      addKl(parts, signals.old_log_prob, signals.ref_log_prob, tokenKl?.of),
   },
   'kl-old': {
     label: 'KL to old policy',
@@ -148,7 +149,7 @@ export async function attribute(
     if (!data) return;
     const { ids: tokenIds, mask } = data.tokens;
     const parts = new Float64Array(tokenIds.length);
-    add(data, parts);
+    add(data, parts, step);
     byToken = withRoomFor(byToken, tokenIds, WIDTH);
     for (let token = 0; token < parts.length; token++) {
       if (mask?.[token] === 0 || !Number.isFinite(parts[token])) continue;

@@ -1,7 +1,8 @@
 // How many of each rollout's tokens were clipped. That takes the whole loss, so it is worked out once.
+import { remembered } from '../../platform/cache';
 import { CLIP } from '../../rl/losses/policy-loss';
 import type { Step } from '../../run/step';
-import { inTurns, rememberedBy } from '../long-work';
+import { inTurns } from '../long-work';
 import { clipStates, glanceAtTokens, type PassChoice, type TokenData } from './passes';
 
 export type ClipCounts = (rollout: number) => number;
@@ -17,10 +18,14 @@ export function clippedIn(data: TokenData): number {
   return count;
 }
 
-const counts = rememberedBy<Int32Array>();
+/** −1 for a rollout that has not been counted yet. */
+const countsSoFar = remembered<Step, [PassChoice], Int32Array>(
+  (step) => new Int32Array(step.rollouts.length).fill(-1),
+  (_, choice) => String(choice),
+);
 
 export function clipCounts(step: Step, choice: PassChoice): ClipCounts {
-  const known = counts(step, String(choice), () => new Int32Array(step.rollouts.length).fill(-1));
+  const known = countsSoFar(step, choice);
   return (rollout) => {
     if (known[rollout] < 0) {
       const data = step.rollouts[rollout].useCount > 0 && glanceAtTokens(step, rollout, choice);

@@ -1,7 +1,7 @@
 // What tokens can be coloured by. A new signal is one entry in the list.
 
-import { k3 } from '../../rl/kl';
-import type { Step } from '../../run/step';
+import { UNBOUNDED_K3 } from '../../frameworks/loss';
+import type { Step, TokenKl } from '../../run/step';
 import { hasPasses, leadingPass, type TokenData } from './passes';
 
 export interface SignalInfo {
@@ -57,6 +57,17 @@ function fromPasses(
         ? new Float32Array(data.tokens.ids.length).map((_, t) => at(t))
         : undefined;
     },
+  };
+}
+
+function klSignal({ name, signed, of }: TokenKl): Signal {
+  return {
+    id: 'kl',
+    label: 'KL to reference',
+    about: `The ${name} estimate, as the trainer computes it, from the sampling policy to the reference model.`,
+    neutral: 0,
+    diverging: signed,
+    ...againstOld('ref_log_prob', of),
   };
 }
 
@@ -138,14 +149,7 @@ const SIGNALS: readonly Signal[] = [
     diverging: false,
     ...stored('entropy'),
   },
-  {
-    id: 'kl',
-    label: 'KL to reference',
-    about: 'The k3 estimate, from the sampling policy to the reference model.',
-    neutral: 0,
-    diverging: false,
-    ...againstOld('ref_log_prob', (difference) => k3(difference)[0]),
-  },
+  klSignal(UNBOUNDED_K3),
   {
     id: 'value',
     label: 'Value',
@@ -182,6 +186,8 @@ export interface StepSignals {
 export function signalsOf(step: Step): StepSignals {
   const held = new Set([...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])]);
   const has = (signal: Signal): boolean => signal.needs.every((name) => held.has(name));
+  const asTrained = (signal: Signal): Signal =>
+    signal.id === 'kl' && step.tokenKl ? klSignal(step.tokenKl) : signal;
   const known = new Set(SIGNALS.flatMap((signal) => signal.needs));
   const added = step.signalNames
     .filter((name) => !known.has(name))
@@ -194,7 +200,7 @@ export function signalsOf(step: Step): StepSignals {
       ...stored(name),
     }));
   return {
-    available: [...SIGNALS.filter(has), ...added],
+    available: [...SIGNALS.filter(has).map(asTrained), ...added],
     missing: SIGNALS.flatMap((s) =>
       !has(s) && s.whenMissing ? [{ label: s.label, reason: s.whenMissing }] : [],
     ),

@@ -1,12 +1,14 @@
 // A step as it would have been under other settings. Every view can show it as it shows the real one.
+import { group } from 'd3-array';
+import type { LossConventions, RowSize, Trainer } from '../../frameworks/framework';
+import { remembered } from '../../platform/cache';
 import { stringifyJson } from '../../platform/json';
 import { centred, leaveOneOut, standardised, type GroupEstimator } from '../../rl/advantages';
-import { denominatorOf, isLossAggMode, type LossAggMode } from '../../rl/aggregation';
+import { isLossAggMode, type LossAggMode } from '../../rl/aggregation';
 import { POLICY_LOSSES } from '../../rl/losses';
 import { countedTokens } from '../../rl/ragged';
 import { overlongPenalty } from '../../rl/reward-manager';
 import type { MicroBatch, Rollout, Step } from '../../run/step';
-import { rememberedBy } from '../long-work';
 import { advantagesFrom } from '../rollouts/advantages';
 
 export interface Changes {
@@ -30,9 +32,11 @@ export interface Baseline {
   readonly limits: readonly string[];
   /** The one that gives the logged advantages. */
   readonly estimator: GroupEstimator | undefined;
+  readonly conventions: LossConventions;
 }
 
-const TRL_EPSILON = 1e-4;
+/** What trainers add to a group's standard deviation. A loop of the user's own may have either. */
+const STD_EPSILONS = [1e-6, 1e-4];
 
 const close = (a: number | undefined, b: number | undefined): boolean =>
   a !== undefined && b !== undefined && Math.abs(a - b) <= 1e-4 * (1 + Math.abs(b));
@@ -111,17 +115,26 @@ function penaltySettings(
 }
 
 /** A setting is offered only if it gives back what the step logged. */
-export function baselineOf(step: Step, configuredFactor?: unknown): Baseline {
+export function baselineOf(step: Step, { loss: conventions, setting }: Trainer): Baseline {
   if (step.rollouts.some(({ side }) => side)) {
     const unknown = 'These pairs were trained with a loss that Rollscope cannot recompute.';
-    return { settings: {}, limits: step.preferenceLoss ? [] : [unknown], estimator: undefined };
+    return {
+      settings: {},
+      limits: step.preferenceLoss ? [] : [unknown],
+      estimator: undefined,
+      conventions,
+    };
   }
   const limits: string[] = [];
   const loss = lossSettings(step, limits);
-  // verl drops a group before it has advantages.
+  // A trainer may drop a group before it has advantages.
   const fresh = step.rollouts.filter((r) => isFresh(r) && !(r.unused && r.advantage === undefined));
   const rewards = step.rollouts.map(({ reward }) => reward);
-  const candidates = [standardised(), standardised(TRL_EPSILON), centred, leaveOneOut];
+  const candidates = [
+    ...[conventions.stdEpsilon, ...STD_EPSILONS].map((epsilon) => standardised(epsilon)),
+    centred,
+    leaveOneOut,
+  ];
   const estimator = candidates.find((candidate) => {
     const advantages = freshAdvantages(step, rewards, candidate);
     return (
@@ -133,7 +146,7 @@ export function baselineOf(step: Step, configuredFactor?: unknown): Baseline {
       ? "Its advantages do not follow from its groups' rewards alone"
       : 'It logs no advantage for each rollout';
     limits.push(`${cause}, so normalisation and the overlong penalty cannot be changed.`);
-    return { settings: loss, limits, estimator };
+    return { settings: loss, limits, estimator, conventions };
   }
   if (!step.rollouts.every(isFresh))
     limits.push(
@@ -141,7 +154,12 @@ export function baselineOf(step: Step, configuredFactor?: unknown): Baseline {
     );
   const norm = estimator === leaveOneOut ? {} : { norm_adv_by_std_in_grpo: estimator !== centred };
   return {
-    settings: { ...loss, ...norm, ...penaltySettings(step, configuredFactor) },
+    settings: {
+      ...loss,
+      ...norm,
+      ...penaltySettings(step, setting('overlong_penalty_factor')?.value),
+    },
+    conventions,
     limits,
     estimator,
   };
@@ -158,7 +176,7 @@ export function realChanges({ settings }: Baseline, wanted: Changes): Changes {
 
 function withRewards(
   step: Step,
-  { estimator = standardised(), settings }: Baseline,
+  { estimator = standardised(), settings, conventions }: Baseline,
   changes: Changes,
 ): Step {
   const {
@@ -188,7 +206,7 @@ function withRewards(
   const advantages = freshAdvantages(
     step,
     rescored.map(({ reward }) => reward),
-    norm === undefined ? estimator : norm ? standardised() : centred,
+    norm === undefined ? estimator : norm ? standardised(conventions.stdEpsilon) : centred,
   );
   const rollouts = rescored.map((rollout) => ({
     ...rollout,
@@ -220,53 +238,54 @@ function withRewards(
 export const updateOf = ({ logged_step, epoch, update }: MicroBatch): string =>
   `${logged_step} ${epoch} ${update}`;
 
-type UpdateRows = Map<string, { length: number; counted: number }[]>;
-const updateRows = rememberedBy<UpdateRows>();
+type Row = RowSize & { readonly microBatches: readonly number[] };
 
-function rowsOfUpdates(step: Step): UpdateRows {
-  const rows: UpdateRows = new Map();
-  for (const { index, length = 0, useCount } of step.rollouts) {
-    if (useCount === 0) continue;
-    const row = {
+/** The rollouts that were trained on. Their masks are read once for all modes. */
+const trainedRows = remembered((step: Step): Row[] =>
+  step.rollouts
+    .filter(({ useCount }) => useCount > 0)
+    .map(({ index, length = 0 }) => ({
       length,
       counted: countedTokens({ offsets: [0, length], mask: step.tokens(index, [])?.mask }),
-    };
-    for (const { micro_batch } of step.uses(index)) {
-      const update = updateOf(step.microBatches[micro_batch]);
-      if (!rows.get(update)?.push(row)) rows.set(update, [row]);
-    }
-  }
-  return rows;
-}
+      microBatches: step.uses(index).map(({ micro_batch }) => micro_batch),
+    })),
+);
 
-/** Each update's denominator under another mode. */
-function denominators(step: Step, mode: LossAggMode): Map<string, number> {
-  const options = { max_response_length: step.limits.cap };
-  const updates = updateRows(step, '', () => rowsOfUpdates(step));
-  return new Map(
-    [...updates].map(([update, rows]) => [update, denominatorOf(rows, mode, options)]),
+/** Each micro-batch's denominator under another mode, as the step's trainer would have it. */
+function denominators(step: Step, mode: LossAggMode, { denominator }: LossConventions): number[] {
+  const rows = trainedRows(step);
+  const uses = rows.flatMap((row) => row.microBatches.map((batch) => ({ ...row, batch })));
+  const byMicroBatch = group(uses, ({ batch }) => batch);
+  const byUpdate = group(uses, ({ batch }) => updateOf(step.microBatches[batch]));
+  return step.microBatches.map((batch, i) =>
+    denominator(mode, {
+      microBatch: byMicroBatch.get(i) ?? [],
+      update: byUpdate.get(updateOf(batch)) ?? [],
+      step: rows,
+      lengthCap: step.limits.cap,
+    }),
   );
 }
 
-const changedSteps = rememberedBy<Step>();
+const rememberedChange = remembered(changed, (_, baseline, changes) =>
+  stringifyJson([changes, baseline.settings]),
+);
 
 /** The new log-probs stay as they were logged: this is one batch under another loss, and no forecast. */
 export function withChanges(step: Step, baseline: Baseline, wanted: Changes): Step {
   const changes = realChanges(baseline, wanted);
-  if (Object.keys(changes).length === 0) return step;
-  return changedSteps(step, stringifyJson([changes, baseline.settings]), () =>
-    changed(step, baseline, changes),
-  );
+  return Object.keys(changes).length === 0 ? step : rememberedChange(step, baseline, changes);
 }
 
 function changed(step: Step, baseline: Baseline, changes: Changes): Step {
   const inRewards = Object.keys(changes).some((name) => /^(overlong|norm)_/.test(name));
   const rescored = inRewards ? withRewards(step, baseline, changes) : step;
-  const divisors = changes.loss_agg_mode && denominators(step, changes.loss_agg_mode);
-  const microBatches = step.microBatches.map((batch) => ({
+  const divisors =
+    changes.loss_agg_mode && denominators(step, changes.loss_agg_mode, baseline.conventions);
+  const microBatches = step.microBatches.map((batch, i) => ({
     ...batch,
     ...changes,
-    denominator: divisors?.get(updateOf(batch)) ?? batch.denominator,
+    denominator: divisors?.[i] ?? batch.denominator,
   }));
   return { ...rescored, microBatches };
 }

@@ -1,9 +1,10 @@
 // A step's figures from its tokens, averaged as its trainer averages them.
-import type { ConceptId } from '../../frameworks/meanings';
 import { rowWeight, type LossAggMode } from '../../rl/aggregation';
+import { unboundedK3 } from '../../rl/kl';
 import { DPO_LOSS_TYPES, dpoLoss, type DpoSide } from '../../rl/losses/dpo';
 import { CLIP } from '../../rl/losses/policy-loss';
 import { mean, sum } from '../../rl/statistics';
+import type { ConceptId } from '../../run/concepts';
 import {
   PAIR_SIDES,
   type MicroBatch,
@@ -37,7 +38,7 @@ interface Pool {
   readonly held: number[];
 }
 
-/** TRL's term: k3 with no limits, exp(z) − z − 1 for z = ref_log_prob − log_prob, and perhaps times the ratio. */
+/** The KL term of a logged loss that includes it: k3 with no limits, and perhaps times the ratio. */
 function klLoss({ signals, mask }: RolloutTokens, { settings, logProb, weight }: Pass): number {
   const { kl_in_loss, kl_loss_coef = 0, loss_agg_mode, denominator, scale } = settings;
   const { ref_log_prob: reference, old_log_prob: old } = signals;
@@ -46,9 +47,8 @@ function klLoss({ signals, mask }: RolloutTokens, { settings, logProb, weight }:
   const share = rowWeight({ offsets: [0, logProb.length], mask }, 0, aggregation) * weight * scale;
   return logProb.reduce((total, value, t) => {
     if (mask?.[t] === 0) return total;
-    const z = reference[t] - value;
     const ratio = kl_in_loss === 'k3-ratio' ? Math.exp(value - old[t]) : 1;
-    return total + kl_loss_coef * share * ratio * (Math.exp(z) - z - 1);
+    return total + kl_loss_coef * share * ratio * unboundedK3(value - reference[t]);
   }, 0);
 }
 
@@ -135,7 +135,7 @@ function preferenceFigures(step: Step): Figures {
 }
 
 export async function figuresOf(step: Step, { settings }: Baseline): Promise<Figures> {
-  // TRL gives NaN to a rollout that no function scored, and leaves it out of its mean.
+  // A rollout that no function scored has NaN, and is left out of the logged mean.
   const fresh = step.rollouts.filter(
     (r) => r.replayed_from === undefined && !Number.isNaN(r.reward),
   );

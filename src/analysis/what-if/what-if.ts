@@ -1,26 +1,24 @@
 // A step's figures three times: as the trainer logged them, as recomputed, and as they would have been.
+import { trainerOf } from '../../frameworks';
 import { meaningsIn } from '../../frameworks/meanings';
-import { settingAt } from '../../platform/settings';
+import { remembered } from '../../platform/cache';
+import { stringifyJson } from '../../platform/json';
+import { valueAt, type Series } from '../../run/metrics';
 import type { Run } from '../../run/run';
 import { lastStepOf, type Step } from '../../run/step';
-import { rememberedBy } from '../long-work';
+import { offeredArguments, type OfferedArguments } from './arguments';
 import { baselineOf, realChanges, withChanges, type Baseline, type Changes } from './changes';
 import { FIGURES, figuresOf, type Figures, type WhatIfFigure } from './figures';
-import { loggedFor } from './logged';
 
 export type { WhatIfFigure };
 
 const TOLERANCE = 1e-5;
-/** transformers 4 logs the loss to four decimals. */
-const TRL_LOSS_TOLERANCE = 6e-5;
 
 const INCOMPLETE = {
   partial: "Some of this step's files are missing, so its figures are not compared with the log.",
   sampled:
     'These figures are of the groups that were recorded, so they are not compared with the log.',
 };
-const LOGGED_TOGETHER =
-  "TRL's log has no line for just this batch's updates, so they are not compared with it. logging_steps=1 gives one.";
 
 export interface WhatIfRow {
   readonly concept: WhatIfFigure;
@@ -36,12 +34,12 @@ export interface WhatIf {
   readonly lastStep: number;
   /** The length cap. */
   readonly cap: number | undefined;
-  /** The policy loss, such as `vanilla`. */
-  readonly loss: string | undefined;
   /** What the step was trained with. Only these can be changed. */
   readonly settings: Changes;
   /** Those of the changes asked for that apply. */
   readonly changes: Changes;
+  /** The changes, for each trainer's command line. */
+  readonly arguments: readonly OfferedArguments[];
   readonly rows: readonly WhatIfRow[];
   /** Whether the recomputed figures are the logged ones. Undefined if the loss is not among both. */
   readonly agrees: boolean | undefined;
@@ -50,21 +48,24 @@ export interface WhatIf {
   readonly limits: readonly string[];
 }
 
-const baselines = rememberedBy<Baseline>();
-const figures = rememberedBy<Promise<Figures>>();
+const baselineFor = remembered(baselineOf, (_, trainer) =>
+  stringifyJson([trainer.label, trainer.setting('overlong_penalty_factor')]),
+);
+const figuresFor = remembered(figuresOf);
 
-export function baselineIn({ info }: Run, step: Step): Baseline {
-  const factor = settingAt(info.config ?? {}, 'reward_model.overlong_buffer.penalty_factor');
-  return baselines(step, JSON.stringify([factor]), () => baselineOf(step, factor));
-}
+export const baselineIn = (run: Run, step: Step): Baseline => baselineFor(step, trainerOf(run));
 
 export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<WhatIf> {
   const baseline = baselineIn(run, step);
   const changed = withChanges(step, baseline, wanted);
   const [before, after] = await Promise.all(
-    [step, changed].map((version) => figures(version, '', () => figuresOf(version, baseline))),
+    [step, changed].map((version) => figuresFor(version, baseline)),
   );
-  const isTrl = run.info.framework.startsWith('trl');
+  const { loggedLossTolerance = TOLERANCE, loggedAcrossSteps } = baseline.conventions;
+  // Only a recorded step says which updates trained on its batch.
+  const acrossSteps = run.info.origin === 'recorded' ? loggedAcrossSteps : undefined;
+  const loggedValue = (series: Series | undefined): number | undefined =>
+    series && acrossSteps ? acrossSteps.valueFor(run, series, step) : valueAt(series, step.step);
   const rows = (Object.keys(FIGURES) as WhatIfFigure[])
     .map((concept) => {
       const name =
@@ -73,7 +74,7 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
       return {
         concept,
         name,
-        logged: loggedFor(run, run.metrics.series.get(name), step),
+        logged: loggedValue(run.metrics.series.get(name)),
         reproduced: before[concept],
         changed: after[concept],
       };
@@ -87,8 +88,7 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
     ({ concept, logged = NaN, reproduced = NaN }) =>
       !(
         Math.abs(logged - reproduced) <=
-        (isTrl && concept === 'loss' ? TRL_LOSS_TOLERANCE : TOLERANCE) *
-          Math.max(1, Math.abs(logged))
+        (concept === 'loss' ? loggedLossTolerance : TOLERANCE) * Math.max(1, Math.abs(logged))
       ),
   );
   const agrees = both.some(({ concept }) => concept === 'loss') ? apart.length === 0 : undefined;
@@ -98,9 +98,9 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
     step: step.step,
     lastStep: lastStepOf(step),
     cap: step.limits.cap,
-    loss: step.microBatches.at(-1)?.loss,
     settings: baseline.settings,
     changes: realChanges(baseline, wanted),
+    arguments: offeredArguments(run, step, baseline.settings, realChanges(baseline, wanted)),
     rows,
     agrees,
     flipped:
@@ -113,8 +113,8 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
           ]
         : []),
       ...(step.incomplete ? [INCOMPLETE[step.incomplete]] : []),
-      ...(isTrl && before.loss !== undefined && agrees === undefined && !step.incomplete
-        ? [LOGGED_TOGETHER]
+      ...(acrossSteps && before.loss !== undefined && agrees === undefined && !step.incomplete
+        ? [acrossSteps.whyNone]
         : []),
       ...baseline.limits,
     ],

@@ -9,8 +9,8 @@ import type { RunPanels } from '../webviews/run-panels';
 import type { LaunchScripts } from './launch-scripts';
 import { publishProblems } from './problems';
 
-const isOthersAlone = ({ framework, command }: RunSummary): boolean =>
-  framework !== 'rollscope' && command === undefined;
+const isOthersAlone = ({ origin, command }: RunSummary): boolean =>
+  origin !== 'own' && command === undefined;
 
 /** Once for each run that is seen live. A crash of a trainer that this window started has its own message. */
 function announceCritical(catalog: RunCatalog): vscode.Disposable {
@@ -49,7 +49,7 @@ export function activateFindings(
     const path = await chooseRun(catalog, argument, {
       placeHolder: 'Link a script to which run?',
       only: {
-        test: (run) => run.framework !== 'rollscope',
+        test: (run) => run.origin !== 'own',
         none: "Open another trainer's run first.",
       },
     });

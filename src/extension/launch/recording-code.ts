@@ -1,21 +1,11 @@
 // The lines that make another trainer record its tokens.
 import * as vscode from 'vscode';
+import { FRAMEWORKS } from '../../frameworks';
 import { installationAt } from '../../platform/installation';
 import { registerCommand } from '../commands';
 
 const SNIPPETS = [
-  {
-    label: 'TRL',
-    description: 'GRPOTrainer and DPOTrainer',
-    code: 'import rollscope\nrollscope.attach(trainer)\n',
-    where: 'Paste it before trainer.train().',
-  },
-  {
-    label: 'verl',
-    description: 'V1, the legacy trainer, and recipes such as DAPO',
-    code: '+rollscope.enable=true +rollscope.folder="$ROLLSCOPE_RUN"',
-    where: "Add it to verl's arguments.",
-  },
+  ...FRAMEWORKS.flatMap(({ label, recording }) => (recording ? { label, ...recording } : [])),
   {
     label: 'A loop of your own',
     description: 'PyTorch or NumPy tensors',
@@ -31,7 +21,7 @@ with rollscope.Recorder(tokenizer=tokenizer) as recorder:
 `,
     where: 'Put your own names in it.',
   },
-] as const;
+];
 
 export function activateRecordingCode(context: vscode.ExtensionContext): void {
   registerCommand(context, 'copyRecordingCode', async () => {

@@ -1,13 +1,6 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import {
-  describeState,
-  faultsOf,
-  formatName,
-  shownStatus,
-  statusIcon,
-  sweepState,
-} from '../../present/status';
+import { describeState, faultsOf, shownStatus, statusIcon, sweepState } from '../../present/status';
 import type { RunStatus, RunSummary } from '../../protocol';
 import { formatEngine } from '../../shared/format';
 import { iconless } from '../text';
@@ -101,7 +94,7 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
           describeState(run),
           ...describeFigures(run),
           run.engine && `${formatEngine(run.engine)} engine`,
-          ...new Set(run.sources?.map(({ format }) => formatName(format))),
+          ...new Set(run.sources?.map(({ label }) => label)),
           run.error,
           ...faults.map(({ severity, title }) => `${severity}: ${title}`),
         ]

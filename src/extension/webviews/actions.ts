@@ -1,17 +1,16 @@
 // What a webview's requests do outside it.
 import * as vscode from 'vscode';
-import { argumentsFor, settingsFor } from '../../analysis/what-if/arguments';
-import { rewardUseIn } from '../../config/reward-use';
-import type { Params } from '../../protocol';
+import { ownKeyOf } from '../../frameworks';
+import type { ChangeName, Params } from '../../protocol';
 import { codeColumn } from '../columns';
-import { saveEditedFiles } from '../documents';
-import { inert } from '../text';
 import { writeSettings } from '../config/reveal';
+import { saveEditedFiles } from '../documents';
 import type { LaunchScripts } from '../findings/launch-scripts';
 import { debugRollout } from '../rescore/debug';
 import type { Rescorer } from '../rescore/rescorer';
 import type { RunCatalog } from '../runs/catalog';
 import type { ServiceClient } from '../service-client';
+import { inert } from '../text';
 
 /** The parts of the extension that webviews reach. */
 export interface Host {
@@ -22,27 +21,25 @@ export interface Host {
   readonly rescorer: Rescorer;
 }
 
-export async function copy(text: string, remark = ''): Promise<void> {
+export async function copy(text: string): Promise<void> {
   await vscode.env.clipboard.writeText(text);
-  void vscode.window.showInformationMessage(inert(`Copied: ${text}${remark}`));
+  void vscode.window.showInformationMessage(inert(`Copied: ${text}`));
 }
 
 export async function applyChanges(
   { catalog }: Host,
   run: string,
-  { changes, to, loss }: Params<'applyChanges'>,
+  { changes }: Params<'applyChanges'>,
 ): Promise<void> {
-  const { configPath, sweep } = catalog.get(run)?.summary ?? {};
-  if (to === 'config' && configPath !== undefined && !sweep)
-    return writeSettings(configPath, settingsFor(changes));
-  const { text, lacking } = argumentsFor(changes, to === 'config' ? 'rollscope' : to, loss);
-  const without = `TRL has no argument for ${lacking.join(' or ')}.`;
-  if (text === '') throw new Error(without);
-  return copy(text, lacking.length > 0 ? ` (${without})` : '');
+  const configPath = catalog.get(run)?.summary?.configPath;
+  const settings = Object.entries(changes).map(
+    ([name, value]) => [ownKeyOf(name as ChangeName), value] as const,
+  );
+  if (configPath !== undefined) await writeSettings(configPath, settings);
 }
 
 export async function actOnRescoring(
-  { context, catalog, service, rescorer }: Host,
+  { context, service, rescorer }: Host,
   run: string,
   request: Params<'rescoring'>,
 ): Promise<void> {
@@ -58,9 +55,7 @@ export async function actOnRescoring(
       viewColumn: codeColumn(),
     });
   if (request.action === 'debug' && session.result) {
-    const stored = await service.call('storedSettings', run);
-    const variant = catalog.get(run)?.summary?.sweep?.variant;
-    const use = rewardUseIn(stored, variant, session.file, session.name ?? null);
+    const use = await service.call('rewardUse', run, session.file, session.name ?? null);
     await debugRollout(context, session, session.result.rows[request.row], use?.kwargs ?? {});
   }
   if (request.action === 'join') {

@@ -6,7 +6,7 @@ import { decodeText, detectEncoding } from '../../platform/text';
 import { consoleLog, looksLikeConsole } from './console';
 import { csv } from './csv';
 import type { Format, Sample } from './format';
-import { jsonList, trainerState, wandbTable } from './json-document';
+import { frameworkDocuments, jsonList, wandbTable } from './json-document';
 import { jsonLines } from './json-lines';
 import { parquet } from './parquet';
 import { tensorBoard } from './tensorboard';
@@ -17,7 +17,7 @@ const FORMATS: readonly Format[] = [
   tensorBoard,
   wandbRun,
   parquet,
-  trainerState,
+  ...frameworkDocuments,
   wandbTable,
   jsonList,
   wandbConfig,

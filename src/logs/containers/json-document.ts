@@ -1,28 +1,20 @@
-// Logs that are one JSON document: TRL's trainer_state.json, a W&B table, or a list of records.
+// Logs that are one JSON document: a framework's own, a W&B table, or a list of records.
 
 import { basename, dirname } from 'node:path';
+import { logReaders } from '../../frameworks';
 import { describeError, fileError } from '../../platform/errors';
-import { isCount, isObject, parseJson, type JsonObject } from '../../platform/json';
+import { isObject, parseJson } from '../../platform/json';
 import { readText } from '../../platform/text';
 import { EVAL_SPLIT, namesValidation } from '../../run/run';
+import { byPlainName, stepOf } from '../../run/values';
 import type { Log, Row } from '../log';
-import { columnsOf, hasReward, hasStep, holdsRollouts, plainName } from '../tables/columns';
+import { columnsOf, hasReward, hasStep, holdsRollouts } from '../tables/columns';
 import { addRows } from '../tables/table';
-import { numbersIn, stepOf } from '../tables/values';
 import { wholeFile, type Format } from './format';
 
 /** A few lines of title or comment before the document. */
 const TITLE = /^(?:[^{[\r\n]*(?:\r\n|\r|\n)){0,4}/;
 const MAX_BYTES = 256 * 2 ** 20;
-/** What trainer_state.json holds of the run's settings. */
-const STATE_SETTINGS = [
-  'max_steps',
-  'num_train_epochs',
-  'train_batch_size',
-  'logging_steps',
-  'eval_steps',
-  'save_steps',
-];
 
 function readDocument(path: string): unknown {
   const text = readText(path, MAX_BYTES);
@@ -36,58 +28,21 @@ function readDocument(path: string): unknown {
   }
 }
 
-const byPlainName = (object: unknown): JsonObject =>
-  Object.fromEntries(
-    Object.entries(isObject(object) ? object : {}).map(([key, value]) => [plainName(key), value]),
-  );
+/** The documents that frameworks write. */
+export const frameworkDocuments: readonly Format[] = logReaders('document').map(
+  ({ format, description, marker, read }) => ({
+    id: format,
+    description,
+    mayBe: ({ text }) => /^\s*\{/.test(text.replace(TITLE, '')) && marker.test(text),
+    open: (log) => wholeFile(() => log.take(read(readDocument(log.path)))),
+  }),
+);
 
-function readTrainerState(log: Log): void {
-  const state = byPlainName(readDocument(log.path));
-  if (!Array.isArray(state.log_history)) return;
-  log.recognised = true;
-  let summarised = false;
-  for (const [i, entry] of state.log_history.entries()) {
-    const plain = byPlainName(entry);
-    const step = stepOf(plain.step);
-    if (step === undefined)
-      log.faults.add(`entry ${i + 1} of log_history has no whole step number`);
-    else
-      log.record(
-        step,
-        numbersIn(entry as JsonObject).filter(([name]) => plainName(name) !== 'step'),
-      );
-    summarised ||= 'train_runtime' in plain;
-  }
-  log.config = Object.fromEntries(
-    STATE_SETTINGS.filter((key) => key in state).map((key) => [key, state[key]]),
-  );
-  if (isCount(state.max_steps) && state.max_steps > 0) log.totalSteps = state.max_steps;
-  if (summarised || (log.totalSteps !== undefined && state.global_step === log.totalSteps))
-    log.ending = { status: 'finished' };
-}
+const ROW_SPLITTERS = logReaders('splitTableRow');
 
-export const trainerState: Format = {
-  id: 'trl-state',
-  description: "TRL's trainer_state.json",
-  mayBe: ({ text }) => /^\s*\{/.test(text.replace(TITLE, '')) && /"log_history"\s*:/i.test(text),
-  open: (log) => wholeFile(() => readTrainerState(log)),
-};
-
-/** verl's `val/generations` has a row a step, with `input_1`, `output_1`, `score_1` and so on. */
-function narrowed(row: Row): Row[] {
-  const samples = new Map<string, Row>();
-  for (const [key, value] of Object.entries(row)) {
-    const match = /^(input|output|score)_(\d+)$/.exec(key);
-    if (match)
-      samples.set(match[2], {
-        step: row.step,
-        split: EVAL_SPLIT,
-        ...samples.get(match[2]),
-        [match[1]]: value,
-      });
-  }
-  return samples.size > 0 ? [...samples.values()] : [row];
-}
+/** A row of a W&B table may hold several rollouts. */
+const narrowed = (row: Row): Row[] =>
+  ROW_SPLITTERS.map((split) => split(row)).find(Boolean) ?? [row];
 
 function readWandbTable(log: Log): void {
   const { columns, data } = byPlainName(readDocument(log.path));

@@ -1,30 +1,24 @@
 // One JSON object a line: verl's file logger and dumps, RLLoggingBoard, and anyone's own.
 
-import { basename } from 'node:path';
-import { conceptOf } from '../../frameworks/meanings';
-import { isObject } from '../../platform/json';
+import { logReaders } from '../../frameworks';
+import { numberOf } from '../../run/values';
 import type { Log, Row } from '../log';
-import { plainName } from '../tables/columns';
 import { Table } from '../tables/table';
-import { numberOf } from '../tables/values';
 import type { Format } from './format';
 import { isBlank, parseRow, rereader } from './json-rows';
 import { followLines } from './lines';
 
-/** verl's file logger nests the values under `data`, and writes NaN and the infinities as null. */
+const UNWRAPPERS = logReaders('unwrapLine');
+
 function unwrap(row: Row, log: Log): Row {
-  const keys = Object.keys(row);
-  const key = keys.length <= 3 ? keys.find((name) => plainName(name) === 'data') : undefined;
-  const { [key ?? '']: data, ...rest } = row;
-  if (!isObject(data)) return row;
-  log.format = 'verl-file';
-  // verl names the file for the experiment.
-  log.name ??= /^(?!metrics\.)(.+)\.jsonl/.exec(basename(log.path))?.[1];
-  for (const [name, value] of Object.entries(data)) {
-    if (value === null && (log.metrics.series.has(name) || conceptOf(name, 'verl')))
-      data[name] = NaN;
+  for (const unwrapLine of UNWRAPPERS) {
+    const found = unwrapLine(row, log.path, (name) => log.metrics.series.has(name));
+    if (!found) continue;
+    log.format = found.format;
+    log.name ??= found.name;
+    return found.row;
   }
-  return { ...data, ...rest };
+  return row;
 }
 
 /** Text where a series has had numbers is a fault. In a row of rollouts there are no series. */

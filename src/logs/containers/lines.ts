@@ -1,17 +1,15 @@
+import type { LastLine } from '../../frameworks/log-readers';
 import { LineFollower, TOO_LONG, type Line } from '../../platform/line-follower';
 import type { Log } from '../log';
 import type { Reader } from './format';
 
 export type TextLine = Line & { readonly text: string };
 
-/** A last line with no ending is a whole record, one whose last value could go on, or a part of one. */
-export type Ending = 'whole' | 'open-ended' | 'torn';
-
 export interface LineConsumer {
   /** Returns false to read no more of the file. */
   line(line: TextLine): unknown;
   /** Undefined for a line that is no record. */
-  judge(line: TextLine): Ending | undefined;
+  judge(line: TextLine): LastLine | undefined;
   /** Called after each read. */
   flush?(): void;
 }

@@ -1,4 +1,4 @@
-// TRL's completions, and any other table in Parquet.
+// A table in Parquet.
 
 import { readParquet } from '../../platform/parquet';
 import type { Log } from '../log';

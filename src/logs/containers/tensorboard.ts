@@ -1,10 +1,8 @@
 // TensorBoard's event files: each record is an Event, in protobuf.
 
 import type { PbfReader } from 'pbf';
-import { asString, isCount, isObject, parseJson } from '../../platform/json';
-import { EVAL_SPLIT, TRAIN_SPLIT } from '../../run/run';
-import type { Log, Row } from '../log';
-import { numberOf } from '../tables/values';
+import { logReaders } from '../../frameworks';
+import type { Log } from '../log';
 import type { Format } from './format';
 import { followRecords } from './framed';
 import { readMessage, readNested } from './protobuf';
@@ -57,41 +55,10 @@ function readEvent(bytes: Uint8Array): Event {
   return event;
 }
 
-/** The Markdown of verl's `val/generations`, and OpenRLHF's one sample a step. */
-function samplesIn(tag: string, text: string): { split: string; rows: Row[] } | undefined {
-  if (tag.startsWith('val/generations')) {
-    const rows = text.split(/^### Sample \d+\n/m).flatMap((sample) => {
-      const [output, score] = [
-        sample.indexOf('\n\n**Output:** '),
-        sample.lastIndexOf('\n\n**Score:** '),
-      ];
-      if (!sample.startsWith('**Input:** ') || output < 0 || score < output) return [];
-      const field = (from: number, to?: number): string =>
-        sample.slice(sample.indexOf(':** ', from) + 4, to);
-      return {
-        input: field(0, output),
-        output: field(output, score),
-        score: numberOf(field(score).split('\n')[0]),
-      };
-    });
-    return { split: EVAL_SPLIT, rows };
-  }
-  const match =
-    tag.startsWith('train/generated_samples') &&
-    /^Sample:(?:\n|\\n)(.*)(?:\n\n|\\n\\n)Reward: (\S+)$/s.exec(text);
-  return match
-    ? { split: TRAIN_SPLIT, rows: [{ text: match[1], reward: numberOf(match[2]) }] }
-    : undefined;
-}
+const TEXT_READERS = logReaders('readText');
 
 function addText(log: Log, step: number, tag: string, text: string): void {
-  const { split = '', rows = [] } = samplesIn(tag, text) ?? {};
-  if (rows.length > 0)
-    log.addRollouts(split, step, { version: 0, read: () => Promise.resolve({ rows }) });
-  const config = tag === 'args/text_summary' ? parseJson(text) : undefined;
-  if (!isObject(config)) return;
-  Object.assign(log, { config, name: asString(config.run_name) });
-  if (isCount(config.max_steps) && config.max_steps > 0) log.totalSteps = config.max_steps;
+  for (const readText of TEXT_READERS) log.take(readText(tag, text, step));
 }
 
 /** A writer adds one event for each value. Those of one step in a row make a record. */

@@ -1,10 +1,10 @@
 // Gives rollouts, and the other parts that have no curves, to the run that made them.
 
 import { dirname, relative, sep } from 'node:path';
-import { frameworkOf } from '../../frameworks';
+import { frameworkOfSeries } from '../../frameworks';
 import { namesValidation } from '../../run/run';
+import { layoutOf } from '../formats';
 import { isAtHomeIn, isRun, leadersOf, logsOf, soleBest, type Family } from './run-files';
-import { dumpFolderMatches } from './same-run';
 
 /** Folders that hold a part of a run, and are not runs themselves. */
 const PART_FOLDER =
@@ -17,8 +17,8 @@ const foldersDownTo = (folder: string, path: string): string[] =>
 function isInPlace(folder: string, part: Family, hostIsHere: boolean): boolean {
   return part.every(({ path, log }) => {
     const between = foldersDownTo(folder, path);
-    // verl's dumps and TRL's completions may have a folder of any name, beside the log.
-    const trainers = /^(verl-dump|trl-completions)$/.test(log?.format ?? '');
+    // A framework's own rollout files may have a folder of any name, beside the log.
+    const trainers = layoutOf(log?.format) !== undefined;
     return (
       between.length === 0 ||
       PART_FOLDER.test(between[0]) ||
@@ -28,12 +28,14 @@ function isInPlace(folder: string, part: Family, hostIsHere: boolean): boolean {
 }
 
 function isOfSameTrainer(run: Family, part: Family): boolean {
-  const framework = frameworkOf(
+  const framework = frameworkOfSeries(
     leadersOf(run).flatMap(({ metrics }) => [...metrics.series.keys()]),
   );
-  const foreign =
-    framework === 'verl' ? 'trl-completions' : framework.startsWith('trl') && 'verl-dump';
-  return logsOf(part).every(({ format }) => format !== foreign);
+  // One that has no files of its own for rollouts may have been given any.
+  if (!framework?.logs?.rollouts) return true;
+  return logsOf(part).every(
+    ({ format }) => !layoutOf(format) || layoutOf(format) === framework.logs?.rollouts,
+  );
 }
 
 /** Parts join the one run in this folder, or with no run each other. With several to choose from, they stay apart. */
@@ -71,10 +73,10 @@ export function attachParts(
 }
 
 function namesFolderOf(run: Family, part: Family): boolean {
-  const dump = logsOf(part).find(({ format }) => format === 'verl-dump');
+  const dump = logsOf(part).find(({ format }) => layoutOf(format)?.isNamedBy);
   return (
     dump !== undefined &&
-    logsOf(run).some(({ config }) => Object.values(dumpFolderMatches(dump, config)).includes(2))
+    logsOf(run).some(({ config = {} }) => layoutOf(dump.format)?.isNamedBy?.(dump.path, config))
   );
 }
 

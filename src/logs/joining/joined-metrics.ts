@@ -1,21 +1,12 @@
 // One set of curves from a run's files: attempts follow one another, and loggers lie side by side.
 
 import { Metrics } from '../../run/metrics';
+import { traitsOf } from '../formats';
 import { isValidation, type Log } from '../log';
 import type { LogFile } from '../log-file';
 import { naturalOrder } from '../search';
 import { agree, isCopy } from './same-run';
 
-/** Where two hold one name, the later in this list wins, being more exact. Any other comes first. */
-const PRECISION = [
-  'trl-console',
-  'tensorboard',
-  'verl-console',
-  'openrlhf-console',
-  'trl-state',
-  'wandb',
-  'verl-file',
-];
 /** Copying files gives them about the same time, which then says nothing of their order. */
 const SAME_TIME_SECONDS = 5;
 
@@ -39,14 +30,14 @@ function byStart(a: Dated, b: Dated): number {
 export function chainsOf(files: readonly LogFile[]): Log[][] {
   const dated = files.filter((file): file is Dated => file.log !== undefined);
   const formats = [...new Set(dated.map(({ log }) => log.format))].sort(
-    (a, b) => PRECISION.indexOf(a) - PRECISION.indexOf(b),
+    (a, b) => (traitsOf(a).precision ?? 0) - (traitsOf(b).precision ?? 0),
   );
   return formats.map((format) => {
     const logs = dated
       .filter(({ log }) => log.format === format)
       .sort(byStart)
       .map(({ log }) => log);
-    if (format !== 'trl-state')
+    if (!traitsOf(format).isSnapshot)
       return logs.filter((log, i) => !logs.slice(0, i).some((earlier) => isCopy(earlier, log)));
     return latestStates(dated.filter(({ log }) => log.format === format));
   });

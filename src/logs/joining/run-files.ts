@@ -1,3 +1,4 @@
+import { traitsOf } from '../formats';
 import type { Log } from '../log';
 import type { LogFile } from '../log-file';
 import { homeOf } from './same-run';
@@ -9,9 +10,7 @@ export const logsOf = (family: Family): Log[] => family.flatMap(({ log }) => log
 
 /** A console log that has no steps yet is still a run. Rollouts, configs and damaged files are parts of one. */
 const leads = ({ metrics, format, rollouts }: Log): boolean =>
-  metrics.records > 0 ||
-  format.endsWith('-console') ||
-  (rollouts.size === 0 && ['tensorboard', 'wandb', 'verl-file'].includes(format));
+  metrics.records > 0 || (rollouts.size === 0 && traitsOf(format).startsEmpty === true);
 
 /** The logs that hold its curves. */
 export const leadersOf = (family: Family): Log[] => logsOf(family).filter(leads);

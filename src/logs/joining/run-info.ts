@@ -1,12 +1,13 @@
 // What a run's files, taken together, say about it.
 
 import { dirname } from 'node:path';
-import { frameworkOf, type Framework } from '../../frameworks';
+import type { Ending } from '../../frameworks/log-readers';
 import { hideSecrets } from '../../platform/secrets';
 import { MAX_SERIES, type Metrics } from '../../run/metrics';
 import type { LogSource, RunInfo } from '../../run/run';
 import { nameOf } from '../address';
-import type { Ending, Log } from '../log';
+import { traitsOf } from '../formats';
+import type { Log } from '../log';
 import { logsOf, type Family } from './run-files';
 
 export interface Joined {
@@ -17,20 +18,17 @@ export interface Joined {
   readonly numbered: boolean;
 }
 
-/** For a log whose series do not say whose they are. */
-const WRITERS: Readonly<Partial<Record<string, Framework>>> = {
-  'verl-console': 'verl',
-  'verl-dump': 'verl',
-  'trl-completions': 'trl',
-  'openrlhf-console': 'openrlhf',
-};
-
 function sourcesOf(logs: readonly Log[]): LogSource[] {
   const sources = new Map<string, LogSource>();
   for (const { path, format, metrics } of logs) {
     const key = metrics.records > 0 ? path : `${format} ${dirname(path)}`;
     const files = (sources.get(key)?.files ?? 0) + 1;
-    sources.set(key, { path: files > 1 ? dirname(path) : path, format, files });
+    sources.set(key, {
+      path: files > 1 ? dirname(path) : path,
+      format,
+      label: traitsOf(format).label,
+      files,
+    });
   }
   return [...sources.values()];
 }
@@ -71,8 +69,8 @@ function noticesOf(joined: Joined): string[] {
 /** As it was logged, secrets included. */
 export function loggedConfig({ chains }: Joined): Log['config'] {
   const logs = chains.flat().toReversed();
-  // trainer_state.json has only a few of the settings.
-  const complete = logs.find((log) => log.config && log.format !== 'trl-state');
+  // A snapshot has only a few of the settings.
+  const complete = logs.find((log) => log.config && !traitsOf(log.format).isSnapshot);
   return (complete ?? logs.find((log) => log.config))?.config;
 }
 
@@ -81,14 +79,12 @@ export function describeRun(path: string, joined: Joined, growing: boolean): Run
   // The most exact logger first, and of each the latest attempt.
   const logs = chains.flat().toReversed();
   const main = logs.find((log) => log.metrics.records > 0) ?? logs[0];
-  const named = frameworkOf(metrics.series.keys());
-  const writer = logs.map(({ format }) => WRITERS[format]).find(Boolean);
   const ending = endingOf(joined);
   const fileTime = knownTimes(family.map((file) => file.lastRecordTime)).at(-1);
   return {
     path,
     format: main.format,
-    framework: named === 'other' ? (writer ?? named) : named,
+    origin: 'log',
     name: nameOf(path, main.path, logs.find((log) => log.name)?.name),
     status: ending?.status ?? 'unknown',
     stopping: false,
@@ -99,7 +95,7 @@ export function describeRun(path: string, joined: Joined, growing: boolean): Run
     lastRecordTime: knownTimes(metrics.times.value.slice(-1)).at(0) ?? fileTime,
     growing: growing && !ending,
     attemptStarts: [metrics.times.step.at(0) ?? 0, ...metrics.restarts],
-    logPath: logs.find((log) => log.format.endsWith('-console') && !log.path.endsWith('.gz'))?.path,
+    logPath: logs.find((log) => traitsOf(log.format).isConsole && !log.path.endsWith('.gz'))?.path,
     sources: sourcesOf(logsOf(family)),
     notices: noticesOf(joined),
   };

@@ -2,9 +2,11 @@
 // asks for evidence.
 
 import { basename, dirname } from 'node:path';
-import { bareName, frameworkOf } from '../../frameworks';
-import { asString, isObject, type JsonObject } from '../../platform/json';
+import { frameworkOfSeries } from '../../frameworks';
+import { bareName } from '../../frameworks/names';
+import { isObject, type JsonObject } from '../../platform/json';
 import { valueAt, type Series } from '../../run/metrics';
+import { traitsOf } from '../formats';
 import type { Log } from '../log';
 
 const POINTS_COMPARED = 12;
@@ -91,12 +93,11 @@ function strideOf({ metrics: { times } }: Log): number {
 /** How well `later` carries on from `earlier`: lower is better, and undefined is not at all. */
 export function continuation(earlier: Log, later: Log): number | undefined {
   const [from, start] = [earlier.firstTrainingStep(), later.firstTrainingStep()];
-  const kinds = /-console$|^tensorboard$|^wandb$/;
   if (
     from === undefined ||
     start === undefined ||
     earlier.format !== later.format ||
-    !kinds.test(later.format)
+    !traitsOf(later.format).continues
   )
     return undefined;
   const stride = Math.min(strideOf(earlier), strideOf(later));
@@ -160,7 +161,8 @@ export function surelyOneRun(a: Log, b: Log): boolean {
     // To TensorBoard, a folder is a run. Every checkpoint repeats the history so far.
     return (
       a.format === b.format &&
-      (['tensorboard', 'trl-state'].includes(a.format) ||
+      (a.format === 'tensorboard' ||
+        traitsOf(a.format).isSnapshot === true ||
         (!differ(jobOf(a), jobOf(b)) && isCopy(a, b)))
     );
   }
@@ -173,25 +175,6 @@ export function surelyOneRun(a: Log, b: Log): boolean {
   );
 }
 
-/** How many of the last two folders of a verl dump's path are those that a config names for each kind of dump. */
-export function dumpFolderMatches(
-  { path }: Log,
-  config: JsonObject | undefined,
-): { training: number; validation: number } {
-  // The run may have been moved, so only the ends of the paths are compared.
-  const lastFolders = (folder: string): string[] =>
-    folder.split(/[\\/]/).filter(Boolean).slice(-2).reverse();
-  const here = lastFolders(dirname(path));
-  const trainer = isObject(config?.trainer) ? config.trainer : {};
-  const [training, validation] = [trainer.rollout_data_dir, trainer.validation_data_dir].map(
-    (folder) => {
-      const named = lastFolders(asString(folder) ?? '');
-      return named[0] === here[0] ? 1 + Number(named[1] === here[1]) : 0;
-    },
-  );
-  return { training, validation };
-}
-
 /** `train.log` and `train.log.gz` */
 export const isCopy = (a: Log, b: Log): boolean =>
   a.path.replace(/\.gz$/, '') === b.path.replace(/\.gz$/, '');
@@ -201,10 +184,10 @@ const fitsWithin = (a: Log, b: Log): boolean => lastStep(a) <= 1.5 * lastStep(b)
 
 /** Whether nothing speaks against two logs of different kinds being of one run. */
 export function mayBeOneRun(a: Log, b: Log): boolean {
-  const [x, y] = [a, b].map(({ metrics }) => frameworkOf(metrics.series.keys()));
+  const [x, y] = [a, b].map(({ metrics }) => frameworkOfSeries(metrics.series.keys()));
   return (
     a.format !== b.format &&
-    (x === y || (x === 'other' && fitsWithin(a, b)) || (y === 'other' && fitsWithin(b, a))) &&
+    (x === y || (!x && fitsWithin(a, b)) || (!y && fitsWithin(b, a))) &&
     !differ(a.name, b.name) &&
     agree(a, b) !== false
   );

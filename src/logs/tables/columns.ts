@@ -1,4 +1,5 @@
 // What a table's columns hold, by their common names. Letter case and spacing do not matter.
+import { plainName } from '../../run/values';
 
 /** Each role's names, the preferred first. A column takes the first role that wants it. */
 const ROLES = {
@@ -58,13 +59,6 @@ export type Role = keyof typeof ROLES;
 
 /** Each role's column, as the table spells it. */
 export type Columns = Readonly<Partial<Record<Role, string>>>;
-
-export const plainName = (name: string): string =>
-  name
-    .normalize('NFKC')
-    .trim()
-    .toLowerCase()
-    .replace(/[\s-]+/g, '_');
 
 export function columnsOf(names: readonly string[]): Columns {
   const free = new Map(names.toReversed().map((name) => [plainName(name), name]));

@@ -1,7 +1,7 @@
 import { valueAt, type Values } from '../../run/metrics';
+import { numberOf, numbersIn, stepOf } from '../../run/values';
 import { isValidation, type Log, type Row } from '../log';
 import { cell, type Columns } from './columns';
-import { numberOf, numbersIn, stepOf } from './values';
 
 /** W&B's own columns, the bands of its chart export, and the index that pandas writes. */
 const NOT_A_SERIES = /^_|__(MIN|MAX)$| - _step$|^$|^Unnamed: \d+$/i;

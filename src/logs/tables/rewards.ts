@@ -1,14 +1,15 @@
 // What a logged row says of its reward, and what has to be worked out.
 
+import type { RolloutLayout } from '../../frameworks/log-readers';
 import type { RolloutFacts } from '../../run/step';
+import { plainName, numberOf } from '../../run/values';
 import type { Row } from '../log';
-import { cell, hasReward, plainName, type Columns } from './columns';
-import { numberOf } from './values';
+import { cell, hasReward, type Columns } from './columns';
 
 /** What the rest of a run knows about its rollouts. */
 export interface TableContext {
-  readonly format: string;
-  /** TRL's reward functions, from its curves' names. */
+  readonly layout: RolloutLayout | undefined;
+  /** The reward functions that have curves. */
   readonly rewardFunctions: readonly string[];
   /** Their weights, in the order of the columns. Null means that the config gives none, so all are 1. */
   readonly rewardWeights: readonly number[] | null | undefined;
@@ -37,8 +38,8 @@ export function flagOf(value: unknown): boolean | undefined {
   return value === true || value === 1 ? true : value === false || value === 0 ? false : undefined;
 }
 
-/** With no total, as in TRL's table, the number columns are its parts. So are a verl dump's extra keys. */
-function partNames(entries: readonly Entry[], { format, rewardFunctions }: TableContext): string[] {
+/** In a table with no total reward, the columns of numbers are its parts. */
+function partNames(entries: readonly Entry[], { layout, rewardFunctions }: TableContext): string[] {
   const [names, numeric] = [new Set<string>(), new Set<string>()];
   let claimed: { columns?: Columns; names: string[] } = { names: [] };
   for (const { row, columns } of entries) {
@@ -52,7 +53,7 @@ function partNames(entries: readonly Entry[], { format, rewardFunctions }: Table
   const others = [...names];
   const functions = others.filter((name) => rewardFunctions.includes(name));
   if (functions.length > 0) return functions;
-  const all = format === 'verl-dump' || !hasReward(entries[0].columns);
+  const all = layout?.hasPartColumns === true || !hasReward(entries[0].columns);
   return others.filter((name) => numeric.has(name) && (all || /reward|score/i.test(name)));
 }
 

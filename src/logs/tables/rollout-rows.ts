@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { EVAL_SPLIT, namesValidation, TRAIN_SPLIT, type Skim } from '../../run/run';
+import { plainName, stepOf } from '../../run/values';
+import { layoutOf, ROLLOUT_LAYOUTS } from '../formats';
 import type { Log, Row, RowSource } from '../log';
-import { cell, columnFinder, hasStep, plainName, type Columns } from './columns';
-import { stepOf } from './values';
+import { cell, columnFinder, hasStep, type Columns } from './columns';
 
 /** Where a row is: in bytes of a text file, or in rows of any other. */
 export interface Place {
@@ -15,15 +16,16 @@ export interface Place {
 /** Reads again the rows from `start` up to `end`. */
 export type Reread = (start: number, end: number, skim?: Skim) => ReturnType<RowSource['read']>;
 
+const STEP_IN_NAME = /(?:^|step[-_]?)(\d+)\.[a-z.]+$/i;
 const EXPORT_COLUMNS = /^step,split,(repeats_step,)?group,/;
-const FILE_A_STEP = ['verl-dump', 'trl-completions'];
 
 /** The format of a table of rollouts, where its columns give its writer away. */
 function writerOf(row: Row, columns: Columns): string | undefined {
-  const [prompt, response] = [columns.prompt, columns.response].map((name = '') => plainName(name));
-  if (prompt === 'input' && response === 'output' && columns.score && columns.step)
-    return 'verl-dump';
-  if (response === 'completion' && columns.advantage) return 'trl-completions';
+  const plain = Object.fromEntries(
+    Object.entries(columns).map(([role, name]) => [role, plainName(name)]),
+  );
+  const layout = ROLLOUT_LAYOUTS.find(({ recognises }) => recognises(plain));
+  if (layout) return layout.format;
   const board = columns.referenceReward ?? columns.referenceResponse ?? columns.tokens;
   return board !== undefined || Object.keys(row).join() === 'prompt,response,reward,step'
     ? 'rlloggingboard'
@@ -34,7 +36,7 @@ function writerOf(row: Row, columns: Columns): string | undefined {
 export class RolloutRows {
   private readonly columnsOf = columnFinder();
   private readonly starts = new Map<string, number>();
-  /** The step in a file's name, such as verl's `12.jsonl`. */
+  /** The step in a file's name, such as `12.jsonl`. */
   private readonly fileStep: number | undefined;
 
   /** `reread` gives only the rows that are rollouts. */
@@ -42,8 +44,13 @@ export class RolloutRows {
     private readonly log: Log,
     private readonly reread: Reread,
   ) {
-    const named = /(?:^|step[-_]?|completions_)(\d+)\.[a-z.]+$/i.exec(basename(log.path));
-    this.fileStep = stepOf(named?.[1]);
+    const patterns = [
+      STEP_IN_NAME,
+      ...ROLLOUT_LAYOUTS.flatMap(({ stepInName }) => stepInName ?? []),
+    ];
+    this.fileStep = stepOf(
+      patterns.map((pattern) => pattern.exec(basename(log.path))?.[1]).find(Boolean),
+    );
   }
 
   /** `whole file` means that the file holds one step, so the rest of it need not be read now. */
@@ -78,7 +85,7 @@ export class RolloutRows {
     log.incidental = stepless || EXPORT_COLUMNS.test(Object.keys(row).join());
     if (stepless) log.remarks.set('steps', 'its rows have no step, and are shown as step 0.');
     const namedForStep =
-      fileStep !== undefined && this.stepOf(row) === fileStep && FILE_A_STEP.includes(log.format);
+      fileStep !== undefined && this.stepOf(row) === fileStep && layoutOf(log.format) !== undefined;
     return !hasStep(columns) || namedForStep;
   }
 

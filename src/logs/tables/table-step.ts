@@ -1,17 +1,15 @@
 // A step's rollouts, from the rows that another trainer logged.
 
+import { groups as groupBy } from 'd3-array';
 import { isObject } from '../../platform/json';
 import { chatOf, promptOf, responseOf, type Chat } from '../../run/chat';
 import type { Rollout, RolloutText, Step } from '../../run/step';
+import { numberOf } from '../../run/values';
 import type { Row } from '../log';
 import { cell, columnFinder } from './columns';
 import { flagOf, otherCells, rewardsOf, type Entry, type TableContext } from './rewards';
 import { StoredText, whole } from './stored-text';
 import { TokenArrays } from './token-arrays';
-import { numberOf } from './values';
-
-/** verl's V1 trainer: `<prompt>_<rollout>_<output>`. */
-const VERL_UID = /^(.+)_(\d+)_(\d+)$/;
 
 function idOf({ row, columns }: Entry): string | undefined {
   const id = cell(row, columns.group);
@@ -40,17 +38,17 @@ function unpacked(entry: Entry): Entry[] {
   }));
 }
 
-/** The outputs of one rollout become its turns. The last of them has its score. */
-function joinOutputs(entries: readonly Entry[]): Entry[] {
-  const rollouts = new Map<string, Entry[]>();
-  for (const entry of entries) {
-    const key = idOf(entry)?.replace(/_\d+$/, '') ?? '';
-    rollouts.set(key, [...(rollouts.get(key) ?? []), entry]);
-  }
-  const outputNumber = (entry: Entry): number => Number(VERL_UID.exec(idOf(entry) ?? '')?.[3]);
-  return [...rollouts.values()].map((outputs) => {
-    outputs.sort((a, b) => outputNumber(a) - outputNumber(b));
-    const [first, { row, columns }] = [outputs[0], outputs[outputs.length - 1]];
+/** Where the ids tell a rollout's outputs apart, those become its turns. The last of them has its score. */
+function joinOutputs(entries: readonly Entry[], { layout }: TableContext): readonly Entry[] {
+  const parsed = entries.flatMap((entry) => {
+    const id = layout?.parseId?.(idOf(entry) ?? '');
+    return id ? { ...entry, id } : [];
+  });
+  if (parsed.length < entries.length) return entries;
+  return groupBy(parsed, ({ id }) => id.rollout).map(([, outputs]) => {
+    outputs.sort((a, b) => a.id.output - b.id.output);
+    const first = outputs[0];
+    const { row, columns } = outputs[outputs.length - 1];
     const { prompt = '', response = '', group = '' } = columns;
     const joined = outputs.length > 1 && {
       [prompt]: first.row[prompt],
@@ -59,13 +57,13 @@ function joinOutputs(entries: readonly Entry[]): Entry[] {
         content: whole(output.row[response]),
       })),
     };
-    return { columns, row: { ...row, ...joined, [group]: VERL_UID.exec(idOf(first) ?? '')?.[1] } };
+    return { columns, row: { ...row, ...joined, [group]: first.id.group } };
   });
 }
 
 function groupsOf(
   entries: readonly Entry[],
-  { format, groupSize }: TableContext,
+  { layout, groupSize }: TableContext,
 ): { groups: string[]; derived?: string } {
   const ids = entries.map(idOf);
   if (ids.every((id) => id !== undefined)) return { groups: ids };
@@ -76,8 +74,7 @@ function groupsOf(
       derived: 'not logged, so each rollout stands alone',
     };
 
-  if (format === 'trl-completions' || groupSize !== undefined) {
-    // Tasks in an environment can share one prompt.
+  if (layout?.hasAdjacentGroups === true || groupSize !== undefined) {
     let [group, size] = [-1, 0];
     const groups = prompts.map((prompt, i) => {
       if (i === 0 || prompt !== prompts[i - 1] || size === groupSize)
@@ -139,9 +136,7 @@ export function tableStep(
 ): Step {
   const columnsOf = columnFinder();
   const logged = rows.flatMap((row) => unpacked({ row, columns: columnsOf(row) }));
-  const splitOutputs =
-    context.format === 'verl-dump' && logged.every((entry) => VERL_UID.test(idOf(entry) ?? ''));
-  const entries = splitOutputs ? joinOutputs(logged) : logged;
+  const entries = joinOutputs(logged, context);
 
   const rewards = rewardsOf(entries, context);
   const { groups, derived } = groupsOf(entries, context);

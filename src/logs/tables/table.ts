@@ -1,12 +1,12 @@
 // Sorts a table's rows into curves and rollouts, whatever kind of file they come from.
 
+import { numberOf, stepOf } from '../../run/values';
 import type { Log, Row } from '../log';
 import { cell, columnFinder, hasReward, holdsRollouts, type Columns } from './columns';
 import { CurveRows } from './curve-rows';
 import { otherCells } from './rewards';
 import { RolloutRows, type Place, type Reread } from './rollout-rows';
 import { StoredText } from './stored-text';
-import { numberOf, stepOf } from './values';
 
 /** A table whose first rows are all unreadable is taken to be something else. */
 const PATIENCE = 20;

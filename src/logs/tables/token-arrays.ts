@@ -1,9 +1,9 @@
 // RLLoggingBoard's token arrays. They have the tokens' text and no ids, and may differ in length.
 
 import type { RolloutTokens, TokenTexts } from '../../run/step';
+import { numberOf } from '../../run/values';
 import type { Row } from '../log';
 import { cell, type Columns, type Role } from './columns';
-import { numberOf } from './values';
 
 const SIGNALS: readonly [name: string, role: Role][] = [
   ['old_log_prob', 'logProbs'],

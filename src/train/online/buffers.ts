@@ -95,7 +95,7 @@ export function saveBuffer(folder: string, { buffer }: Source): void {
 }
 
 function checkLog({ info }: Run, { config, reference }: Setting): void {
-  if (info.framework !== 'rollscope') {
+  if (info.origin !== 'own') {
     throw fileError(
       info.path,
       "replay needs each token's id, log-prob and advantage from this model, which only a run of Rollscope's own trainer holds",

@@ -63,7 +63,7 @@ describe('verl', () => {
     const { info } = await openRun(fileOf(text, 'train.log'));
     expect(info).toMatchObject({
       name: 'my run',
-      framework: 'verl',
+      origin: 'log',
       config: { actor_rollout_ref: { rollout: { n: 8 } } },
     });
   });

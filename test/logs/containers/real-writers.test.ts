@@ -55,7 +55,7 @@ describe('a TRL output folder is one run', () => {
     const run = await openRun(folder);
     expect(run.info).toMatchObject({
       name: 'trl-grpo',
-      framework: 'trl',
+      origin: 'log',
       status: 'finished',
       totalSteps: 6,
       notices: [],
@@ -132,7 +132,7 @@ describe('an offline W&B run', () => {
     const { info, metrics } = await openRun(fixture('wandb-offline', /\.wandb$/));
     expect(info).toMatchObject({
       name: 'sums-wandb',
-      framework: 'verl',
+      origin: 'log',
       status: 'finished',
       notices: [],
     });

@@ -94,7 +94,7 @@ function Leads({ overview, finding: { evidence } }: FindingProps): VNode | null 
 
 function Remedy({ run, finding: { remedy } }: FindingProps): VNode | null {
   if (!remedy) return null;
-  const { advice, key, override = key } = remedy;
+  const { advice, key, override = key, versionNote } = remedy;
   return (
     <p class="row wrap remedy">
       <span>
@@ -110,7 +110,8 @@ function Remedy({ run, finding: { remedy } }: FindingProps): VNode | null {
           <Icon name="copy" /> <span class="mono">{override}</span>
         </Link>
       )}
-      {key && run.framework !== 'rollscope' && (
+      {versionNote && <span class="muted">{versionNote}</span>}
+      {key && run.origin !== 'own' && (
         <Link onClick={() => act('linkLaunchScript')}>
           {linked.value ? 'Link another script' : 'Link the launch script'}
         </Link>

@@ -89,7 +89,7 @@ function Culprits({
 
 /** Where the tokens of the step under the cursor went, and which of them are behind a figure. */
 export function StepCauses({ run, overview, step }: RunProps): VNode | null {
-  const at = batchFor(overview, step, TRAIN, run.framework !== 'rollscope');
+  const at = batchFor(overview, step, TRAIN, run.origin !== 'own');
   const { data, error } = useQuery(
     'attribution',
     at && { ...at, measure: measure.value },

@@ -122,7 +122,7 @@ function useClipCount(
 }
 
 export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
-  const address = batchFor(overview, step, state.split.value, run.framework !== 'rollscope');
+  const address = batchFor(overview, step, state.split.value, run.origin !== 'own');
   const answer = useQuery(
     'batch',
     address && {
@@ -145,7 +145,7 @@ export function RolloutsTab({ run, overview, step }: state.RunProps): VNode {
   );
 
   if (run.sources && overview.rolloutSteps.length === 0)
-    return <Empty>{howToRecordRollouts(run.framework)}</Empty>;
+    return <Empty>{howToRecordRollouts(run)}</Empty>;
   if (run.command !== undefined && run.stoppable && overview.rolloutSteps.length === 0)
     return <Empty>Waiting for the first rollouts…</Empty>;
   if (!address || answer.data === null) return <Empty>Step {step} has no rollouts on disk.</Empty>;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { WhatIf, WhatIfFigure } from '../../../src/protocol';
 import { formatNumber, formatShare, formatSteps } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
@@ -75,18 +75,34 @@ function Figures({ result: { rows, flipped } }: { readonly result: WhatIf }): VN
 }
 
 function Apply({ run, result }: Pick<RunProps, 'run'> & { readonly result: WhatIf }): VNode {
-  const to = (target: 'config' | 'verl' | 'trl') => (): void =>
-    void request('applyChanges', { changes: result.changes, loss: result.loss, to: target });
+  const [copied, setCopied] = useState<number>();
+  const hasConfig = run.configPath !== undefined && !run.sweep;
+  const copy = (place: number): void => {
+    const { text } = result.arguments[place];
+    if (text !== '') void request('copy', { text });
+    setCopied(place);
+  };
   return (
     <span class="row wrap">
-      {run.framework === 'rollscope' && (
-        <Link onClick={to('config')}>
-          {run.configPath !== undefined && !run.sweep ? 'Write to config' : 'Copy as --set'}
+      {hasConfig && (
+        <Link onClick={() => void request('applyChanges', { changes: result.changes })}>
+          Write to config
         </Link>
       )}
-      <Link onClick={to('verl')}>Copy for verl</Link>
-      <Link onClick={to('trl')}>Copy for TRL</Link>
+      {result.arguments.map(
+        ({ framework }, place) =>
+          (framework !== undefined || !hasConfig) && (
+            <Link key={place} onClick={() => copy(place)}>
+              {framework === undefined ? 'Copy as --set' : `Copy for ${framework}`}
+            </Link>
+          ),
+      )}
       <Link onClick={() => (changes.value = {})}>Reset</Link>
+      {copied !== undefined && (
+        <span class="muted" role="status">
+          {result.arguments.at(copied)?.notes.join(' ')}
+        </span>
+      )}
     </span>
   );
 }

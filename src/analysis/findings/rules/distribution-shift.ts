@@ -17,9 +17,7 @@ export const distributionShift: Rule = {
     const fell =
       falls.length >= 2 &&
       reward.exceeds(reward.during([falls[0] - ENOUGH, falls[0] - 1]), reward.end);
-    const isStale =
-      trends.setting('replay.enable') === true ||
-      trends.setting('adaptive.sampler.enable') === true;
+    const isStale = trends.setting('replays') === true;
     if (!fell && (!isStale || steps.length < 2)) return undefined;
     const shown = fell ? falls : steps;
     return {

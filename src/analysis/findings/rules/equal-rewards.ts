@@ -8,7 +8,7 @@ export const equalRewards: Rule = {
   threshold: 0.5,
   causes: ['truncation', 'entropy-collapse', 'reward-stuck', 'reward-collapse', 'reward-hacking'],
   check({ trends, threshold }) {
-    if (trends.setting('algorithm.filter_groups.enable') === true) return undefined;
+    if (trends.setting('filter_groups') === true) return undefined;
     // verl logs no such share, but a step whose largest advantage is 0 has only such groups.
     const [share, largest] = [trends.get('equal-rewards'), trends.get('advantage-max')];
     const equal = share

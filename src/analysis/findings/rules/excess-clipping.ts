@@ -8,11 +8,7 @@ export const excessClipping: Rule = {
   threshold: 0.2,
   check({ trends, threshold }) {
     // GSPO clips whole responses, and is meant to clip many.
-    const limit =
-      trends.setting('actor.policy_loss.loss_mode') === 'gspo' ||
-      trends.setting('importance_sampling_level') === 'sequence'
-        ? 2 * threshold
-        : threshold;
+    const limit = trends.setting('policy_loss') === 'gspo' ? 2 * threshold : threshold;
     const clipped = trends.get('clip-fraction');
     const high = clipped?.longest((share) => share > limit);
     if (!clipped || !high || high.values.length < 5) return undefined;

@@ -92,7 +92,7 @@ export const rewardCollapse: Rule = {
       mayBeNoise ||
       best.mean - trough.mean <
         DIP * Math.min(Math.max(Math.abs(best.mean), Math.abs(trough.mean)), range);
-    const every = Number(trends.setting('trainer.save_freq') ?? trends.setting('save_steps'));
+    const every = Number(trends.setting('save_freq'));
     const saved =
       every >= 1 && first > every
         ? ` The last checkpoint before it is that of step ${every * Math.floor((first - 1) / every)}.`

@@ -10,7 +10,7 @@ export const samplingStarved: Rule = {
   check({ trends, threshold }) {
     const rounds = trends.get('sampling-rounds');
     if (!rounds) return undefined;
-    const most = Number(trends.setting('algorithm.filter_groups.max_num_gen_batches'));
+    const most = Number(trends.setting('max_num_gen_batches'));
     const many = rounds.lately(
       (count) => count >= threshold * rounds.start.mean || (most > 1 && count >= most),
     );

@@ -1,5 +1,5 @@
-import type { Ending, Log } from '../../log';
-import type { ConsoleLine } from './dialect';
+import type { ConsoleLine, Ending } from '../../frameworks/log-readers';
+import type { Log } from '../log';
 
 /** An error ended the job only if little follows it. */
 const LINES_AFTER_END = 40;

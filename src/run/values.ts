@@ -1,7 +1,20 @@
-import { asNumber, isObject, type JsonObject } from '../../platform/json';
-import { parseNumber } from '../../platform/python-literals';
+import { asNumber, isObject, type JsonObject } from '../platform/json';
+import { parseNumber } from '../platform/python-literals';
 
 const MAX_NESTING = 8;
+
+/** A column's or a key's name, however it was typed. */
+export const plainName = (name: string): string =>
+  name
+    .normalize('NFKC')
+    .trim()
+    .toLowerCase()
+    .replace(/[\s-]+/g, '_');
+
+export const byPlainName = (object: unknown): JsonObject =>
+  Object.fromEntries(
+    Object.entries(isObject(object) ? object : {}).map(([key, value]) => [plainName(key), value]),
+  );
 
 /** A number, also where it was logged as text. A boolean is not one. */
 export function numberOf(value: unknown): number | undefined {

@@ -1,6 +1,7 @@
-import { isObject, type JsonObject } from '../../../platform/json';
-import { parsePython } from '../../../platform/python-literals';
-import { unglued, type ConsoleLine } from './dialect';
+import type { ConsoleLine } from '../log-readers';
+import { stripInterleavedOutput } from './ray-output';
+import { isObject, type JsonObject } from '../../platform/json';
+import { parsePython } from '../../platform/python-literals';
 
 const START = /^\{'(actor_rollout_ref|algorithm)': \{/;
 const NEXT_ITEM = /^( +['"{[\d-]| +(None|True|False)|'\w+': |\s*$)/;
@@ -17,14 +18,16 @@ export class ConfigCollector {
 
   /** Returns the config when its last line comes. */
   add({ source, text }: ConsoleLine): JsonObject | undefined {
-    if (START.test(text)) [this.pieces, this.source] = [[], source];
-    else if (
+    if (START.test(text)) {
+      this.pieces = [];
+      this.source = source;
+    } else if (
       this.pieces.length === 0 ||
       source !== this.source ||
       !(this.midLine || NEXT_ITEM.test(text))
     )
       return undefined;
-    const piece = unglued(text);
+    const piece = stripInterleavedOutput(text);
     this.pieces.push(piece);
     if (piece !== '') this.midLine = !piece.endsWith(',');
     const config = piece.trimEnd().endsWith('}') ? parsePython(this.pieces.join('')) : undefined;

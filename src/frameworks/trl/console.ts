@@ -1,12 +1,19 @@
 // The Hugging Face trainer prints a Python dict for each record, with no step. The step is on the
 // progress bar, which is drawn again just after the dict. The bar before it can lag, on fast steps.
 
-import { asString, isObject } from '../../../platform/json';
-import { parsePython } from '../../../platform/python-literals';
-import { Metrics, type Values } from '../../../run/metrics';
-import type { Log } from '../../log';
-import { numbersIn, stepOf } from '../../tables/values';
-import type { Dialect, DialectReader } from './dialect';
+import { asString, isObject } from '../../platform/json';
+import { parsePython } from '../../platform/python-literals';
+import type { Values } from '../../run/metrics';
+import { numbersIn, stepOf } from '../../run/values';
+import {
+  NOTHING_READ,
+  type ConsoleDialect,
+  type ConsoleLine,
+  type ConsoleReader,
+  type ConsoleReading,
+  type LastLine,
+  type LogRecord,
+} from '../log-readers';
 
 const RECORD_START = /\{['"][^'"]{1,100}['"]: /;
 const KNOWN_KEY =
@@ -30,7 +37,7 @@ function followsBar(record: Printed, previous: Printed | undefined): boolean {
   );
 }
 
-class TrlReader implements DialectReader {
+class TrlConsole implements ConsoleReader {
   private readonly records: Printed[] = [];
   private written = 0;
   private lastTraining: Printed | undefined;
@@ -40,50 +47,52 @@ class TrlReader implements DialectReader {
   /** The record that the next bar belongs to. */
   private awaitingBar: Printed | undefined;
   private corrected = false;
+  /** The records cannot be matched to the bar, and are numbered from 1. */
+  private numbered = false;
+  private totalSteps: number | undefined;
 
-  constructor(private readonly log: Log) {}
-
-  line({ text, number }: { text: string; number: number }): boolean {
+  line({ text, number }: ConsoleLine): ConsoleReading {
     const bar = BAR.exec(text);
     if (bar) this.bar(Number(bar[1]), Number(bar[2]));
     else if (text.trim() !== '') this.awaitingBar = undefined;
 
-    if (!KNOWN_KEY.test(text)) return false;
+    if (!KNOWN_KEY.test(text)) return NOTHING_READ;
     const start = text.search(RECORD_START);
     const dict = parsePython(text.slice(Math.max(start, 0)));
     if (!isObject(dict)) {
-      if (text.startsWith('{')) this.log.faults.add(`line ${number} is not a whole record`);
-      return false;
+      const fault: LogRecord = { kind: 'fault', what: `line ${number} is not a whole record` };
+      return text.startsWith('{') ? { records: [fault], heldValues: false } : NOTHING_READ;
     }
     const { step: named, ...logged } = dict;
     // ms-swift's trainer writes "5/20".
     const ownStep = stepOf(named ?? asString(dict['global_step/max_steps'])?.split('/')[0]);
     const values = numbersIn(logged);
     // Another program's dict may have a `loss` too.
-    if (values.length < 2 || Object.values(dict).some(isObject)) return false;
+    if (values.length < 2 || Object.values(dict).some(isObject)) return NOTHING_READ;
 
     const names = values.map(([name]) => name.toLowerCase());
     const summary = names.includes('train_runtime');
     const training = !summary && !names.some((name) => name.startsWith('eval_'));
     if (training) this.adoptLatestBar();
     // An evaluation before training has a bar of its own, inside the trainer's.
-    const total = this.log.totalSteps ?? [...this.bars.keys()].at(0) ?? NaN;
-    // PPO alone logs before its bar moves.
-    const ahead = Number(names.includes('objective/kl'));
+    const total = this.totalSteps ?? [...this.bars.keys()].at(0) ?? NaN;
+    // PPO has a loop of its own, which logs before its bar moves. Online DPO has the usual one.
+    const ahead = Number(names.includes('objective/kl') && !names.includes('rewards/margins'));
     const count = this.bars.get(total);
     const step = ownStep ?? (count === undefined ? undefined : count + ahead);
     // A second rank or a logger may print the same record.
     const previous = this.records.at(-1);
     if (step !== undefined && previous?.step === step && String(previous.values) === String(values))
-      return true;
+      return { records: [], heldValues: true };
     this.records.push({ values, training, attempt: this.attempt, step });
     this.awaitingBar = ownStep === undefined && !ahead ? this.records.at(-1) : undefined;
-    this.log.ending = summary ? { status: 'finished' } : training ? undefined : this.log.ending;
-    Object.assign(this.log, { format: 'trl-console', recognised: true });
-    return true;
+    const records: LogRecord[] = [{ kind: 'format', format: 'trl-console' }];
+    if (summary || training)
+      records.push({ kind: 'ending', ending: summary ? { status: 'finished' } : undefined });
+    return { records, heldValues: true };
   }
 
-  judge({ text }: { text: string }): 'whole' | 'torn' | undefined {
+  judge({ text }: ConsoleLine): LastLine | undefined {
     const start = text.search(RECORD_START);
     if (start >= 0) return parsePython(text.slice(start)) ? 'whole' : 'torn';
     // The bar after the last record never gets a line ending. Seeing it twice does no harm.
@@ -92,46 +101,48 @@ class TrlReader implements DialectReader {
     return undefined;
   }
 
-  flush(): void {
-    const { log } = this;
-    if (this.corrected) this.startOver();
+  flush(): LogRecord[] {
+    let flushed = this.corrected ? [this.retract(false)] : [];
     while (this.written < this.records.length) {
       const record = this.records[this.written++];
-      if (log.numbered) {
-        log.record(this.written, record.values);
+      if (this.numbered) {
+        flushed.push({ kind: 'values', step: this.written, values: record.values });
       } else if (followsBar(record, this.lastTraining)) {
-        log.record(record.step ?? 0, record.values);
+        flushed.push({ kind: 'values', step: record.step ?? 0, values: record.values });
         if (record.training) this.lastTraining = record;
       } else {
-        this.startOver();
-        log.numbered = true;
+        flushed = [this.retract(true)];
       }
     }
+    if (this.totalSteps !== undefined)
+      flushed.push({ kind: 'total steps', steps: this.totalSteps });
+    return flushed;
   }
 
   /** Just before a training record, the latest bar is the trainer's. A resume may change its total. */
   private adoptLatestBar(): void {
     const latest = [...this.bars.keys()].at(-1);
     const stalled =
-      this.bars.get(this.log.totalSteps ?? NaN) === this.records.findLast((r) => r.training)?.step;
+      this.bars.get(this.totalSteps ?? NaN) === this.records.findLast((r) => r.training)?.step;
     const running = latest !== undefined && this.bars.get(latest) !== latest;
-    if (
-      latest === this.log.totalSteps ||
-      !(this.log.totalSteps === undefined || (stalled && running))
-    )
+    if (latest === this.totalSteps || !(this.totalSteps === undefined || (stalled && running)))
       return;
-    this.log.totalSteps = latest;
+    this.totalSteps = latest;
     this.attempt++;
   }
 
-  private startOver(): void {
-    Object.assign(this.log, { metrics: new Metrics(), numbered: false });
-    [this.written, this.lastTraining, this.corrected] = [0, undefined, false];
+  /** All the records are then written again. */
+  private retract(numbered: boolean): LogRecord {
+    this.numbered = numbered;
+    this.written = 0;
+    this.lastTraining = undefined;
+    this.corrected = false;
+    return { kind: 'retraction', numbered };
   }
 
   private bar(count: number, total: number): void {
-    const { log, awaitingBar: record } = this;
-    const own = total === log.totalSteps;
+    const record = this.awaitingBar;
+    const own = total === this.totalSteps;
     if (own && count < (this.bars.get(total) ?? 0)) this.attempt++;
     if (own && record?.attempt === this.attempt && record.step !== count) {
       record.step = count;
@@ -143,7 +154,8 @@ class TrlReader implements DialectReader {
   }
 }
 
-export const trl: Dialect = {
+export const consoleDialect: ConsoleDialect = {
+  example: "TRL ({'loss': …})",
   marker: new RegExp(String.raw`\{(['"][^\n{}]{0,2000})?${KNOWN_KEY.source}`, 'i'),
-  open: (log) => new TrlReader(log),
+  open: () => new TrlConsole(),
 };

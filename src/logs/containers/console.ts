@@ -1,15 +1,13 @@
 // Whatever a job printed: records among progress bars, warnings and other processes' output.
 
 import { stripVTControlCharacters } from 'node:util';
-import type { Format } from '../format';
-import { followLines, type TextLine } from '../lines';
-import type { ConsoleLine, Dialect, DialectReader } from './dialect';
+import { logReaders } from '../../frameworks';
+import type { ConsoleLine, ConsoleReader } from '../../frameworks/log-readers';
 import { EndWatch } from './end-watch';
-import { openRlhf } from './openrlhf';
-import { trl } from './trl';
-import { verl } from './verl';
+import type { Format } from './format';
+import { followLines, type TextLine } from './lines';
 
-const DIALECTS: readonly Dialect[] = [verl, openRlhf, trl];
+const DIALECTS = logReaders('console');
 const RAY_PREFIX = /^(.{0,80}?\((?:[\w.]+ )?pid=\d+(?:, ip=[^)]*)?\)) ?/;
 
 export const looksLikeConsole = (text: string): boolean =>
@@ -25,17 +23,20 @@ function clean({ text: raw, number }: TextLine): ConsoleLine {
 
 export const consoleLog: Format = {
   id: 'console',
-  description:
-    "console output of verl (step:1 - key:value), TRL ({'loss': …}) or OpenRLHF (Global step 1: {…})",
+  description: `console output of ${DIALECTS.map(({ example }) => example).join(' or ')}`,
   mayBe: ({ text }) => text !== '',
   open(log) {
     // The first record decides whose log this is.
-    let readers: readonly DialectReader[] = DIALECTS.map((dialect) => dialect.open(log));
+    let readers: readonly ConsoleReader[] = DIALECTS.map((dialect) => dialect.open());
     const end = new EndWatch();
     return followLines(log, {
       line(raw) {
         const line = clean(raw);
-        const owner = readers.find((reader) => reader.line(line));
+        const owner = readers.find((reader) => {
+          const { records, heldValues } = reader.line(line);
+          log.take(records);
+          return heldValues;
+        });
         if (owner) {
           readers = [owner];
           end.survived();
@@ -45,7 +46,7 @@ export const consoleLog: Format = {
       },
       judge: (raw) => readers.map((reader) => reader.judge(clean(raw))).find(Boolean),
       flush() {
-        for (const reader of readers) reader.flush?.();
+        for (const reader of readers) log.take(reader.flush?.() ?? []);
         end.update(log);
       },
     });

@@ -1,0 +1,165 @@
+// What Rollscope needs to know of a training framework. index.ts lists those that it knows.
+import type { Settings } from '../platform/settings';
+import type { LossAggMode } from '../rl/aggregation';
+import type { ConceptId } from '../run/concepts';
+import type { Series } from '../run/metrics';
+import type { Run } from '../run/run';
+import type { Step, TokenKl } from '../run/step';
+import type { LogReaders } from './log-readers';
+
+/** What a run shows of the trainer that wrote it. */
+export interface Evidence {
+  /** Its series' names, in lower case and without a logger's prefix. */
+  readonly series: readonly string[];
+  /** Empty if none was logged. */
+  readonly config: Settings;
+  /** The `framework` that the Python recorder stored, such as `trl-dpo`. */
+  readonly recordedAs?: string | undefined;
+  /** As in `0.9.1`, if the run says. */
+  readonly version?: string | undefined;
+}
+
+export interface Framework {
+  readonly id: string;
+  readonly label: string;
+  /** Matches the series names that only this framework logs. */
+  readonly signature?: RegExp;
+  /** The trainer that wrote a run, in that run's version. With no evidence, it is the main trainer of the newest. */
+  readonly trainer: (evidence: Evidence) => Trainer;
+  /** Whether what-if offers its arguments, on any run. */
+  readonly offersArguments?: boolean;
+  readonly logs?: LogReaders;
+  /** The lines that make it record its tokens. */
+  readonly recording?: {
+    readonly description: string;
+    readonly code: string;
+    readonly where: string;
+  };
+}
+
+/** The settings that findings, what-if, re-scoring and Compare ask for. Their values mean what Rollscope's own do. */
+export type SettingName =
+  | 'model'
+  | 'train_files'
+  | 'val_files'
+  | 'prompt_key'
+  | 'lr'
+  | 'grad_clip'
+  | 'save_freq'
+  | 'max_response_length'
+  | 'group_size'
+  | 'temperature'
+  /** Passes over a batch. */
+  | 'epochs'
+  /** Whichever setting gives a batch more than one update. */
+  | 'updates'
+  /** `vanilla`, `gspo`, `cispo` or another. */
+  | 'policy_loss'
+  | 'loss_agg_mode'
+  | 'clip_ratio_low'
+  | 'clip_ratio_high'
+  | 'clip_ratio_c'
+  | 'kl_coef'
+  | 'entropy_coeff'
+  | 'norm_adv_by_std_in_grpo'
+  | 'rollout_correction'
+  | 'tis_imp_ratio_cap'
+  | 'filter_groups'
+  | 'max_num_gen_batches'
+  | 'reward_function'
+  /** A section with the function's `path`, `name` and `reward_kwargs`. */
+  | 'reward_function_section'
+  | 'overlong_enable'
+  | 'overlong_len'
+  | 'overlong_penalty_factor'
+  | 'replays'
+  | 'sampler_temperature'
+  | 'buffer_size'
+  | 'dpo_beta';
+
+export interface Setting {
+  /** Where to change it. */
+  readonly key: string;
+  /** Undefined if it was not logged. */
+  readonly value: unknown;
+  /** The key that the value was logged under, which is another if `key` falls back on it. */
+  readonly loggedKey: string;
+}
+
+export type SettingValue = string | number | boolean;
+export type SettingValues = Readonly<Partial<Record<SettingName, SettingValue | undefined>>>;
+
+export interface Arguments {
+  /** For the trainer's command line. */
+  readonly words: readonly string[];
+  /** The changes that the trainer has no argument for. */
+  readonly lacking: readonly SettingName[];
+}
+
+/** A name may hold `*` for a dataset's or a function's name, `+` for one with no slash, and `#` for a number. */
+export interface Vocabulary {
+  /** Each concept's names, in order of preference. */
+  readonly names: Readonly<Partial<Record<ConceptId, readonly string[]>>>;
+  /** What a concept measures here, where that differs from its usual description. */
+  readonly about?: Readonly<Partial<Record<ConceptId, string>>>;
+  /** Why a concept's curve is easily misread. */
+  readonly cautions?: Readonly<Partial<Record<ConceptId, string>>>;
+  /** The same, for names that stand for no concept and do not mean what they seem to. */
+  readonly falseFriends?: Readonly<Record<string, string>>;
+}
+
+export interface RowSize {
+  readonly length: number;
+  /** The tokens that count in the loss. */
+  readonly counted: number;
+}
+
+/** The rollouts around one micro-batch, which its loss may be divided by. */
+export interface BatchSizes {
+  readonly microBatch: readonly RowSize[];
+  readonly update: readonly RowSize[];
+  /** All that the step trained on, each once. */
+  readonly step: readonly RowSize[];
+  readonly lengthCap: number | undefined;
+}
+
+/** How a trainer computes and logs its loss. */
+export interface LossConventions {
+  /** What a micro-batch's summed loss is divided by, under an aggregation mode. */
+  readonly denominator: (mode: LossAggMode, sizes: BatchSizes) => number;
+  readonly tokenKl: TokenKl;
+  /** Added to a group's standard deviation. */
+  readonly stdEpsilon: number;
+  /** How far the logged loss may be from the true one, if it is rounded. */
+  readonly loggedLossTolerance?: number;
+  /** For a trainer that logs one batch's updates under several steps. */
+  readonly loggedAcrossSteps?: {
+    readonly valueFor: (run: Run, series: Series, step: Step) => number | undefined;
+    /** Why there may be none. */
+    readonly whyNone: string;
+  };
+}
+
+/** A range to draw behind a curve. An end that is absent is open. */
+export interface Band {
+  readonly low?: number | undefined;
+  readonly high?: number | undefined;
+}
+
+/** One of a framework's trainers, in one version, with one run's config. */
+export interface Trainer {
+  /** Such as `TRL DPO`. Undefined if nothing says which it is. */
+  readonly label: string | undefined;
+  /** Set where the keys depend on the version, and the run does not show its own: the version that is taken. */
+  readonly assumedVersion?: string | undefined;
+  readonly vocabulary: Vocabulary;
+  /** Undefined if it has no such setting, or ignores it. */
+  readonly setting: (name: SettingName) => Setting | undefined;
+  /** `current` are the values in use, where the config may not have them. An argument that would move one comes with another that keeps it. */
+  readonly argumentsFor: (changes: SettingValues, current: SettingValues) => Arguments;
+  readonly loss: LossConventions;
+  /** The range that the run's config aims a curve at. */
+  readonly targetOf?: (concept: ConceptId, name: string) => Band | undefined;
+  /** How to make it save rollouts. */
+  readonly rolloutAdvice?: string;
+}

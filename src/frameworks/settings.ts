@@ -1,0 +1,58 @@
+// What frameworks share in reading settings and writing arguments.
+import { settingAt, type Settings } from '../platform/settings';
+import type { Arguments, Setting, SettingName, SettingValue, SettingValues } from './framework';
+
+/** Each setting's dotted key, followed by any keys that it falls back on while it is null. */
+export type SettingKeys = Readonly<
+  Partial<Record<SettingName, string | readonly string[] | undefined>>
+>;
+
+export function settingIn(
+  config: Settings,
+  keys: SettingKeys,
+  name: SettingName,
+): Setting | undefined {
+  const candidates = [keys[name] ?? []].flat();
+  const key = candidates.at(0);
+  if (key === undefined) return undefined;
+  const loggedKey = candidates.find((each) => (settingAt(config, each) ?? null) !== null) ?? key;
+  return { key, loggedKey, value: settingAt(config, loggedKey) ?? undefined };
+}
+
+/** The keys to set for one change, or undefined if the trainer cannot make it. */
+export type Assignments = readonly (readonly [key: string, value: SettingValue])[] | undefined;
+
+/** `assign` gives each change's keys, and `spell` the words for one key. A key that several changes need is set once. */
+export function argumentsFrom(
+  changes: SettingValues,
+  assign: (name: SettingName, value: SettingValue) => Assignments,
+  spell: (key: string, value: SettingValue) => string[],
+): Arguments {
+  const assigned = new Map<string, SettingValue>();
+  const lacking: SettingName[] = [];
+  for (const [name, value] of Object.entries(changes) as [
+    SettingName,
+    SettingValue | undefined,
+  ][]) {
+    if (value === undefined) continue;
+    const assignments = assign(name, value);
+    if (!assignments) lacking.push(name);
+    for (const [key, each] of assignments ?? []) assigned.set(key, each);
+  }
+  return { words: [...assigned].flatMap(([key, value]) => spell(key, value)), lacking };
+}
+
+/** Sets a setting's own key, and no other. */
+export const assignKey = (setting: Setting | undefined, value: SettingValue): Assignments =>
+  setting && [[setting.key, value]];
+
+/** As Python's parsers read it. */
+export function pythonValue(value: SettingValue): string {
+  if (typeof value === 'boolean') return value ? 'True' : 'False';
+  return value === Infinity ? 'inf' : String(value);
+}
+
+export const asFlag = (key: string, value: SettingValue): string[] => [
+  `--${key}`,
+  pythonValue(value),
+];

@@ -1,0 +1,62 @@
+// How TRL's GRPO trainer computes and logs its loss.
+import { asNumber } from '../../platform/json';
+import type { Settings } from '../../platform/settings';
+import { sum } from '../../rl/statistics';
+import { valueAt, type Series } from '../../run/metrics';
+import type { Run } from '../../run/run';
+import { lastStepOf, type Step } from '../../run/step';
+import type { LossConventions } from '../framework';
+import { UNBOUNDED_K3 } from '../loss';
+
+/**
+ * TRL counts a step for each update, and logs the mean of all the updates since its last line. That is
+ * a metric of one batch only where the lines begin and end with the batch.
+ */
+function loggedForBatch({ info, metrics }: Run, series: Series, step: Step): number | undefined {
+  const last = lastStepOf(step);
+  // A resume in the middle of a batch samples another batch for the updates that were left.
+  if (info.attemptStarts.some((first) => first > step.step && first <= last)) return undefined;
+  // Every line of training has a loss.
+  const lines = metrics.series.get('loss')?.step ?? [];
+  const start = info.attemptStarts.findLast((first) => first <= step.step) ?? 0;
+  let before = Math.max(lines.findLast((line) => line < step.step) ?? 0, start - 1);
+  if (before !== step.step - 1 || !lines.includes(last)) return undefined;
+  let total = 0;
+  let updates = 0;
+  for (const line of lines.filter((at) => at >= step.step && at <= last)) {
+    // The reward is only on the lines whose updates began a batch.
+    const value = valueAt(series, line);
+    if (value !== undefined) {
+      total += value * (line - before);
+      updates += line - before;
+    }
+    before = line;
+  }
+  return updates > 0 ? total / updates : undefined;
+}
+
+export function lossConventions(config: Settings): LossConventions {
+  // Above 1, an update takes several sampled batches, and a step holds only one of them.
+  const batchesPerUpdate =
+    (asNumber(config.gradient_accumulation_steps) ?? 1) /
+    (asNumber(config.steps_per_generation) ?? Infinity);
+  return {
+    denominator(mode, { update, step, lengthCap }) {
+      const rows = batchesPerUpdate > 1 ? step.length * batchesPerUpdate : update.length;
+      // `dapo` takes the whole sampled batch's tokens, scaled to the share that one update trains on.
+      if (mode === 'token-mean')
+        return (sum(step.map(({ counted }) => counted)) * rows) / step.length;
+      if (mode !== 'seq-mean-token-sum-norm') return rows;
+      return rows * (lengthCap ?? step.reduce((most, { length }) => Math.max(most, length), 0));
+    },
+    tokenKl: UNBOUNDED_K3,
+    stdEpsilon: 1e-4,
+    // transformers 4 logs the loss to four decimals.
+    loggedLossTolerance: 6e-5,
+    loggedAcrossSteps: {
+      valueFor: loggedForBatch,
+      whyNone:
+        "TRL's log has no line for just this batch's updates, so they are not compared with it. logging_steps=1 gives one.",
+    },
+  };
+}

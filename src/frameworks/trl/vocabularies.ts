@@ -1,0 +1,89 @@
+// The names that each of TRL's trainers logs.
+import type { Vocabulary } from '../framework';
+
+const SUMMED_KL = 'A sum over each response, where other trainers log a mean over tokens.';
+const IMPLICIT_REWARD = "An implicit reward, from log-probs. It is not a reward function's score.";
+const ROLLOUT_STATISTICS = {
+  'objective/entropy': 'A sum over each response, not a mean over tokens.',
+  'val/*': 'A statistic of training, not of validation.',
+};
+
+/** RLOO logs the same. */
+export const GRPO: Vocabulary = {
+  names: {
+    reward: ['reward'],
+    'held-out-reward': ['eval_reward'],
+    length: ['completions/mean_length', 'completion_length'],
+    entropy: ['entropy'],
+    'clip-fraction': ['clip_ratio/region_mean', 'clip_ratio'],
+    'kl-reference': ['kl'],
+    'gradient-norm': ['grad_norm'],
+    loss: ['loss'],
+    truncated: ['completions/clipped_ratio'],
+    'equal-rewards': ['frac_reward_zero_std'],
+    'reward-part': ['rewards/*/mean', 'rewards/+'],
+    'mismatch-log-prob': ['sampling/sampling_logp_difference/mean'],
+    'clip-high': ['clip_ratio/high_mean'],
+    'clip-low': ['clip_ratio/low_mean'],
+    'learning-rate': ['learning_rate'],
+    'step-time': ['step_time'],
+  },
+  about: {
+    loss: "The whole loss, as a mean over the step's updates. It includes the KL term where beta is above 0, and any entropy bonus.",
+  },
+};
+
+export const PPO: Vocabulary = {
+  names: {
+    reward: ['objective/scores'],
+    entropy: ['policy/entropy_avg'],
+    'clip-fraction': ['policy/clipfrac_avg'],
+    'kl-reference': ['objective/kl'],
+    'kl-old': ['policy/approxkl_avg'],
+    loss: ['loss/policy_avg'],
+    'value-loss': ['loss/value_avg'],
+    'reward-after-kl': ['objective/rlhf_reward'],
+    'learning-rate': ['lr'],
+  },
+  about: { loss: "The policy loss, without the value loss, as a mean over the step's updates." },
+  cautions: { 'kl-reference': SUMMED_KL },
+  falseFriends: { ...ROLLOUT_STATISTICS, eps: 'Episodes a second.' },
+};
+
+export const DPO: Vocabulary = {
+  names: {
+    'preference-accuracy': ['rewards/accuracies'],
+    margin: ['rewards/margins'],
+    'held-out-preference-accuracy': ['eval_rewards/accuracies'],
+    entropy: ['entropy'],
+    'gradient-norm': ['grad_norm'],
+    loss: ['loss'],
+    'chosen-log-prob': ['logps/chosen'],
+    'rejected-log-prob': ['logps/rejected'],
+    'held-out-loss': ['eval_loss'],
+    'held-out-margin': ['eval_rewards/margins'],
+    'learning-rate': ['learning_rate'],
+  },
+  falseFriends: { 'rewards/*': IMPLICIT_REWARD },
+};
+
+/** Its pairs are sampled afresh at each step, so their accuracy and log-probs do not follow DPO's usual course. */
+export const ONLINE_DPO: Vocabulary = {
+  names: {
+    reward: ['objective/scores'],
+    margin: ['rewards/margins'],
+    'kl-reference': ['objective/kl'],
+    'reward-after-kl': ['objective/rlhf_reward'],
+    loss: ['loss'],
+    'gradient-norm': ['grad_norm'],
+    'learning-rate': ['learning_rate'],
+  },
+  about: { loss: 'The DPO loss on the pairs that were sampled in the step.' },
+  cautions: { 'kl-reference': SUMMED_KL },
+  falseFriends: {
+    ...ROLLOUT_STATISTICS,
+    'rewards/accuracies':
+      'On pairs that the policy has just sampled, so it can stay near 50% while the policy improves.',
+    'rewards/*': IMPLICIT_REWARD,
+  },
+};

@@ -1,0 +1,62 @@
+// verl. Its keys are checked against 0.9.1, and were read from the source of 0.4 to 0.8.
+import { asNumber } from '../../platform/json';
+import { settingAt } from '../../platform/settings';
+import type { Framework } from '../framework';
+import { consoleDialect } from './console';
+import { dumps } from './dumps';
+import { readText, splitTableRow, unwrapLine } from './loggers';
+import { lossConventions } from './loss';
+import { NEWEST, releaseOf, VerlSettings } from './settings';
+import { VOCABULARY } from './vocabulary';
+
+export const verl: Framework = {
+  id: 'verl',
+  label: 'verl',
+  signature:
+    /^(critic\/(score|rewards)\/|actor\/|val-core\/|val\/test_score\/|global_seqlen\/|timing_s\/)/,
+  offersArguments: true,
+  trainer(evidence) {
+    const { config } = evidence;
+    const release = releaseOf(evidence);
+    const { setting, argumentsFor } = new VerlSettings(config, release);
+    const targetKl = asNumber(settingAt(config, 'algorithm.kl_ctrl.target_kl'));
+    const adaptsKl =
+      settingAt(config, 'algorithm.kl_ctrl.type') === 'adaptive' && targetKl !== undefined;
+    return {
+      label: 'verl',
+      assumedVersion: release.isKnown ? undefined : NEWEST,
+      vocabulary: VOCABULARY,
+      setting,
+      argumentsFor,
+      loss: lossConventions(config, release),
+      targetOf: (_, name) =>
+        adaptsKl && name === 'actor/reward_kl_penalty' ? { high: targetKl } : undefined,
+      rolloutAdvice:
+        'verl saves them when trainer.rollout_data_dir is set. Open the folder that holds both them and the log.',
+    };
+  },
+  logs: {
+    formats: {
+      'verl-console': {
+        label: 'verl console log',
+        precision: 3,
+        isConsole: true,
+        startsEmpty: true,
+        continues: true,
+        namesWriter: true,
+      },
+      'verl-file': { label: 'verl file log', precision: 7, startsEmpty: true },
+      'verl-dump': { label: 'verl dump', rolloutPriority: 1, namesWriter: true },
+    },
+    console: consoleDialect,
+    rollouts: dumps,
+    unwrapLine,
+    readText,
+    splitTableRow,
+  },
+  recording: {
+    description: 'V1, the legacy trainer, and recipes such as DAPO',
+    code: '+rollscope.enable=true +rollscope.folder="$ROLLSCOPE_RUN"',
+    where: "Add it to verl's arguments.",
+  },
+};

@@ -1,0 +1,31 @@
+// How the files of each format join into runs, whether the format is a framework's or anyone's.
+import { logReaders, ownerOfFormat } from '../frameworks';
+import type { FormatTraits, RolloutLayout } from '../frameworks/log-readers';
+
+const SHARED_FORMATS: Readonly<Partial<Record<string, FormatTraits>>> = {
+  // It has only samples of the rollouts.
+  tensorboard: {
+    label: 'TensorBoard',
+    precision: 2,
+    rolloutPriority: -2,
+    startsEmpty: true,
+    continues: true,
+  },
+  wandb: { label: 'W&B', precision: 6, startsEmpty: true, continues: true },
+  // Its tables repeat other files' rows.
+  'wandb-table': { label: 'W&B table', rolloutPriority: -1 },
+  'wandb-csv': { label: 'W&B CSV' },
+  'wandb-config': { label: 'W&B config' },
+  rlloggingboard: { label: 'RLLoggingBoard' },
+  jsonl: { label: 'JSON Lines' },
+  parquet: { label: 'Parquet' },
+};
+
+export const traitsOf = (format: string): FormatTraits =>
+  SHARED_FORMATS[format] ?? ownerOfFormat(format)?.traits ?? { label: format.toUpperCase() };
+
+export const ROLLOUT_LAYOUTS = logReaders('rollouts');
+
+/** Undefined unless this is the format in which a framework saves its rollouts. */
+export const layoutOf = (format: string | undefined): RolloutLayout | undefined =>
+  ROLLOUT_LAYOUTS.find((layout) => layout.format === format);
