@@ -17,9 +17,19 @@ from . import _heartbeat, _layout
 from ._vocabulary import Vocabulary
 
 RUN_VARIABLE = "ROLLSCOPE_RUN"
+_JOB_NAME_VARIABLE = "ROLLSCOPE_JOB"
 _RUNS_FOLDER = ".rollscope/runs"
 _JOB_VARIABLES = ("MASTER_ADDR", "MASTER_PORT", "TORCHELASTIC_RUN_ID", "SLURM_JOB_ID")
 _POLL_SECONDS = 0.1
+
+
+def _where_it_is(folder: Path) -> Path:
+    """A launched run may be renamed while its job is starting, or waiting in a queue."""
+    job = os.environ.get(_JOB_NAME_VARIABLE)
+    for path in folder.parent.glob("*/launch/launch.json") if job and not folder.exists() else ():
+        if _layout.json_if_there(path).get("job") == job:
+            return path.parents[1]
+    return folder
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,7 @@ class Target:
     def of(folder: str | os.PathLike[str] | None, name: str | None) -> "Target":
         # The launcher's folder wins, since that is where the editor is looking.
         given = os.environ.get(RUN_VARIABLE) or folder
-        path = Path(given).expanduser().absolute() if given else None
+        path = _where_it_is(Path(given).expanduser().absolute()) if given else None
         job = " ".join(os.environ.get(variable, "") for variable in _JOB_VARIABLES).strip()
         default = path.name if path else "run"
         return Target(name or default, path, Path(_RUNS_FOLDER).absolute(), job)
@@ -93,8 +103,8 @@ def _is_new_run(run: Path, first_step: int, is_stated: bool) -> bool:
         return False
     # Step 0 is before training.
     hides_all = first_step <= min(held - {0}, default=1)
-    cuts_finished = end.get("status") == "finished" and first_step <= max(held)
-    return hides_all or (cuts_finished and not is_stated)
+    # Only a trainer that says that it resumes may replace steps.
+    return hides_all or (not is_stated and first_step <= max(held))
 
 
 def _folder_for(given: Path, first_step: int, is_stated: bool) -> Path:

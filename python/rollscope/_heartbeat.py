@@ -24,7 +24,8 @@ def _identity(pid: int) -> dict[str, Any]:
 
 def beat(attempt: Path, counter: int, final_path: Path | None = None) -> None:
     """It names its folder, so that a copy of the folder is not taken for the live run."""
-    heartbeat = {**_identity(os.getpid()), "counter": counter, "folder": final_path or attempt}
+    folder = {"folder": final_path or attempt, "folder_id": str(attempt.stat().st_ino)}
+    heartbeat = {**_identity(os.getpid()), "counter": counter, **folder}
     _layout.write_json(attempt / "heartbeat.json", heartbeat)
 
 

@@ -23,8 +23,8 @@ class Recorder:
     The folder is that in $ROLLSCOPE_RUN, or `folder`, or else a new one in `.rollscope/runs`.
     With several processes, each makes a recorder with its own `writer`, and records every step.
     `every`, `groups` and `max_gb` keep one step in so many, a share of the groups, and a size.
-    In a folder that holds a run, it resumes from `first_step`, or else from the first step that it
-    is given. If that would hide the whole run, it starts a new one beside it.
+    In a folder that holds a run, it resumes from `first_step`. With none, it goes on after the
+    run's last step, or else starts a new run beside it.
     """
 
     def __init__(

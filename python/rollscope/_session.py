@@ -200,9 +200,11 @@ class Session:
             self.close(None if is_done else cause)
             return
         # A script that closes its recorder and then exits with 1, or closes it in `finally`.
-        is_ours = isinstance(cause, SystemExit) or (
-            self._closed_amid_error and not isinstance(cause, UnknownExit)
-        )
+        if isinstance(cause, UnknownExit):
+            # `sys.exit(main())` ends many a healthy script. It is in doubt only with steps left.
+            is_ours = self._steps_planned is not None
+        else:
+            is_ours = isinstance(cause, SystemExit) or self._closed_amid_error
         is_latest = self is Session._latest and os.getpid() == self._pid
         if cause and is_ours and is_latest and self._writer:
             with self.problems.caught("write", "The run does not say that its script failed"):

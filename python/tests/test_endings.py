@@ -49,6 +49,7 @@ def marks(run):
         ("recorder.log(5, {}); raise SystemExit(0)", FINISHED),
         ("recorder.close(); sys.exit(1)", EXITED),
         ("recorder.log(5, {}); recorder.close(); sys.exit(1)", FINISHED),
+        ("recorder.close(); raise SystemExit(1)", ("unknown", None)),
         ("recorder.close(); 1 / 0", FINISHED),
         (
             "try: 1 / 0\nfinally: recorder.close()",
@@ -82,8 +83,9 @@ def test_logging_from_step_8_resumes_and_keeps_the_steps_before(error):
     assert marks("run") == {**dict.fromkeys(range(1, 8), 1), 8: 2, 9: 2}
 
 
-def test_only_a_stated_first_step_replaces_steps_of_a_finished_run():
-    train([1, 2, 3], 1)
+@pytest.mark.parametrize("error", [None, RuntimeError])
+def test_only_a_stated_first_step_replaces_steps(error):
+    train([1, 2, 3], 1, error)
     train([2, 3], 2)
     train([3], 3, first_step=3)
     assert (marks("run"), marks("run+2")) == ({1: 1, 2: 1, 3: 1}, {2: 2, 3: 3})
@@ -114,6 +116,15 @@ def test_recording_follows_a_renamed_run_and_a_copy_can_be_resumed(warnings_of):
         recorder.log(2, {"mark": 1})
     assert (marks("renamed"), end_of("renamed")) == ({1: 1, 2: 1}, FINISHED)
     assert (sorted(os.listdir("copy/attempts")), warnings_of()) == (["1", "2"], [])
+
+
+def test_a_launched_run_that_was_renamed_before_its_job_started_is_found(monkeypatch):
+    Path("renamed/launch").mkdir(parents=True)
+    Path("renamed/launch/launch.json").write_text('{"job": "run-1a2b"}')
+    monkeypatch.setenv("ROLLSCOPE_RUN", "run")
+    monkeypatch.setenv("ROLLSCOPE_JOB", "run-1a2b")
+    train([1], 1)
+    assert (os.listdir(), marks("renamed")) == (["renamed"], {1: 1})
 
 
 def test_a_file_is_flushed_before_it_gets_its_name(monkeypatch):

@@ -5,6 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { CommandConfig } from '../config/command';
 import { defaultRunName } from '../config/naming';
 import { FollowedRun } from '../launch/followed-run';
+import { hideSecretsInOutput } from '../launch/output';
 import type { Surroundings } from '../launch/shell';
 import { requestLaunchStop, runStopCommand, type StopRequest } from '../launch/stop';
 import { supervise, type CommandOutcome } from '../launch/supervise';
@@ -19,7 +20,7 @@ import { failureIn } from '../shared/failure';
 import { attemptNumbers } from '../store/attempt';
 import { beginLaunch, updateLaunch, type Launch, type LaunchEnd } from '../store/launch-record';
 import { CONSOLE_FILE, DEFAULT_RUNS_FOLDER } from '../store/layout';
-import { reserveRunFolder } from '../store/runs-folder';
+import { laterRunsOf, reserveRunFolder } from '../store/runs-folder';
 import { printable, printError, say, write } from './output';
 import { STOP_SIGNALS } from './signals';
 import type { TrainOptions } from './train';
@@ -126,5 +127,7 @@ export async function launchCommand(
     throw fileError(run, `the run was deleted, and its command has now ended (${how})`);
   }
   updateLaunch(path, { ...launch, end: endOf(path, launch, outcome) });
-  await report(path, json);
+  // A command that retries ends as its last try did.
+  await report(outcome.failure === undefined ? (laterRunsOf(path).at(-1) ?? path) : path, json);
+  await hideSecretsInOutput(path, secretValues([launch, { ...process.env }]));
 }

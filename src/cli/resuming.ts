@@ -50,13 +50,19 @@ export function checkedResumption(
     throw fileError(info.path, `resuming would run ${what}. If you trust that code, add ${flags}`);
   }
 
-  const secret = missingSecrets(settings).at(0);
+  const secret = missingSecrets(settings, [plan.file, ...given.map((layer) => layer.settings)]).at(
+    0,
+  );
   if (secret !== undefined) {
-    const file =
-      plan.fileProblem === undefined ? '' : ` Its config has a problem: ${plan.fileProblem}`;
+    const isInChanges = !missingSecrets(plan.withChanges.settings, [plan.file]).includes(secret);
+    const advice = isInChanges
+      ? `${stored.configPath} now has it for another address. To use that, add --with-changes`
+      : `Name a config that has it${secret.includes('.parts.') ? '' : `, or add --set ${secret}=…`}`;
+    const problem =
+      plan.fileProblem === undefined ? '' : `. Its own config has a problem: ${plan.fileProblem}`;
     throw fileError(
       info.path,
-      `${secret} is a secret, so the run does not store it. Put it in ${stored.configPath ?? 'a config, and name that'}, or give it with --set.${file}`,
+      `${secret} is a secret, so the run does not store it. ${advice}${problem}`,
     );
   }
 

@@ -85,7 +85,11 @@ export async function planSweep(
         },
       ]);
     }
-    const variant = hideSecretsInText(names.join(', ')) || name;
+    const shown = hideSecretsInText(names.join(', ')) || name;
+    // Variants that differ only in a secret would have one name.
+    const variant = runs.some((run) => run.variant === shown)
+      ? `${shown}, variant ${runs.length / seeds.length + 1}`
+      : shown;
     const fileSettings = file && withoutSecrets(fileSettingsFor(file.document, variant));
     runs.push(
       ...seeds.map((seed) => ({

@@ -38,6 +38,10 @@ export function parseOverride(assignment: string): Settings {
   const name = assignment.slice(0, equals).trim();
   const text = assignment.slice(equals + 1).trim();
 
+  const argument = /^(?:custom_reward_function\.)?reward_kwargs\.(.+)$/.exec(name)?.[1];
+  if (argument !== undefined)
+    return singleSetting(`custom_reward_function.reward_kwargs.${argument}`, parseValue(text));
+
   const leaves = configKeys().filter((key) => key.kind !== 'section');
   const exact = leaves.filter((key) => key.path === (KEPT_NAMES.get(name) ?? name));
   const matches = exact.length > 0 ? exact : leaves.filter((key) => key.path.endsWith(`.${name}`));

@@ -57,6 +57,8 @@ export interface ResumePlan {
   readonly asItWas: Resumption;
   readonly withChanges: Resumption;
   readonly changes: readonly ConfigChange[];
+  /** What the config file says now. Empty if it cannot be read. */
+  readonly file: Settings;
   /** Why the config file could not be compared with the run. */
   readonly fileProblem: string | undefined;
 }
@@ -133,7 +135,7 @@ export function planResume(
   });
   const unchanged = (fileProblem?: string): ResumePlan => {
     const asItWas = resumption(recorded, {});
-    return { asItWas, withChanges: asItWas, changes: [], fileProblem };
+    return { asItWas, withChanges: asItWas, changes: [], file: {}, fileProblem };
   };
   if (configPath === undefined || !existsSync(configPath)) return unchanged();
   let file: Settings;
@@ -157,6 +159,7 @@ export function planResume(
     asItWas: resumption(recorded, file),
     withChanges: resumption(changed, file, file),
     changes,
+    file,
     fileProblem: undefined,
   };
 }

@@ -1,5 +1,6 @@
 // The secrets of a run config. They can stand only in a reward function's `reward_kwargs`.
 import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { hideSecrets, holdsHiddenSecret } from '../platform/secrets';
 import { flattenSettings, isSettings, settingAt, type Settings } from '../platform/settings';
 
@@ -49,13 +50,27 @@ function restore(hidden: unknown, sources: readonly unknown[]): unknown {
 const identityOf = ({ path, name }: Settings): string =>
   JSON.stringify([basename(String(path)), name ?? null]);
 
-/** With each hidden secret taken from the first source that has it for the same function. */
+/** The arguments that say where a key is sent. */
+function addressesIn(kwargs: unknown): string {
+  const leaves = flattenSettings(isSettings(kwargs) ? hideSecrets(kwargs) : {});
+  const addresses = leaves.filter(
+    ([key, value]) =>
+      /url|uri|host|endpoint|base|server|proxy|address/i.test(key) || String(value).includes('://'),
+  );
+  return JSON.stringify(addresses.sort());
+}
+
+/** With each hidden secret taken from the first source that has it for the same function and the same address. */
 export function withSecretsFrom(settings: Settings, sources: readonly Settings[]): Settings {
   return mapKwargs(settings, (kwargs, key, use) => {
     const theirs = sources.flatMap((source) =>
       rewardFunctionsIn(source)
-        // The parts may have been reordered, and one function's key must not go to another.
-        .filter(([, other]) => identityOf(other) === identityOf(use))
+        // The parts may have been reordered, and one service's key must never go to another.
+        .filter(
+          ([, other]) =>
+            identityOf(other) === identityOf(use) &&
+            addressesIn(other.reward_kwargs) === addressesIn(kwargs),
+        )
         .sort(([a], [b]) => Number(b === key) - Number(a === key))
         .map(([, other]) => other.reward_kwargs),
     );
@@ -63,11 +78,15 @@ export function withSecretsFrom(settings: Settings, sources: readonly Settings[]
   });
 }
 
-/** The dotted keys of the secrets that are still hidden. */
-export function missingSecrets(settings: Settings): string[] {
+/** The dotted keys of the secrets that are still hidden. Where the user has `written` that very text, it is no secret. */
+export function missingSecrets(settings: Settings, written: readonly Settings[] = []): string[] {
   return rewardFunctionsIn(settings).flatMap(([key, { reward_kwargs }]) =>
     flattenSettings({ reward_kwargs }, `${key}.`)
-      .filter(([, value]) => holdsHiddenSecret(value))
+      .filter(
+        ([path, value]) =>
+          holdsHiddenSecret(value) &&
+          !written.some((source) => isDeepStrictEqual(settingAt(source, path), value)),
+      )
       .map(([path]) => path),
   );
 }

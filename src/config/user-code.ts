@@ -37,7 +37,7 @@ function throughLinks(path: string): string {
 
 /**
  * Why the code may not be the user's own, if it may not. `received` is the folder of the run or of its
- * sweep. The project is one of `workspaces`, or the folder whose `.rollscope/runs` holds the run.
+ * sweep. `workspaces` are the folders that the user is working in.
  */
 export function doubtAbout(
   { path }: UserCode,
@@ -48,10 +48,14 @@ export function doubtAbout(
   const folder = throughLinks(received);
   if (contains(folder, file) || contains(received, path) || projectOf(file) !== undefined)
     return 'inside the run folder';
-  const projects = [...workspaces, projectOf(received) ?? []]
-    .flat()
-    .map(throughLinks)
-    // The home folder holds the user's downloads too.
-    .filter((project) => !contains(project, throughLinks(homedir())));
+  const home = throughLinks(homedir());
+  const around = projectOf(folder);
+  const projects = workspaces.map(throughLinks).flatMap((workspace) => {
+    // A user who works somewhere inside the run's project knows that project.
+    if (around !== undefined && contains(around, workspace) && !contains(around, home))
+      return around;
+    // The home folder holds the user's downloads too, so it is a project only for its own runs.
+    return contains(workspace, home) && around !== workspace ? [] : workspace;
+  });
   return projects.some((project) => contains(project, file)) ? undefined : 'outside the project';
 }

@@ -5,7 +5,9 @@ export class InputError extends Error {
 
 /** An `InputError` that names the file and the cause. */
 export function fileError(path: string, cause: unknown): InputError {
-  return cause instanceof InputError ? cause : new InputError(`${path}: ${describeError(cause)}`);
+  return cause instanceof InputError
+    ? cause
+    : new InputError(`${path}: ${describeError(cause)}`, { cause });
 }
 
 const SYSTEM_ERRORS: Readonly<Record<string, string>> = {

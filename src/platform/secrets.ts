@@ -9,15 +9,17 @@ const KEY_NAME = new RegExp(patterns.key_name);
 const NAME_OF_A_PLACE = new RegExp(patterns.name_of_a_place);
 const NAME_OF_A_FIELD = new RegExp(patterns.name_of_a_field);
 const HARMLESS_VALUE = new RegExp(patterns.harmless_value);
-const HARMLESS_KEY_VALUE = new RegExp(patterns.harmless_key_value);
+/** A word, an identifier, a number, a path or a special token. */
+const PLAIN_VALUE = new RegExp(patterns.plain_value);
+const RANDOM_VALUE = new RegExp(patterns.random_value);
 const NAMED_IN_TEXT = new RegExp(patterns.named_in_text, 'g');
 const VALUE_IN_TEXT = new RegExp(patterns.value_in_text, 'y');
 const IN_ANY_TEXT = patterns.in_any_text.map((pattern) => new RegExp(pattern, 'g'));
 
-/** In a sentence such as "unknown key: lr", these words are no names. */
-const PLAIN_WORD = /^(key|token|secret|auth|cookie|credential)s?$/i;
 /** A shorter value is too likely to stand in a text by chance. */
-const MIN_DISTINCT_LENGTH = 6;
+const MIN_DISTINCT_LENGTH = 8;
+/** Any name that can be a secret's has this value hidden. */
+const SAMPLE_SECRET = 'a1b2c3d4e5f6';
 
 const snakeCase = (name: string): string =>
   name
@@ -26,43 +28,36 @@ const snakeCase = (name: string): string =>
     .replace(/^_|_$/g, '')
     .toLowerCase();
 
+/** A name such as `api_key` is enough. One that only ends in `key` or `token` may be a column's or a tokenizer's, so its value decides. */
 function isSecret(name: string, value: unknown): boolean {
-  if (Array.isArray(value)) return value.some((item) => isSecret(name, item));
-  if (isObject(value))
-    return Object.entries(value).some(
-      ([key, item]) =>
-        !isObject(item) && !NAME_OF_A_FIELD.test(snakeCase(key)) && isSecret(name, item),
-    );
+  if (typeof value === 'object' && value !== null)
+    return Object.values(value).some((item) => isSecret(name, item));
   if (typeof value !== 'string' && typeof value !== 'number') return false;
-  const [words, text] = [snakeCase(name), String(value)];
+  const words = snakeCase(name);
+  const text = String(value);
   if (NAME_OF_A_PLACE.test(words) || HARMLESS_VALUE.test(text)) return false;
   if (SECRET_NAME.test(words)) return typeof value === 'string' || words.includes('pass');
-  return (
-    typeof value === 'string' &&
-    KEY_NAME.test(words) &&
-    !NAME_OF_A_FIELD.test(words) &&
-    !HARMLESS_KEY_VALUE.test(text)
-  );
+  if (typeof value !== 'string' || !KEY_NAME.test(words) || PLAIN_VALUE.test(text)) return false;
+  return !NAME_OF_A_FIELD.test(words) || RANDOM_VALUE.test(text.slice(0, 200));
 }
 
-/** Hides the values of `NAME=value`, `--name value` and `"name": "value"`, where the name says that it is secret. */
+/** Hides the values of `NAME=value`, `--name value` and `"name": "value"`, where they are secret. */
 function hideNamedValues(text: string): string {
   let result = '';
   let done = 0;
   for (const match of text.matchAll(NAMED_IN_TEXT)) {
-    const [, dashes, flag, assigned, colon] = match as (string | undefined)[];
+    const [, , flag, assigned, colon, scheme] = match as (string | undefined)[];
     const name = flag ?? assigned ?? '';
     const start = match.index + match[0].length;
-    if (match.index < done || !isSecret(name, 'any value')) continue;
+    if (match.index < done || !isSecret(name, SAMPLE_SECRET)) continue;
     VALUE_IN_TEXT.lastIndex = start;
     const written = VALUE_IN_TEXT.exec(text)?.[0].replace(/,$/, '') ?? '';
     const quote = /^(\\"|["'])/.exec(written)?.[0] ?? '';
     const value = written.slice(quote.length, written.length - quote.length);
-    const isProse =
-      dashes === undefined &&
-      PLAIN_WORD.test(name) &&
-      (colon === ':' || value.length < MIN_DISTINCT_LENGTH);
-    if (isProse || !isSecret(name, value)) continue;
+    // As in "api_key: it is missing".
+    const isSentence =
+      colon === ':' && quote === '' && scheme === undefined && PLAIN_VALUE.test(value);
+    if (isSentence || !isSecret(name, value)) continue;
     result += `${text.slice(done, start)}${quote}${HIDDEN}${quote}`;
     done = start + written.length;
   }
@@ -77,24 +72,41 @@ export function hideSecretsInText(text: string): string {
   );
 }
 
+/** What names an item of a list: the last flag before it, or the first of a pair. */
+function namesIn(items: readonly unknown[]): (string | undefined)[] {
+  let flag: string | undefined;
+  return items.map((item, i) => {
+    if (typeof item === 'string' && item.startsWith('--')) {
+      flag = item.includes('=') ? undefined : item;
+      return undefined;
+    }
+    const isPair =
+      items.length === 2 && i === 1 && typeof items[0] === 'string' && /^[\w-]+$/.test(items[0]);
+    return flag ?? (isPair ? String(items[0]) : undefined);
+  });
+}
+
+/** Each item with the name that it goes by. In `{name: "API_KEY", value: …}`, that is not its own key. */
+function namedItems(container: object): [key: string, name: string, item: unknown][] {
+  if (Array.isArray(container)) {
+    const names = namesIn(container);
+    return container.map((item: unknown, i) => [String(i), names[i] ?? '', item]);
+  }
+  const label =
+    'name' in container && typeof container.name === 'string' ? container.name : 'value';
+  return Object.entries(container).map(([key, item]) => [key, key === 'value' ? label : key, item]);
+}
+
 /** A copy of settings with each secret replaced by `HIDDEN`. */
 export function hideSecrets<T>(value: T): T {
   if (typeof value === 'string') return hideSecretsInText(value) as T;
-  if (Array.isArray(value)) {
-    const items: unknown[] = value;
-    return items.map((item, i) => {
-      const before = i > 0 ? items[i - 1] : undefined;
-      const followsFlag = typeof before === 'string' && /^--[\w.-]+$/.test(before);
-      const isFlag = typeof item === 'string' && item.startsWith('--');
-      return followsFlag && !isFlag && isSecret(before, item) ? HIDDEN : hideSecrets(item);
-    }) as T;
-  }
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [
-      name,
-      isSecret(name, item) ? HIDDEN : hideSecrets(item),
-    ]),
+  if (typeof value !== 'object' || value === null) return value;
+  const entries = namedItems(value).map(([key, name, item]) => [
+    key,
+    isSecret(name, item) ? HIDDEN : hideSecrets(item),
+  ]);
+  return (
+    Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)
   ) as T;
 }
 
@@ -113,10 +125,11 @@ export function secretValues(settings: unknown): string[] {
   const found =
     typeof settings === 'string'
       ? secretsInText(settings)
-      : Object.entries(settings ?? {}).flatMap(([name, item]) =>
-          isSecret(name, item)
-            ? stringsIn(item).map((text) => text.replace(/^(Bearer|Basic) +/, ''))
-            : secretValues(item),
+      : namedItems(typeof settings === 'object' ? (settings ?? {}) : {}).flatMap(
+          ([, name, item]) =>
+            isSecret(name, item)
+              ? stringsIn(item).map((text) => text.replace(/^(Bearer|Basic) +/, ''))
+              : secretValues(item),
         );
   return found.filter((value) => value.length >= MIN_DISTINCT_LENGTH);
 }

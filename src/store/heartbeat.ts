@@ -28,12 +28,17 @@ export interface Heartbeat {
   readonly counter: number;
   /** The folder that the process writes to. A copy of the folder still names the original. */
   readonly folder?: string | undefined;
+  /** That folder's inode, which a rename keeps and a copy does not. */
+  readonly folder_id?: string | undefined;
   /** The command that the process supervises, which outlives a supervisor that is killed. */
   readonly command_pid?: number | undefined;
   readonly command_start?: string | undefined;
 }
 
 export type HeartbeatExtras = Pick<Heartbeat, 'folder' | 'command_pid' | 'command_start'>;
+
+const inodeOf = (folder: string): string =>
+  String(statSync(folder, { bigint: true, throwIfNoEntry: false })?.ino);
 
 /** Give `folder` in `extras` if the folder is about to be renamed. */
 export function writeHeartbeat(folder: string, counter: number, extras?: HeartbeatExtras): void {
@@ -44,6 +49,7 @@ export function writeHeartbeat(folder: string, counter: number, extras?: Heartbe
     process_start: linuxProcess(process.pid)?.start,
     counter,
     folder,
+    folder_id: inodeOf(folder),
     ...extras,
   } satisfies Heartbeat);
 }
@@ -60,6 +66,7 @@ function readHeartbeat(folder: string): (Heartbeat & { modified: number }) | und
       process_start: asString(json.process_start),
       counter: json.counter,
       folder: asString(json.folder),
+      folder_id: asString(json.folder_id),
       command_pid: isCount(json.command_pid) && json.command_pid > 1 ? json.command_pid : undefined,
       command_start: asString(json.command_start),
       modified: statSync(path).mtimeMs,
@@ -92,7 +99,11 @@ function originalOf(folder: string, beat: Heartbeat): Heartbeat | undefined {
   const original = areDifferentFolders(beat.folder, folder)
     ? readHeartbeat(beat.folder)
     : undefined;
-  return original?.host === beat.host && original.pid === beat.pid ? original : undefined;
+  if (original?.host === beat.host && original.pid === beat.pid) return original;
+  // The original has been renamed since this beat.
+  const isOther =
+    isLocal(beat) && beat.folder_id !== undefined && beat.folder_id !== inodeOf(folder);
+  return isOther ? beat : undefined;
 }
 
 /** The id of the process that writes this very folder, if it is on this machine and it is safe to send it a signal. */

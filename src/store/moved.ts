@@ -1,6 +1,7 @@
 // A run stores absolute paths. When its project is renamed, moved or copied, they lead into the old one.
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { contains } from '../platform/files';
 import type { Move } from '../run/run';
 import { projectOf } from './runs-folder';
 
@@ -23,6 +24,15 @@ function guessMove(run: string, lost: string): Move | undefined {
   return undefined;
 }
 
+/** The same, where the file is still there: the project was copied if the file's own project has this run too. */
+function guessCopy(run: string, file: string): Move | undefined {
+  const to = projectOf(run);
+  if (to === undefined || contains(to, file)) return undefined;
+  for (let from = dirname(file); from !== dirname(from); from = dirname(from))
+    if (existsSync(join(from, relative(to, run)))) return { from, to };
+  return undefined;
+}
+
 /** `anchor` is the run's config file, or else another file that it read. */
 export function moveOf(
   run: string,
@@ -30,7 +40,8 @@ export function moveOf(
   anchor: string | undefined,
 ): Move | undefined {
   if (writtenAt === run || anchor === undefined || !isAbsolute(anchor)) return undefined;
-  if (writtenAt === undefined) return existsSync(anchor) ? undefined : guessMove(run, anchor);
+  if (writtenAt === undefined)
+    return existsSync(anchor) ? guessCopy(run, anchor) : guessMove(run, anchor);
   const move = { from: writtenAt, to: run };
   // If its config stayed behind, the run was moved alone, and a file of the same name here is a stranger.
   return relocated(anchor, move) === anchor && existsSync(anchor) ? undefined : move;

@@ -1,7 +1,7 @@
 // What a run folder's files, taken together, say about it.
 
 import { existsSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { asString, isObject, stringsIn, type JsonObject } from '../platform/json';
 import { hideSecrets } from '../platform/secrets';
 import type { RunInfo, RunStatus, StoredSettings } from '../run/run';
@@ -10,6 +10,7 @@ import type { WriterState } from './heartbeat';
 import { launchStopFile, originalOfLaunch, type Launch } from './launch-record';
 import * as layout from './layout';
 import { moveOf, relocated } from './moved';
+import { laterRunsOf } from './runs-folder';
 
 export interface RunFile {
   readonly name: string;
@@ -158,6 +159,9 @@ export function describeFolder(state: FolderState, stored: StoredSettings): RunI
       ...state.notices,
       ...(launch?.notice === undefined ? [] : [launch.notice]),
       ...statusNotices(state, status),
+      ...(launch ? laterRunsOf(folder).slice(-1) : []).map(
+        (later) => `Its command started training over, and that run is ${basename(later)}.`,
+      ),
     ],
   };
 }

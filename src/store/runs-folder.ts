@@ -40,3 +40,10 @@ export function reserveRunFolder(parent: string, name: string): string {
     }
   }
 }
+
+/** The runs that a recorder made beside this one, each time that its trainer started over: `NAME+2`, `NAME+3`. */
+export function laterRunsOf(run: string): string[] {
+  const later: string[] = [];
+  while (existsSync(`${run}+${later.length + 2}`)) later.push(`${run}+${later.length + 2}`);
+  return later;
+}

@@ -64,6 +64,10 @@ function loadCheckpoint(folder: string, { model, adam }: TrainingState): Saved {
   return { folder, fields };
 }
 
+/** A file that cannot be opened just now, or memory that runs out, says nothing of the checkpoint. */
+const isDamage = (error: unknown): boolean =>
+  error instanceof InputError && [undefined, 'ENOENT'].includes(errorCode(error.cause));
+
 export interface Restored {
   readonly step: number;
   readonly saved: Saved;
@@ -79,6 +83,7 @@ export function loadLastCheckpoint(run: string, state: TrainingState): Restored 
     try {
       return { step, saved: loadCheckpoint(folder, state), damaged };
     } catch (error) {
+      if (!isDamage(error)) throw error;
       damaged.push({ folder, cause: describeError(error) });
     }
   }

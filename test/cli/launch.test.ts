@@ -99,6 +99,19 @@ test.each([
   expect(await statusOf(run)).toMatchObject({ status: 'failed', error });
 });
 
+test('a command that retries ends as its last try did, and the first names it', async () => {
+  const second = 'ROLLSCOPE_RUN="$ROLLSCOPE_RUN+2"';
+  const copyHeader = 'cp "$ROLLSCOPE_RUN/run.json" "$ROLLSCOPE_RUN+2"';
+  const { run, args } = project({
+    command: `${node('records.js failed')}; ${second} ${node('records.js finished')}; ${copyHeader}`,
+  });
+  expect(await cliJson(args)).toMatchObject({ run: `${run}+2`, status: 'finished' });
+  expect(await statusOf(run)).toMatchObject({
+    status: 'failed',
+    notices: [expect.stringContaining('that run is the run+2')],
+  });
+});
+
 test("the cause is the script's own error, and not its launcher's", () => {
   const output = [
     ' 10%|█\r[rank1]: Traceback (most recent call last):',

@@ -42,30 +42,35 @@ test("a config's edits are shown, and taken with --with-changes, but a flag's ov
   const kwargs = (reward_kwargs) => ({
     custom_reward_function: { path: 'reward.js', reward_kwargs },
   });
-  const { run, write } = await trainedProject(
-    scoring('(more.a ?? 0) + (more.b ?? 0)'),
-    kwargs({ a: 1, b: 2 }),
-  );
+  const {
+    run,
+    write,
+    folder: cwd,
+  } = await trainedProject(scoring('(more.a ?? 0) + (more.b ?? 0)'), kwargs({ a: 1, b: 2 }));
   write({ ...kwargs({ a: 10 }), lora: { rank: 4 } });
-  const { stderr } = await cli(resuming(run, 2));
+  const { stderr } = await cli(resuming(run, 2), { cwd });
   expect(stderr.split('\n').filter((line) => line.includes('→'))).toEqual([
     '  lora.rank: null → 4 (only a new run can change this)',
     '  custom_reward_function.reward_kwargs: {"a":1,"b":2} → {"a":10}',
   ]);
   expect([stderr.includes('--with-changes'), lastScore(run, 2)]).toEqual([true, 3]);
-  await cliJson(resuming(run, 3, '--with-changes'));
+  await cliJson(resuming(run, 3, '--with-changes'), { cwd });
   expect([lastScore(run, 3), readJson(attemptFile(run, 3)).config.seed]).toEqual([10, 5]);
 });
 
 describe('a project that has moved', () => {
+  const copy = (from, to) => cpSync(from, to, { recursive: true });
+  const asNow = (attempt) => attempt;
+  const asFirstReleased = (attempt) => ({
+    ...attempt,
+    run_path: undefined,
+    config_file_settings: undefined,
+  });
   test.each([
-    ['renamed', renameSync, (attempt) => attempt],
-    ['copied', (from, to) => cpSync(from, to, { recursive: true }), (attempt) => attempt],
-    [
-      'renamed, with a run of the first release',
-      renameSync,
-      (attempt) => ({ ...attempt, run_path: undefined, config_file_settings: undefined }),
-    ],
+    ['renamed', renameSync, asNow],
+    ['copied', copy, asNow],
+    ['renamed, with a run of the first release', renameSync, asFirstReleased],
+    ['copied, with a run of the first release', copy, asFirstReleased],
   ])('%s, resumes on its own files', async (_, move, stored) => {
     const made = await trainedProject(scoring('1'));
     rewrite(attemptFile(made.run), stored);
@@ -75,7 +80,7 @@ describe('a project that has moved', () => {
     put(join(folder, 'reward.js'), scoring('2'));
     const run = made.run.replace(made.folder, folder);
     expect((await openRun(run)).info.configPath).toBe(join(folder, 'mine.rollscope.jsonc'));
-    await cliJson(resuming(run, 2));
+    await cliJson(resuming(run, 2), { cwd: folder });
     expect(lastScore(run, 2)).toBe(2);
   });
 });
@@ -85,7 +90,9 @@ describe("a run's code", () => {
 
   test('is named first, and must be named by the user if it is inside the run or outside the project', async () => {
     const { run, folder, reward } = await trainedProject();
-    expect((await cli(resuming(run, 1))).stderr).toContain(`This runs ${reward}`);
+    expect((await cli(resuming(run, 1), { cwd: folder })).stderr).toContain(`This runs ${reward}`);
+    // A received archive can have a .rollscope/runs of its own.
+    expect(await refusal(resuming(run, 1), { cwd: scratch() })).toContain('outside the project');
     const outside = put(join(scratch(), 'theirs.js'), TELLS);
     symlinkSync(outside, join(folder, 'link.js'));
     const cases = [
@@ -148,6 +155,13 @@ test("Stop on a copy of a live run's folder leaves the original going", async ()
   const { child } = startCli(['train', config, '--out', run]);
   await reaches(run, 0);
   cpSync(run, `${run} copy`, { recursive: true, filter: (path) => !path.endsWith('.tmp') });
+  // As if the original had been renamed since its last beat.
+  cpSync(`${run} copy`, `${run} other`, { recursive: true });
+  rewrite(join(`${run} other`, 'attempts/1/heartbeat.json'), (beat) => ({
+    ...beat,
+    folder: `${run} old`,
+  }));
+  await stopRun(`${run} other`, 0);
   expect(summarise(await openRun(`${run} copy`))).toMatchObject({
     status: 'unknown',
     stoppable: false,

@@ -51,10 +51,10 @@ async function shownOf(run) {
 }
 
 test("a reward function's key is in no file and no output, and resuming and re-scoring take it from the config", async () => {
-  const { config, run, reward } = project(CARELESS, withKey);
+  const { config, run, reward, folder: cwd } = project(CARELESS, withKey);
   const outputs = [
     await cli(['train', config, '--out', run]),
-    await cli(['train', '--resume', '--out', run, '--steps', '2']),
+    await cli(['train', '--resume', '--out', run, '--steps', '2'], { cwd }),
     await cli(['rescore', run, '--reward', reward, '--json']),
   ];
   expect([lastScore(run, 1), lastScore(run, 2)]).toEqual([1, 1]);
@@ -66,19 +66,49 @@ test("a reward function's key is in no file and no output, and resuming and re-s
   expect(filesHolding(run)).toEqual([]);
 
   rmSync(config);
-  expect(await refusal(['train', '--resume', '--out', run, '--steps', '3'])).toContain(
-    'custom_reward_function.reward_kwargs.api_key is a secret',
+  expect(await refusal(['train', '--resume', '--out', run, '--steps', '3'], { cwd })).toContain(
+    'add --set custom_reward_function.reward_kwargs.api_key=',
   );
+  await cliJson(
+    [
+      'train',
+      '--resume',
+      '--out',
+      run,
+      '--steps',
+      '3',
+      '--set',
+      `custom_reward_function.reward_kwargs.api_key=${SECRET}`,
+    ],
+    { cwd },
+  );
+  expect(lastScore(run, 3)).toBe(1);
+});
+
+test('a new key does not go to the old address, and a tag that reads <hidden> is no secret', async () => {
+  const calling = (base_url, api_key) => ({
+    custom_reward_function: {
+      path: 'reward.js',
+      reward_kwargs: { base_url, api_key, tag: '<hidden>' },
+    },
+  });
+  const { config, run, write, folder: cwd } = project(CARELESS, calling('http://old', 'old-key'));
+  await cliJson(['train', config, '--out', run]);
+  write(calling('http://new', SECRET));
+  const resuming = ['train', '--resume', '--out', run, '--steps', '2'];
+  expect(await refusal(resuming, { cwd })).toContain('now has it for another address');
+  await cliJson([...resuming, '--with-changes'], { cwd });
+  expect(lastScore(run, 2)).toBe(1);
 });
 
 test('a key that an earlier release stored is not shown, and still serves a resume', async () => {
-  const { config, run } = project(CARELESS, withKey);
+  const { config, run, folder: cwd } = project(CARELESS, withKey);
   await cliJson(['train', config, '--out', run]);
   const attempt = join(run, 'attempts', '1', 'attempt.json');
   put(attempt, readFileSync(attempt, 'utf8').replaceAll('<hidden>', SECRET));
   rmSync(config);
   expect(await shownOf(run)).not.toContain(SECRET);
-  await cliJson(['train', '--resume', '--out', run, '--steps', '2']);
+  await cliJson(['train', '--resume', '--out', run, '--steps', '2'], { cwd });
   expect([lastScore(run, 2), filesHolding(run)]).toEqual([
     1,
     [join('attempts', '1', 'attempt.json')],
@@ -87,9 +117,10 @@ test('a key that an earlier release stored is not shown, and still serves a resu
 
 test("a sweep's trainers get a key from a flag, and no file does", async () => {
   const { config, run } = project(CARELESS);
-  const vary = `custom_reward_function.reward_kwargs={"api_key":"${SECRET}"}`;
+  const vary = `reward_kwargs.api_key=${SECRET},another-key`;
   const output = await cli(['sweep', config, '--vary', vary, '--seeds', '1', '--out', run]);
-  expect([lastScore(sweepRuns(run)[0]), filesHolding(run)]).toEqual([1, []]);
+  expect([sweepRuns(run).map((each) => lastScore(each)), filesHolding(run)]).toEqual([[1, 0], []]);
+  expect(output.stdout.match(/1 of 1/g)).toHaveLength(2);
   expect(JSON.stringify(output)).not.toContain(SECRET);
 });
 
@@ -98,6 +129,8 @@ test('a command gets its key, and its run does not', async () => {
   const command = `WANDB_API_KEY=${SECRET} sh -c 'echo $WANDB_API_KEY > seen'`;
   const config = put(join(folder, 'job.rollscope.jsonc'), { command, stop_command: command });
   const run = join(folder, 'run');
+  // The editor sends the command's output there.
+  put(join(run, 'console.txt'), `+ echo ${SECRET}\n`);
   await cliJson(['train', config, '--out', run]);
   expect([readFileSync(join(folder, 'seen'), 'utf8'), filesHolding(run)]).toEqual([
     `${SECRET}\n`,

@@ -3,4 +3,4 @@ const { join } = require('node:path');
 
 process.env.ROLLSCOPE_TEST_NODE ??= process.execPath;
 process.versions.electron = '34.3.0';
-if (process.platform !== 'win32') process.execPath = join(__dirname, 'electron');
+if (process.platform !== 'win32') process.execPath = join(__dirname, 'code');
