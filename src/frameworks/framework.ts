@@ -109,6 +109,7 @@ export interface Vocabulary {
 }
 
 export interface RowSize {
+  readonly group: string;
   readonly length: number;
   /** The tokens that count in the loss. */
   readonly counted: number;
@@ -118,7 +119,7 @@ export interface RowSize {
 export interface BatchSizes {
   readonly microBatch: readonly RowSize[];
   readonly update: readonly RowSize[];
-  /** All that the step trained on, each once. */
+  /** All of the step's, whether or not they were trained on. */
   readonly step: readonly RowSize[];
   readonly lengthCap: number | undefined;
 }

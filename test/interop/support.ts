@@ -4,8 +4,12 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect } from 'vitest';
 import { INTEROP_PYTHON } from '../../scripts/python-tools';
+import { attribute } from '../../src/analysis/tokens/attribution';
+import { tokenData } from '../../src/analysis/tokens/passes';
+import { signalsOf } from '../../src/analysis/tokens/signals';
 import { whatIf } from '../../src/analysis/what-if/what-if';
 import { openRun } from '../../src/logs/open';
+import { sum } from '../../src/rl/statistics';
 import { temporaryFolder } from '../support/files';
 
 export const TRAINERS = join(__dirname, 'trainers');
@@ -56,4 +60,24 @@ export async function expectReproduced(folder, names, logged) {
     expect([agrees, step.notices]).toEqual([true, []]);
     return figures;
   });
+}
+
+/** Holds the KL that is shown for a step's tokens, and the largest one's share, against the trainer's values in any order. */
+export async function expectTokenKl(step, theirs) {
+  const signal = signalsOf(step).available.find(({ id }) => id === 'kl');
+  const ours = step.rollouts.flatMap(({ index }) => {
+    const data = tokenData(step, index, 'all');
+    return [...signal.values(data)].filter((_, t) => data.tokens.mask?.[t] !== 0);
+  });
+  const ascending = (values) => values.toSorted((a, b) => a - b);
+  const expected = ascending(theirs);
+  const gaps = ascending(ours).map((kl, i) => Math.abs(kl - expected[i]) / (1 + Math.abs(kl)));
+  expect(ours).toHaveLength(theirs.length);
+  expect(Math.max(...gaps)).toBeLessThan(1e-4);
+
+  const { rollouts } = await attribute(step, 'kl');
+  const sizes = step.rollouts.map(({ index }) =>
+    sum(signal.values(tokenData(step, index, 'all')).map(Math.abs)),
+  );
+  expect(rollouts[0].share).toBeCloseTo(Math.max(...sizes) / sum(theirs.map(Math.abs)), 4);
 }

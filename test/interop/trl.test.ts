@@ -5,17 +5,33 @@ import { INTEROP_PYTHON } from '../../scripts/python-tools';
 import { clippingView } from '../../src/analysis/tokens/clipping';
 import { tokenData } from '../../src/analysis/tokens/passes';
 import { whatIf } from '../../src/analysis/what-if/what-if';
-import { mean } from '../../src/rl/statistics';
+import { mean, sum } from '../../src/rl/statistics';
 import { cliJson, refusal } from '../support/cli';
 import { readJson } from '../support/files';
-import { expectReproduced, python, sharedFolder, stepsOf, TRAINERS, warningsIn } from './support';
+import {
+  expectReproduced,
+  expectTokenKl,
+  python,
+  sharedFolder,
+  stepsOf,
+  TRAINERS,
+  warningsIn,
+} from './support';
 
 const CLIPPED = ['clip_ratio/region_mean', 'clip_ratio/high_mean', 'clip_ratio/low_mean'];
 const PREFERRED = ['loss', 'rewards/margins', 'rewards/accuracies'];
 const SHARED = ['grpo', 'tools', 'kl', 'bnpo', 'gspo', 'masks'];
 const ALONE = ['dr-grpo', 'luspo', 'sampler-mask', 'sampler-truncate', 'misaligned'];
 const OTHERS = ['cispo', 'on-policy', 'sparse-log', 'sapo', 'own-loss', 'unrecorded', 'failing'];
-const UNUSUAL = ['reordered', 'two-sets', 'resumed', 'later-version'];
+const ACROSS_BATCHES = ['two-batches', 'cut-short'];
+const UNUSUAL = [
+  ...ACROSS_BATCHES,
+  'far-from-reference',
+  'reordered',
+  'two-sets',
+  'resumed',
+  'later-version',
+];
 const PAIRS = ['dpo-ipo-lora', 'dpo-precomputed', 'dpo-discounted'];
 
 /** The mean of TRL's own lines over a step's updates. */
@@ -24,6 +40,29 @@ const loggedIn = (out, name) => (step, metric) => {
   const lines = readJson(join(out, `${name}.json`)).log.filter((line) => updates.has(line.step));
   return mean(lines.flatMap((line) => line[metric] ?? []));
 };
+
+const IN_EVERY_MODE = ['tools', 'kl', 'bnpo', 'dr-grpo'];
+const LOSS_TYPES = {
+  'token-mean': 'dapo',
+  'seq-mean-token-mean': 'grpo',
+  'seq-mean-token-sum-norm': 'dr_grpo',
+};
+
+async function expectLossInEveryMode(out, name) {
+  const { run, steps } = await stepsOf(join(out, name));
+  const { passes } = readJson(join(out, `${name}.json`));
+  // Under `bnpo`, token-mean is the run's own mode, over each pass's tokens.
+  const modes = Object.keys(LOSS_TYPES).slice(name === 'bnpo' ? 1 : 0);
+  for (const step of steps) {
+    const updates = new Set(step.microBatches.map((batch) => batch.logged_step));
+    const own = passes.filter((pass) => updates.has(pass.step));
+    for (const mode of modes) {
+      const theirs = sum(own.map((pass) => pass[LOSS_TYPES[mode]])) / updates.size;
+      const { rows } = await whatIf(run, step, { loss_agg_mode: mode });
+      expect(rows[0].changed, `${mode} at step ${step.step}`).toBeCloseTo(theirs, 5);
+    }
+  }
+}
 
 function forAnyNumberOfProcesses(out, cases) {
   test.each(cases)(
@@ -36,6 +75,11 @@ function forAnyNumberOfProcesses(out, cases) {
       );
       for (const fraction of CLIPPED) expect(first[fraction]).toBeGreaterThan(0);
     },
+  );
+
+  test.each(IN_EVERY_MODE.filter((name) => cases.includes(name)))(
+    "%s: what-if under each aggregation mode gives the loss of TRL's own function",
+    (name) => expectLossInEveryMode(out, name),
   );
 
   test("DPO's loss and margins from the tokens are those TRL logged, on a short pass too", async () => {
@@ -112,6 +156,18 @@ describe('in one process', () => {
     ['dpo-precomputed', PREFERRED],
   ])('%s is reproduced too', async (name, metrics) => {
     expect(await expectReproduced(join(out, name), metrics, loggedIn(out, name))).not.toEqual([]);
+  });
+
+  test.each(ACROSS_BATCHES)(
+    '%s: what-if gives the loss of updates that span sampled batches',
+    (name) => expectLossInEveryMode(out, name),
+  );
+
+  test("each token's KL is TRL's own, which has no upper limit", async () => {
+    const [step] = (await stepsOf(join(out, 'far-from-reference'))).steps;
+    const theirs = readJson(join(out, 'far-from-reference.json')).passes.flatMap(({ kl }) => kl);
+    expect(Math.max(...theirs)).toBeGreaterThan(20);
+    await expectTokenKl(step, theirs);
   });
 
   test('recording changes nothing in training', () => {

@@ -4,6 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { INTEROP_PYTHON } from '../../scripts/python-tools';
 import { clippingView } from '../../src/analysis/tokens/clipping';
 import { whatIf } from '../../src/analysis/what-if/what-if';
+import { verl } from '../../src/frameworks/verl';
 import { mean } from '../../src/rl/statistics';
 import { cliJson } from '../support/cli';
 import { expectReproduced, python, sharedFolder, stepsOf, TRAINERS, warningsIn } from './support';
@@ -33,6 +34,34 @@ test.each(['v1', 'legacy', 'recipe', ...MODES, 'gspo', 'cispo'])(
     expect(first['actor/pg_clipfrac']).toBeGreaterThan(0);
   },
 );
+
+test.each(['v1', 'legacy', 'seq-mean-token-sum-norm', 'cispo'])(
+  "%s: what-if under each aggregation mode gives the loss of verl's own function",
+  async (name) => {
+    const { run, steps } = await stepsOf(join(out, name));
+    for (const step of steps)
+      for (const mode of ['token-mean', ...MODES]) {
+        const { rows } = await whatIf(run, step, { loss_agg_mode: mode });
+        const theirs = loggedIn(name)(step, `actor/pg_loss/${mode}`);
+        expect(rows[0].changed, `${mode} at step ${step.step}`).toBeCloseTo(theirs, 5);
+      }
+  },
+);
+
+test("each token's KL is that of verl's own function, for each of its estimators", async () => {
+  const kinds = ['kl', 'k1', 'abs', 'mse', 'k2', 'low_var_kl', 'k3', 'k3+'];
+  const logRatios = [-30, -4, -0.5, 0, 0.01, 2, 9, 30];
+  const script = `import json, torch; from verl.trainer.ppo.core_algos import kl_penalty
+ratios = torch.tensor(${JSON.stringify(logRatios)}, dtype=torch.float64)
+print(json.dumps([kl_penalty(ratios, 0 * ratios, kind).tolist() for kind in ${JSON.stringify(kinds)}]))`;
+  const theirs = JSON.parse((await python(['-c', script])).stdout.trim().split('\n').at(-1));
+  const ours = kinds.map((kl_loss_type) => {
+    const config = { actor_rollout_ref: { actor: { use_kl_loss: true, kl_loss_type } } };
+    const { tokenKl } = verl.trainer({ series: [], config }).loss;
+    return logRatios.map((logRatio) => expect.closeTo(tokenKl.of(logRatio), 9));
+  });
+  expect(theirs).toEqual(ours);
+});
 
 test.each(['v1', 'legacy'])(
   '%s: each worker writes the rollouts that it trained on',

@@ -240,20 +240,19 @@ export const updateOf = ({ logged_step, epoch, update }: MicroBatch): string =>
 
 type Row = RowSize & { readonly microBatches: readonly number[] };
 
-/** The rollouts that were trained on. Their masks are read once for all modes. */
-const trainedRows = remembered((step: Step): Row[] =>
-  step.rollouts
-    .filter(({ useCount }) => useCount > 0)
-    .map(({ index, length = 0 }) => ({
-      length,
-      counted: countedTokens({ offsets: [0, length], mask: step.tokens(index, [])?.mask }),
-      microBatches: step.uses(index).map(({ micro_batch }) => micro_batch),
-    })),
+/** The masks are read once for all modes. */
+const rowsOf = remembered((step: Step): Row[] =>
+  step.rollouts.map(({ index, group: name, length = 0 }) => ({
+    group: name,
+    length,
+    counted: countedTokens({ offsets: [0, length], mask: step.tokens(index, [])?.mask }),
+    microBatches: step.uses(index).map(({ micro_batch }) => micro_batch),
+  })),
 );
 
 /** Each micro-batch's denominator under another mode, as the step's trainer would have it. */
 function denominators(step: Step, mode: LossAggMode, { denominator }: LossConventions): number[] {
-  const rows = trainedRows(step);
+  const rows = rowsOf(step);
   const uses = rows.flatMap((row) => row.microBatches.map((batch) => ({ ...row, batch })));
   const byMicroBatch = group(uses, ({ batch }) => batch);
   const byUpdate = group(uses, ({ batch }) => updateOf(step.microBatches[batch]));

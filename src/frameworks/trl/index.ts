@@ -1,8 +1,8 @@
-// TRL's GRPO and RLOO, PPO, DPO and online DPO trainers. Their keys are checked against 1.20, and PPO's against 1.10.
+// TRL's GRPO and RLOO, PPO, DPO and online DPO trainers. Their keys are tested against 1.20, GRPO's also against 0.24, and PPO's against 1.10.
 import type { Evidence, Framework, Trainer } from '../framework';
 import { consoleDialect } from './console';
 import { completions, readText, trainerState } from './files';
-import { lossConventions } from './loss';
+import { LOSS_CONVENTIONS } from './loss';
 import {
   dpoSettings,
   grpoSettings,
@@ -19,13 +19,12 @@ const GRPO_NAMES = /^(completions\/|completion_length$|reward_std$|clip_ratio\/|
 
 function trainer({ series, config, recordedAs }: Evidence): Trainer {
   const logs = (pattern: RegExp): boolean => series.some((name) => pattern.test(name));
-  const loss = lossConventions(config);
   if (logs(SAMPLES_ITSELF) && logs(HAS_PAIRS))
     return {
       label: 'TRL online DPO',
       vocabulary: ONLINE_DPO,
       ...onlineDpoSettings(config),
-      loss,
+      loss: LOSS_CONVENTIONS,
       rolloutAdvice: "TRL's online DPO saves none.",
     };
   if (logs(SAMPLES_ITSELF))
@@ -33,7 +32,7 @@ function trainer({ series, config, recordedAs }: Evidence): Trainer {
       label: 'TRL PPO',
       vocabulary: PPO,
       ...ppoSettings(config),
-      loss,
+      loss: LOSS_CONVENTIONS,
       rolloutAdvice:
         "TRL's PPO sends a table of them to W&B. Open the folder that holds both that and the log.",
     };
@@ -42,7 +41,7 @@ function trainer({ series, config, recordedAs }: Evidence): Trainer {
       label: 'TRL DPO',
       vocabulary: DPO,
       ...dpoSettings(config),
-      loss,
+      loss: LOSS_CONVENTIONS,
       rolloutAdvice: "TRL's DPO saves none.",
     };
   return {
@@ -50,7 +49,7 @@ function trainer({ series, config, recordedAs }: Evidence): Trainer {
     assumedVersion: isWholeConfig(config) ? undefined : NEWEST,
     vocabulary: GRPO,
     ...grpoSettings(config),
-    loss,
+    loss: LOSS_CONVENTIONS,
     rolloutAdvice:
       "TRL's GRPO saves them with log_completions=True. Open the folder that holds both them and the log.",
   };

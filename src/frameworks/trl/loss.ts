@@ -1,11 +1,10 @@
 // How TRL's GRPO trainer computes and logs its loss.
-import { asNumber } from '../../platform/json';
-import type { Settings } from '../../platform/settings';
-import { sum } from '../../rl/statistics';
+import { max } from 'd3-array';
+import { mean } from '../../rl/statistics';
 import { valueAt, type Series } from '../../run/metrics';
 import type { Run } from '../../run/run';
 import { lastStepOf, type Step } from '../../run/step';
-import type { LossConventions } from '../framework';
+import type { LossConventions, RowSize } from '../framework';
 import { UNBOUNDED_K3 } from '../loss';
 
 /**
@@ -35,28 +34,27 @@ function loggedForBatch({ info, metrics }: Run, series: Series, step: Step): num
   return updates > 0 ? total / updates : undefined;
 }
 
-export function lossConventions(config: Settings): LossConventions {
-  // Above 1, an update takes several sampled batches, and a step holds only one of them.
-  const batchesPerUpdate =
-    (asNumber(config.gradient_accumulation_steps) ?? 1) /
-    (asNumber(config.steps_per_generation) ?? Infinity);
-  return {
-    denominator(mode, { update, step, lengthCap }) {
-      const rows = batchesPerUpdate > 1 ? step.length * batchesPerUpdate : update.length;
-      // `dapo` takes the whole sampled batch's tokens, scaled to the share that one update trains on.
-      if (mode === 'token-mean')
-        return (sum(step.map(({ counted }) => counted)) * rows) / step.length;
-      if (mode !== 'seq-mean-token-sum-norm') return rows;
-      return rows * (lengthCap ?? step.reduce((most, { length }) => Math.max(most, length), 0));
-    },
-    tokenKl: UNBOUNDED_K3,
-    stdEpsilon: 1e-4,
-    // transformers 4 logs the loss to four decimals.
-    loggedLossTolerance: 6e-5,
-    loggedAcrossSteps: {
-      valueFor: loggedForBatch,
-      whyNone:
-        "TRL's log has no line for just this batch's updates, so they are not compared with it. logging_steps=1 gives one.",
-    },
-  };
-}
+/** A step holds every batch that its updates took. The recorder puts a later batch's number before its groups' names. */
+const sampledBatchOf = (row: RowSize | undefined): string | undefined =>
+  row?.group.match(/^\d+-/)?.[0];
+
+export const LOSS_CONVENTIONS: LossConventions = {
+  denominator(mode, { microBatch, update, step, lengthCap }) {
+    if (mode === 'token-mean') {
+      // `dapo` takes the whole sampled batch's tokens, scaled to the size of an update.
+      const batch = step.filter((row) => sampledBatchOf(row) === sampledBatchOf(microBatch.at(0)));
+      return mean(batch.map(({ counted }) => counted)) * update.length;
+    }
+    if (mode !== 'seq-mean-token-sum-norm') return update.length;
+    return update.length * (lengthCap ?? max(step, ({ length }) => length) ?? 0);
+  },
+  tokenKl: UNBOUNDED_K3,
+  stdEpsilon: 1e-4,
+  // transformers 4 logs the loss to four decimals.
+  loggedLossTolerance: 6e-5,
+  loggedAcrossSteps: {
+    valueFor: loggedForBatch,
+    whyNone:
+      "TRL's log has no line for just this batch's updates, so they are not compared with it. logging_steps=1 gives one.",
+  },
+};

@@ -67,6 +67,10 @@ const LOSS_TYPES: Readonly<Partial<Record<string, string>>> = {
   'seq-mean-token-mean': 'grpo',
   'seq-mean-token-sum-norm': 'dr_grpo',
 };
+const POLICY_LOSSES: Readonly<Record<string, Assignments>> = {
+  cispo: [['loss_type', 'cispo']],
+  gspo: [['importance_sampling_level', 'sequence']],
+};
 const CORRECTION = 'vllm_importance_sampling_correction';
 const CORRECTION_MODE = 'vllm_importance_sampling_mode';
 
@@ -137,6 +141,8 @@ export function grpoSettings(config: Settings): TrainerSettings {
     const valueOf = (other: SettingName): unknown => wanted[other] ?? setting(other)?.value;
     const isCispo = valueOf('policy_loss') === 'cispo';
     switch (name) {
+      case 'policy_loss':
+        return POLICY_LOSSES[String(value)];
       case 'clip_ratio_high':
         return assignKey(
           setting(name),

@@ -1,4 +1,4 @@
-// verl. Its keys are checked against 0.9.1, and were read from the source of 0.4 to 0.8.
+// verl. Its keys are tested against 0.9.1 and 0.6.0, and were read from the source of the others since 0.4.
 import { asNumber } from '../../platform/json';
 import { settingAt } from '../../platform/settings';
 import type { Framework } from '../framework';

@@ -30,6 +30,8 @@ export interface Release {
   readonly isKnown: boolean;
   /** Whether the V1 trainer runs, which is the default from 0.9. */
   readonly isV1: boolean;
+  /** In older releases, only the DAPO recipe has dynamic sampling. */
+  readonly filtersGroups: boolean;
   readonly rewardFunction: string;
   readonly rewardManager: string;
   /** Its keys are in no default config. */
@@ -57,6 +59,7 @@ export function releaseOf({ config, series }: Evidence): Release {
   return {
     isKnown,
     isV1: !isRecipe && (isKnown ? settingAt(config, 'trainer.use_v1') === true : true),
+    filtersGroups: !isKnown || has('algorithm.filter_groups'),
     rewardFunction: isOld ? 'custom_reward_function' : 'reward.custom_reward_function',
     rewardManager: isOld ? 'reward_model.reward_manager' : 'reward.reward_manager.name',
     rewardKwargs: isOld ? 'reward_model.reward_kwargs' : 'reward.reward_kwargs',
@@ -113,9 +116,11 @@ function keysIn(config: Settings, release: Release): SettingKeys {
     entropy_coeff: `${ACTOR}.entropy_coeff`,
     norm_adv_by_std_in_grpo: 'algorithm.norm_adv_by_std_in_grpo',
     ...(release.correction && CORRECTION_KEYS[release.correction]),
-    filter_groups: 'algorithm.filter_groups.enable',
-    // The V1 trainer ignores it.
-    max_num_gen_batches: release.isV1 ? undefined : 'algorithm.filter_groups.max_num_gen_batches',
+    ...(release.filtersGroups && {
+      filter_groups: 'algorithm.filter_groups.enable',
+      // The V1 trainer ignores it.
+      max_num_gen_batches: release.isV1 ? undefined : 'algorithm.filter_groups.max_num_gen_batches',
+    }),
     reward_function: `${release.rewardFunction}.path`,
     reward_function_section: release.rewardFunction,
     overlong_enable: `${bufferOf(release)}.enable`,

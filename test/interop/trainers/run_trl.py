@@ -3,11 +3,13 @@
 Usage: run_trl.py OUT CASE…  Each case goes to OUT/CASE, with TRL's own log in OUT/CASE.json.
 """
 
+import copy
 import functools
 import json
 import os
 import sys
 import warnings
+from collections import defaultdict
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -179,6 +181,13 @@ def failing(out):
     return trainer
 
 
+def far_from_reference(out):
+    """With one update for each batch, so the loss sees the log-probs that are recorded."""
+    trainer = grpo(out, beta=0.1, num_iterations=1, gradient_accumulation_steps=4, max_steps=1)
+    trainer.ref_model.lm_head.weight.data *= 40
+    return trainer
+
+
 def of_a_later_version(out):
     trainer = grpo(out, max_steps=4)
     trl.__version__ = "7.1.0"
@@ -191,6 +200,7 @@ CASES = {
     "tools": with_tools,
     "dpo": lambda out: dpo(out, **EVALUATED),
     "kl": lambda out: grpo(out, loss_type="grpo", beta=0.1, delta=1.5),
+    "far-from-reference": far_from_reference,
     "bnpo": lambda out: grpo(out, loss_type="bnpo", mask_truncated_completions=True, max_steps=4),
     "dr-grpo": lambda out: grpo(out, loss_type="dr_grpo", scale_rewards="none", max_steps=4),
     "gspo": lambda out: grpo(
@@ -217,6 +227,12 @@ CASES = {
     "misaligned": lambda out: grpo(
         out, num_iterations=1, gradient_accumulation_steps=3, max_steps=4
     ),
+    "two-batches": lambda out: grpo(
+        out, loss_type="grpo", num_iterations=1, gradient_accumulation_steps=8, max_steps=1
+    ),
+    "cut-short": lambda out: grpo(
+        out, loss_type="grpo", num_iterations=1, gradient_accumulation_steps=3, max_steps=2
+    ),
     "sparse-log": lambda out: grpo(out, logging_steps=3, max_steps=6),
     "sapo": lambda out: grpo(out, loss_type="sapo", max_steps=4),
     "own-loss": lambda out: grpo(out, OwnLoss, max_steps=4),
@@ -236,6 +252,9 @@ CASES = {
 }
 
 
+IN_EVERY_MODE = ("tools", "kl", "bnpo", "dr-grpo", "two-batches", "cut-short", "far-from-reference")
+
+
 def keep_gradients(trainer, gradients):
     """Each pass's gradient in its tokens' log-probs."""
     original = trainer._get_per_token_logps_and_entropies
@@ -249,15 +268,43 @@ def keep_gradients(trainer, gradients):
     trainer._get_per_token_logps_and_entropies = watched
 
 
+def keep_other_losses(trainer, passes):
+    """Each pass's loss under each `loss_type`, and each of its tokens' KL, as TRL computes them."""
+    other = copy.copy(trainer)
+    other._metrics = defaultdict(lambda: defaultdict(list))
+    original = trainer._compute_loss
+
+    def on_return(frame, event, _):
+        if event == "return" and "per_token_kl" in frame.f_locals:
+            counted = frame.f_locals["mask"].bool()
+            passes[-1]["kl"] = frame.f_locals["per_token_kl"][counted].tolist()
+
+    def watched(model, inputs):
+        if model.training:
+            passes.append({"step": trainer.state.global_step + 1})
+            other.current_gradient_accumulation_steps = trainer.current_gradient_accumulation_steps
+            for other.loss_type in ("dapo", "grpo", "dr_grpo"):
+                sys.setprofile(on_return if other.beta and other.loss_type == "dapo" else None)
+                with torch.no_grad():
+                    loss = other._compute_loss(model, inputs)
+                sys.setprofile(None)
+                passes[-1][other.loss_type] = trainer.accelerator.gather(loss).mean().item()
+        return original(model, inputs)
+
+    trainer._compute_loss = watched
+
+
 def main(out, *cases):
     warnings.simplefilter("ignore")
     disable_progress_bars()
     torch.set_num_threads(1)
     for case in cases:
         trainer = CASES[case](Path(out))
+        result = {"gradients": [], "passes": []}
+        if case in IN_EVERY_MODE:
+            keep_other_losses(trainer, result["passes"])
         if case != "unrecorded":
             rollscope.attach(trainer, Path(out) / case, groups=0.5 if case == "sampled" else 1)
-        result = {"gradients": []}
         if isinstance(trainer, GRPOTrainer) and case != "endless":
             keep_gradients(trainer, result["gradients"])
         try:

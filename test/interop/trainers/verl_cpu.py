@@ -4,6 +4,8 @@ The platform lets its real FSDP engine train on the CPU over gloo. The rest stan
 """
 
 import contextlib
+import dataclasses
+import functools
 import sys
 from types import SimpleNamespace
 
@@ -67,5 +69,24 @@ _init_process_group = torch.distributed.init_process_group
 torch.distributed.init_process_group = lambda backend, **rest: _init_process_group("gloo", **rest)
 
 from verl.workers.rollout.base import _ROLLOUT_REGISTRY  # noqa: E402
+from verl.workers.utils import losses  # noqa: E402
 
 _ROLLOUT_REGISTRY["vllm", "async"] = "verl_cpu.Idle"
+
+MODES = ("token-mean", "seq-mean-token-sum", "seq-mean-token-mean", "seq-mean-token-sum-norm")
+_ppo_loss = losses.ppo_loss
+
+
+@functools.wraps(_ppo_loss)
+def _logging_every_mode(config, model_output, data, dp_group=None):
+    """Also logs the loss that verl gives for the same tensors under each aggregation mode."""
+    loss, metrics = _ppo_loss(config, model_output, data, dp_group)
+    with torch.no_grad():
+        for mode in MODES:
+            other = dataclasses.replace(config, loss_agg_mode=mode)
+            _, logged = _ppo_loss(other, model_output, data, dp_group)
+            metrics[f"actor/pg_loss/{mode}"] = logged["actor/pg_loss"]
+    return loss, metrics
+
+
+losses.ppo_loss = _logging_every_mode
