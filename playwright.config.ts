@@ -33,6 +33,7 @@ export default defineConfig<{ allExtensions: boolean }>({
     },
   },
   projects: [
+    { name: 'views', testDir: 'test/views', testMatch: '*.spec.ts' },
     { name: 'e2e', testMatch: '*.spec.ts' },
     { name: 'interop', testDir: 'test/interop', testMatch: '*.spec.ts' },
     {
@@ -44,6 +45,7 @@ export default defineConfig<{ allExtensions: boolean }>({
     },
     {
       name: 'screenshots',
+      testDir: 'test',
       testMatch: 'screenshots*.ts',
       timeout: 900_000,
       use: { allExtensions: true },

@@ -47,6 +47,8 @@ const WEBVIEW: BuildOptions = {
     'webview/panel': 'webview/panel/main.tsx',
     'webview/compare': 'webview/compare/main.tsx',
     'webview/dashboard': 'webview/dashboard/main.tsx',
+    'webview/run-list': 'webview/run-list/main.tsx',
+    'webview/browser': 'webview/browser/main.tsx',
   },
   platform: 'browser',
   target: 'chrome120',

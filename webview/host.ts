@@ -10,6 +10,8 @@ import type {
 import { fromWire, toWire } from '../src/shared/wire';
 
 export const vscode = acquireVsCodeApi();
+/** False under `rollscope view`, which is read-only and has no files to open. */
+export const inEditor = document.body.dataset.host === 'editor';
 
 const waiting = new Map<number, (reply: Reply) => void>();
 const listeners: ((event: HostEvent) => void)[] = [];

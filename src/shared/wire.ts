@@ -52,3 +52,40 @@ export function fromWire(message: unknown): unknown {
     return tagged && typeof value[TAG] === 'string' ? Number(value[TAG]) : value;
   });
 }
+
+const ARRAY_TAG = '$typedArray';
+const ARRAY_TYPES: readonly ArrayType[] = [
+  Float64Array,
+  Float32Array,
+  Int32Array,
+  Uint32Array,
+  Int16Array,
+  Uint16Array,
+  Int8Array,
+  Uint8Array,
+];
+const NEWLINE = 10;
+
+/** A message that has been through `toWire`, as an HTTP body: a line of JSON, then the buffer that its arrays share. */
+export function toBody(wired: unknown): Blob {
+  let shared = new ArrayBuffer(0);
+  const json = JSON.stringify(wired, (_, value: unknown) => {
+    if (!ArrayBuffer.isView(value)) return value;
+    shared = value.buffer as ArrayBuffer;
+    const type = ARRAY_TYPES.findIndex((candidate) => value instanceof candidate);
+    return { [ARRAY_TAG]: [type, value.byteOffset, (value as NumberArray).length] };
+  });
+  return new Blob([json, '\n', shared]);
+}
+
+/** Gives what `toBody` was given. */
+export function fromBody(body: ArrayBuffer): unknown {
+  const jsonEnd = new Uint8Array(body).indexOf(NEWLINE);
+  const shared = body.slice(jsonEnd + 1);
+  return mapLeaves(JSON.parse(new TextDecoder().decode(body.slice(0, jsonEnd))), (value) => {
+    const tagged = typeof value === 'object' && value !== null && ARRAY_TAG in value;
+    if (!tagged || !Array.isArray(value[ARRAY_TAG])) return value;
+    const [type, offset, length] = value[ARRAY_TAG] as number[];
+    return new ARRAY_TYPES[type](shared, offset, length);
+  });
+}

@@ -6,8 +6,9 @@ import { sweepIsGoing, sweepRuns } from '../../src/store/sweep';
 import { loggedRecords, put } from '../support/files';
 import { mean } from '../support/recompute';
 import { readStepFile } from '../support/step-file';
-import { choose, goToStep, openTab, shownStep, test, trainInto } from './editor';
-import { expectFigure, numberIn, signed } from './figures';
+import { choose, goToStep, openTab, shownStep } from '../support/panel';
+import { test, trainInto } from './editor';
+import { expectFigure, numberIn, signed } from '../support/figures';
 
 test("RLHF from the palette shows each token's reward, value and advantage, and true accuracy beside the learned reward", async ({
   editor,

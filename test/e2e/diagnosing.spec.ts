@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { put, ROOT } from '../support/files';
 import { recompute, sum } from '../support/recompute';
 import { readStepFile } from '../support/step-file';
-import { goToStep, openTab, test, trainInto } from './editor';
-import { expectFigure } from './figures';
+import { goToStep, openTab } from '../support/panel';
+import { test, trainInto } from './editor';
+import { expectFigure } from '../support/figures';
 
 const searchBox = (panel) => panel.locator('vscode-text-field input');
 

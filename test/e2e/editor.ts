@@ -22,6 +22,7 @@ import { launchFolder } from '../../src/store/launch-record';
 import { stopRun } from '../../src/store/stop';
 import { CLI, put, readJson, ROOT, temporaryFolder } from '../support/files';
 import { startHub } from '../support/hub';
+import { watchForFaults } from '../support/panel';
 
 const SETTINGS = {
   'workbench.startupEditor': 'none',
@@ -253,18 +254,7 @@ export const test = base.extend({
       },
     });
 
-    const faults = [];
-    page.on(
-      'pageerror',
-      (error) => /dist\/webview\//.test(error.stack) && faults.push(error.stack),
-    );
-    page.on(
-      'console',
-      (message) =>
-        /violates.*default-src 'none'|nonce-[0-9a-f]{32}/.test(message.text()) &&
-        faults.push(message.text()),
-    );
-
+    const faults = watchForFaults(page);
     const editor = new Editor(page, home, url);
     await use(editor);
 
@@ -279,26 +269,6 @@ export const test = base.extend({
     expect(faults, 'errors in the webviews').toEqual([]);
   },
 });
-
-export async function choose(panel, label, option) {
-  const dropdown = panel.locator(`vscode-dropdown[aria-label="${label}"]`);
-  await dropdown.click();
-  await dropdown.locator('vscode-option', { hasText: option }).click();
-}
-
-export const openTab = (panel, name) => panel.getByRole('tab', { name }).click();
-
-export const shownStep = async (panel) =>
-  Number((await panel.getByTestId('step').innerText()).match(/\d+/)[0]);
-
-export async function goToStep(panel, step) {
-  await panel.getByRole('slider', { name: 'Step' }).fill(String(step));
-  await expect(panel.getByTestId('step')).toHaveText(`step ${step}`);
-  // The last step's rollouts stay in view until the next arrive.
-  await expect(panel.locator(`.groups[data-split=train]:not([data-step="${step}"])`)).toHaveCount(
-    0,
-  );
-}
 
 /** Writes a config whose run never ends, and spends most of each step asleep, so that the editor has the cores. */
 export function putIdleConfig({ workspace }, name) {

@@ -3,7 +3,8 @@ import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { put } from '../support/files';
 import { jsonLines, range } from '../support/logs';
-import { Editor, openTab, putIdleConfig, shownStep, test } from './editor';
+import { openTab, shownStep } from '../support/panel';
+import { Editor, putIdleConfig, test } from './editor';
 import { view } from './shoot';
 
 test('two windows follow one run, either can stop it, and both see it renamed', async ({

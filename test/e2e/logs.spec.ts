@@ -5,7 +5,8 @@ import { appendFileSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { put, readJson } from '../support/files';
 import { fixture, FIXTURES, verlConfig, verlLines, verlValues } from '../support/logs';
-import { goToStep, openTab, test } from './editor';
+import { goToStep, openTab } from '../support/panel';
+import { test } from './editor';
 
 const rewardAt = (step, variant) =>
   String(Number(verlValues(step, variant)['critic/score/mean'].toPrecision(3)));

@@ -2,7 +2,8 @@ import { expect } from '@playwright/test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { nativeFolder } from '../../src/train/engine/native-cache';
-import { shownStep, test } from './editor';
+import { shownStep } from '../support/panel';
+import { test } from './editor';
 
 // The editor has a home of its own, where nothing is set up. It borrows the download from `npm test`.
 const libtensorflow = join(nativeFolder(), 'libtensorflow');

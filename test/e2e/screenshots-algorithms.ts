@@ -2,7 +2,8 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../support/files';
-import { openTab, test, trainInto } from './editor';
+import { openTab } from '../support/panel';
+import { test, trainInto } from './editor';
 import { shoot, show, view } from './shoot';
 
 const EXAMPLES = join(ROOT, 'examples');

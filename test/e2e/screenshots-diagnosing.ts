@@ -3,7 +3,8 @@ import { expect } from '@playwright/test';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { put, ROOT } from '../support/files';
-import { openTab, test, trainInto } from './editor';
+import { openTab } from '../support/panel';
+import { test, trainInto } from './editor';
 import { shoot } from './shoot';
 
 test('the hackable reward', async ({ editor, page }) => {

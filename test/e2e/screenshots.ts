@@ -5,7 +5,8 @@ import { expect } from '@playwright/test';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../support/files';
-import { choose, goToStep, openTab, test } from './editor';
+import { choose, goToStep, openTab } from '../support/panel';
+import { test } from './editor';
 import { view } from './shoot';
 
 const doc = (name) => ({ path: join(ROOT, 'docs', 'images', `${name}.png`) });

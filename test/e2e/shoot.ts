@@ -1,7 +1,7 @@
 // Pictures of a panel, into test-results/views.
 import { join } from 'node:path';
 import { ROOT } from '../support/files';
-import { openTab } from './editor';
+import { openTab } from '../support/panel';
 
 export const view = (name) => ({ path: join(ROOT, 'test-results', 'views', `${name}.png`) });
 

@@ -5,8 +5,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loggedRecords, put, readJson, trainerPid, until } from '../support/files';
 import { readStepFile, tokenLosses } from '../support/step-file';
-import { goToStep, openTab, putIdleConfig, shownStep, test } from './editor';
-import { expectFigure, numberIn, signed } from './figures';
+import { goToStep, openTab, shownStep } from '../support/panel';
+import { putIdleConfig, test } from './editor';
+import { expectFigure, numberIn, signed } from '../support/figures';
 
 /** Long enough that it ends only when the test ends it. */
 const ENDLESS = '{\n  "trainer": { "total_training_steps": 100000, "save_freq": 2 }\n}\n';

@@ -4,7 +4,8 @@ import { expect } from '@playwright/test';
 import { rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { rolloutOf, startAttempt, stepOf } from '../support/runs';
-import { choose, goToStep, openTab, shownStep, test } from './editor';
+import { choose, goToStep, openTab, shownStep } from '../support/panel';
+import { test } from './editor';
 
 test('the example run leads from a curve to a step to a token, by mouse and by keyboard', async ({
   editor,

@@ -63,3 +63,15 @@ export const verlConfig = (name, lr = '1e-06') =>
 export const SAMPLES = resolve(
   process.env.ROLLSCOPE_SAMPLE_LOGS || join(ROOT, '..', 'shared', 'logs'),
 );
+
+/** A log in which most responses reach the length limit. */
+export const truncatingVerlLog = () =>
+  range(1, 30)
+    .map((step) =>
+      verlLine(step, {
+        'critic/score/mean': 0.1,
+        'actor/pg_loss': 0.01,
+        'response_length/clip_ratio': 0.6 + step / 100,
+      }),
+    )
+    .join('');

@@ -11,7 +11,7 @@ import { Loading, Notice } from '../components/states';
 import { Status } from '../components/status';
 import { Link, Tabs } from '../controls/plain';
 import { Button, Checkbox } from '../controls/toolkit';
-import { act, request } from '../host';
+import { act, inEditor, request } from '../host';
 import { keep } from '../kept';
 import { entries } from '../run-state';
 import { ComparedConfig } from './compared-config';
@@ -80,8 +80,10 @@ function Title(): VNode {
       <span class="grow muted" data-testid="sweep">
         {description}
       </span>
-      {going && <Button icon="debug-stop" label="Stop" onClick={() => act('stopSweep')} />}
-      {!going && !finished && (
+      {inEditor && going && (
+        <Button icon="debug-stop" label="Stop" onClick={() => act('stopSweep')} />
+      )}
+      {inEditor && !going && !finished && (
         <Button icon="debug-continue" label="Resume" onClick={() => act('resumeSweep')} />
       )}
     </div>

@@ -4,7 +4,7 @@ import { formatEngine } from '../../src/shared/format';
 import { Empty, Pending } from '../components/states';
 import { Link } from '../controls/plain';
 import { SearchField } from '../controls/toolkit';
-import { act, request } from '../host';
+import { act, inEditor, request } from '../host';
 import { keep } from '../kept';
 import { matchesWords } from '../series';
 import { useQuery } from '../use-query';
@@ -16,7 +16,7 @@ function Facts({ run }: { readonly run: RunSummary }): VNode {
   const engine = run.engine && (
     <>
       {formatEngine(run.engine)}{' '}
-      {run.engineNote && (
+      {inEditor && run.engineNote && (
         <Link
           title={run.engineNote}
           onClick={() => {
@@ -42,13 +42,11 @@ function Facts({ run }: { readonly run: RunSummary }): VNode {
       </div>
     )),
     'Config file': run.configPath ? (
-      <Link
-        onClick={() => {
-          reveal();
-        }}
-      >
-        {run.configPath}
-      </Link>
+      inEditor ? (
+        <Link onClick={() => reveal()}>{run.configPath}</Link>
+      ) : (
+        run.configPath
+      )
     ) : (
       run.origin === 'own' && 'None: it was started from a preset.'
     ),
@@ -127,7 +125,7 @@ export function ConfigTab({ run }: Pick<RunProps, 'run'>): VNode {
           {rows
             .filter((row) => sectionOf(row) === section)
             .map((row) => (
-              <Setting key={row.key} row={row} linked={run.configPath !== undefined} />
+              <Setting key={row.key} row={row} linked={inEditor && run.configPath !== undefined} />
             ))}
         </section>
       ))}

@@ -5,9 +5,45 @@ import { formatEngine } from '../../src/shared/format';
 import { Notice } from '../components/states';
 import { Status } from '../components/status';
 import { Button, IconButton } from '../controls/toolkit';
-import { act } from '../host';
+import { act, inEditor } from '../host';
 
 const SHORT_BADGE = 12;
+
+function Actions({ run }: { readonly run: RunSummary }): VNode {
+  return (
+    <>
+      <IconButton icon="diff-multiple" label="Compare Runs" onClick={() => act('compareRuns')} />
+      <IconButton icon="export" label="Export Run" onClick={() => act('exportRun')} />
+      {run.logPath && (
+        <IconButton
+          icon="output"
+          label="Show Run Log"
+          onClick={() => {
+            act('showRunLog');
+          }}
+        />
+      )}
+      {run.stoppable && (
+        <Button
+          icon="debug-stop"
+          label={run.stopping ? 'End Now…' : 'Stop'}
+          onClick={() => {
+            act('stopRun');
+          }}
+        />
+      )}
+      {run.resumable && (
+        <Button
+          icon="debug-continue"
+          label="Resume"
+          onClick={() => {
+            act('resumeRun');
+          }}
+        />
+      )}
+    </>
+  );
+}
 
 export function Header({ run }: { readonly run: RunSummary }): VNode {
   const kind = runKind(run);
@@ -25,35 +61,7 @@ export function Header({ run }: { readonly run: RunSummary }): VNode {
         <span class="muted grow ellipsis" title={run.engineNote ?? 'The engine that trained it'}>
           {run.engine && formatEngine(run.engine)}
         </span>
-        <IconButton icon="diff-multiple" label="Compare Runs" onClick={() => act('compareRuns')} />
-        <IconButton icon="export" label="Export Run" onClick={() => act('exportRun')} />
-        {run.logPath && (
-          <IconButton
-            icon="output"
-            label="Show Run Log"
-            onClick={() => {
-              act('showRunLog');
-            }}
-          />
-        )}
-        {run.stoppable && (
-          <Button
-            icon="debug-stop"
-            label={run.stopping ? 'End Now…' : 'Stop'}
-            onClick={() => {
-              act('stopRun');
-            }}
-          />
-        )}
-        {run.resumable && (
-          <Button
-            icon="debug-continue"
-            label="Resume"
-            onClick={() => {
-              act('resumeRun');
-            }}
-          />
-        )}
+        {inEditor && <Actions run={run} />}
       </div>
       {run.status === 'failed' && (
         <Notice error>{run.error ?? 'The trainer failed. Its log may say why.'}</Notice>
@@ -61,7 +69,7 @@ export function Header({ run }: { readonly run: RunSummary }): VNode {
       {run.status === 'interrupted' && (
         <Notice>
           The trainer is gone, and did not say why. Every finished step is here.
-          {run.resumable && ' Resume goes on from the last checkpoint.'}
+          {inEditor && run.resumable && ' Resume goes on from the last checkpoint.'}
         </Notice>
       )}
       <div class="notices">

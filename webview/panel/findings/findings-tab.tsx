@@ -6,7 +6,7 @@ import { StepChart } from '../../charts/step-chart';
 import { Icon } from '../../components/icon';
 import { SeverityIcon } from '../../components/severity';
 import { Chip, Link } from '../../controls/plain';
-import { act, request } from '../../host';
+import { act, inEditor, request } from '../../host';
 import { phraseRanges } from '../../search/state';
 import { stepRange } from '../../series';
 import { theme } from '../../theme';
@@ -111,7 +111,7 @@ function Remedy({ run, finding: { remedy } }: FindingProps): VNode | null {
         </Link>
       )}
       {versionNote && <span class="muted">{versionNote}</span>}
-      {key && run.origin !== 'own' && (
+      {inEditor && key && run.origin !== 'own' && (
         <Link onClick={() => act('linkLaunchScript')}>
           {linked.value ? 'Link another script' : 'Link the launch script'}
         </Link>

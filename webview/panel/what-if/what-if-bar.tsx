@@ -5,7 +5,7 @@ import { formatNumber, formatShare, formatSteps } from '../../../src/shared/form
 import { Icon } from '../../components/icon';
 import { Notice } from '../../components/states';
 import { Chip, Link } from '../../controls/plain';
-import { request } from '../../host';
+import { inEditor, request } from '../../host';
 import { cursor } from '../../run-state';
 import { useQuery } from '../../use-query';
 import { batchVersion, trainedAt } from '../batches';
@@ -76,7 +76,7 @@ function Figures({ result: { rows, flipped } }: { readonly result: WhatIf }): VN
 
 function Apply({ run, result }: Pick<RunProps, 'run'> & { readonly result: WhatIf }): VNode {
   const [copied, setCopied] = useState<number>();
-  const hasConfig = run.configPath !== undefined && !run.sweep;
+  const hasConfig = inEditor && run.configPath !== undefined && !run.sweep;
   const copy = (place: number): void => {
     const { text } = result.arguments[place];
     if (text !== '') void request('copy', { text });

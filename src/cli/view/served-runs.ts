@@ -1,0 +1,77 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunEntry } from '../../protocol';
+import type { RunService } from '../../service/service';
+import { isRunFolder } from '../../store/reader';
+
+/** A browser lets a hidden tab ask only once a minute. A run stays open for longer than that. */
+const KEEP_OPEN_MS = 150_000;
+const SEARCH_POLL_MS = 20;
+
+/** The runs that `view` was given, and those in the folders that it was given. They are read only when a page asks. */
+export class ServedRuns {
+  private entries = new Map<string, RunEntry>();
+  /** A run that has been deleted stays here, so that its page can say so. */
+  private readonly everListed = new Set<string>();
+  private readonly lastAskedAt = new Map<string, number>();
+  private polling: Promise<{ searching: boolean }> | undefined;
+
+  private constructor(
+    private readonly service: RunService,
+    private readonly runs: readonly string[],
+    private readonly folders: readonly string[],
+  ) {}
+
+  /** Resolves once the folders have been searched. Throws for a path that is neither a folder nor a run. */
+  static async open(service: RunService, paths: readonly string[]): Promise<ServedRuns> {
+    const runs: string[] = [];
+    const folders: string[] = [];
+    for (const path of paths) {
+      const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+      if (isFolder && !isRunFolder(path)) folders.push(resolve(path));
+      else runs.push(...(await service.locate(path)));
+    }
+    const served = new ServedRuns(service, runs, folders);
+    while ((await served.refresh()).searching) await sleep(SEARCH_POLL_MS);
+    return served;
+  }
+
+  includes(path: string): boolean {
+    return this.everListed.has(path);
+  }
+
+  /** Every run, as it is now. */
+  async list(): Promise<RunEntry[]> {
+    await this.refresh();
+    return [...this.entries.values()];
+  }
+
+  /** These runs, as they are now. They are kept open and followed for a while. */
+  async follow(paths: readonly string[]): Promise<RunEntry[]> {
+    // A poll that is under way may not cover these runs.
+    await this.polling;
+    for (const path of paths) this.lastAskedAt.set(path, performance.now());
+    await this.refresh();
+    return paths.flatMap((path) => this.entries.get(path) ?? []);
+  }
+
+  /** Pages that ask at the same time share one poll. */
+  private refresh(): Promise<{ searching: boolean }> {
+    this.polling ??= this.poll().finally(() => (this.polling = undefined));
+    return this.polling;
+  }
+
+  private async poll(): Promise<{ searching: boolean }> {
+    for (const [path, askedAt] of this.lastAskedAt)
+      if (performance.now() - askedAt > KEEP_OPEN_MS) this.lastAskedAt.delete(path);
+    const result = await this.service.poll({
+      folders: [],
+      paths: [...this.runs, ...this.lastAskedAt.keys()],
+      roots: this.folders,
+    });
+    this.entries = new Map(result.entries.map((entry) => [entry.path, entry]));
+    for (const path of this.entries.keys()) this.everListed.add(path);
+    return result;
+  }
+}
