@@ -36,6 +36,7 @@ export default defineConfig<{ allExtensions: boolean }>({
     { name: 'views', testDir: 'test/views', testMatch: '*.spec.ts' },
     { name: 'e2e', testMatch: '*.spec.ts' },
     { name: 'interop', testDir: 'test/interop', testMatch: '*.spec.ts' },
+    { name: 'soak', testDir: 'test/soak', testMatch: '*.spec.ts' },
     {
       name: 'bench',
       testDir: 'test/bench/inspect',

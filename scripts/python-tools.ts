@@ -7,12 +7,14 @@ import { findProgram } from '../src/platform/programs';
 import { pythonOf } from '../src/rewards/interpreter';
 import { ROOT, succeeds } from './script';
 
-const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0'];
+const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0', 'pytest>=8,<10', 'numpy>=1.23', 'safetensors>=0.4'];
 const REQUIREMENTS = join(ROOT, 'test', 'interop', 'requirements.txt');
 /** Its own list of dependencies is long, and requirements.txt has those that the tests reach. */
 const VERL = 'verl==0.9.1';
 const PIP = ['-m', 'pip', 'install', '--quiet', '--no-compile', '--disable-pip-version-check'];
 
+export const PYTEST = ['-m', 'pytest', '--quiet', '-p', 'no:cacheprovider'];
+export const TESTS_WITH_PYTORCH = 'python/tests/test_tensors.py';
 export const INTEROP_PYTHON = pythonOf(join(cacheFolder(), 'python-interop'));
 
 function environment(name: string, version: string, ...installs: string[][]): string | undefined {
@@ -28,9 +30,14 @@ function environment(name: string, version: string, ...installs: string[][]): st
   return python;
 }
 
-/** A Python that has the linter and the type checker. */
-export const pythonWithTools = (): string | undefined =>
-  environment('python-tools', TOOLS.join(), TOOLS);
+const installRecorder = (python: string): boolean =>
+  succeeds(python, [...PIP, '--no-deps', '--force-reinstall', join(ROOT, 'python')]);
+
+/** A Python that has the linter, the type checker, pytest, and the recorder as it now is. */
+export function pythonWithTools(): string | undefined {
+  const python = environment('python-checks', TOOLS.join(), TOOLS);
+  return python && installRecorder(python) ? python : undefined;
+}
 
 /** One that has PyTorch, TRL, verl, and the recorder as it now is. Throws if it cannot be made. */
 export function pythonWithTrainers(): string {
@@ -42,10 +49,7 @@ export function pythonWithTrainers(): string {
     ['--requirement', REQUIREMENTS],
     ['--no-deps', VERL],
   );
-  if (
-    !python ||
-    !succeeds(python, [...PIP, '--no-deps', '--force-reinstall', join(ROOT, 'python')])
-  )
+  if (!python || !installRecorder(python))
     throw new Error(
       'The environment for the trainers could not be made. It needs Python 3.11 or 3.12, and PyPI.',
     );

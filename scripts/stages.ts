@@ -1,88 +1,77 @@
 // A list of checks that all run, whichever fail. Under CI, a skip is a failure.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { findBrowser } from './browser';
 import { codeServerFromCondaForge, codeServerOnPath } from './code-server';
-import { inShell, ROOT, succeeds } from './script';
+import { CLI, inShell, ROOT, succeeds } from './script';
 
 export const RESULTS = join(ROOT, 'test-results');
 
-type Stage = readonly [name: string, program: string, ...args: string[]];
+export type Stage = readonly [name: string, program: string, ...args: string[]];
 
-function results(name: string): unknown {
-  const path = join(RESULTS, name);
+function readReport(path: string): unknown {
   return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
 }
+
+const selecting = (projects: readonly string[]): string[] =>
+  projects.map((name) => `--project=${name}`);
 
 export class Stages {
   private readonly failed: string[] = [];
   private readonly skipped: string[] = [];
+  private readonly vitestReport: string;
+  private readonly playwrightReport: string;
 
-  /** `suite` names the results' files. */
-  constructor(private readonly suite: string) {}
-
-  run(...[name, program, ...args]: Stage): void {
-    console.log(`\n== ${name}`);
-    if (!succeeds(program, args)) this.failed.push(name);
+  /** `suite` names the reports' files. */
+  constructor(suite: string) {
+    this.vitestReport = join(RESULTS, `${suite}-vitest.json`);
+    this.playwrightReport = join(RESULTS, `${suite}-playwright.json`);
+    for (const report of [this.vitestReport, this.playwrightReport])
+      rmSync(report, { force: true });
   }
 
-  /** Each list runs in order, beside the others. A stage prints when it ends. */
-  async sideBySide(...lists: (readonly Stage[])[]): Promise<void> {
-    const runList = async (stages: readonly Stage[]): Promise<void> => {
-      for (const [name, program, ...args] of stages) {
-        const { command, words, shell } = inShell(program, args);
-        const child = spawn(command, words, {
-          cwd: ROOT,
-          shell,
-          stdio: ['ignore', 'pipe', 'pipe'],
-        });
-        const output: Buffer[] = [];
-        for (const stream of [child.stdout, child.stderr])
-          stream.on('data', (data: Buffer) => output.push(data));
-        const [code] = (await once(child, 'close')) as [number | null];
-        process.stdout.write(`\n== ${name}\n${Buffer.concat(output).toString()}`);
-        if (code !== 0) this.failed.push(name);
-      }
-    };
-    await Promise.all(lists.map(runList));
+  /** Runs these in order, beside any other stages. Each prints its output when it ends. */
+  async inBackground(stages: readonly Stage[]): Promise<void> {
+    for (const stage of stages) await this.run(stage, 'pipe');
   }
 
-  ruff(python: string, folders: readonly string[]): Stage[] {
-    return [
-      ['Python lint', python, '-m', 'ruff', 'check', '--no-cache', ...folders],
-      ['Python format', python, '-m', 'ruff', 'format', '--check', '--no-cache', ...folders],
-    ];
-  }
-
-  vitest(name: string, project: string): void {
-    const output = `--outputFile=${join(RESULTS, `${this.suite}-vitest.json`)}`;
-    this.run(
-      name,
-      'vitest',
-      'run',
-      '--project',
-      project,
+  vitest(name: string, ...projects: string[]): Promise<void> {
+    const reporting = [
       '--reporter=default',
       '--reporter=json',
-      output,
-    );
+      `--outputFile=${this.vitestReport}`,
+    ];
+    return this.run([name, 'vitest', 'run', ...selecting(projects), ...reporting], 'inherit');
   }
 
-  /** It first tries to get what they lack. */
-  async inEditor(project: string): Promise<void> {
-    const skip = (missing: string): void => {
-      this.skip(`the tests in a real VS Code, which need ${missing}`);
-    };
-    if (!((await codeServerFromCondaForge()) ?? codeServerOnPath())) {
-      skip('code-server. Put it, or micromamba, mamba or conda, on PATH');
+  /** First tries to get a browser and code-server, where they are missing. */
+  async playwright(projects: {
+    readonly inEditor: string;
+    readonly inBrowser?: string;
+  }): Promise<void> {
+    if (!findBrowser()) succeeds('playwright', ['install', '--no-shell', 'chromium']);
+    if (!findBrowser()) {
+      this.skip(
+        'the tests in a browser. Install Chromium or Chrome, or name one in ROLLSCOPE_BROWSER',
+      );
       return;
     }
-    if (!findBrowser()) succeeds('playwright', ['install', '--no-shell', 'chromium']);
-    process.env.PLAYWRIGHT_JSON_OUTPUT_FILE = join(RESULTS, `${this.suite}-playwright.json`);
-    if (findBrowser()) this.run('tests in VS Code', 'playwright', 'test', '--project', project);
-    else skip('a browser. Install Chromium or Chrome, or name one in ROLLSCOPE_BROWSER');
+    const chosen = projects.inBrowser === undefined ? [] : [projects.inBrowser];
+    if ((await codeServerFromCondaForge()) ?? codeServerOnPath()) chosen.push(projects.inEditor);
+    else
+      this.skip(
+        'the tests in a real VS Code. Put code-server, or micromamba, mamba or conda, on PATH',
+      );
+    process.env.PLAYWRIGHT_JSON_OUTPUT_FILE = this.playwrightReport;
+    if (chosen.length > 0)
+      await this.run(['tests in a browser', 'playwright', 'test', ...selecting(chosen)], 'inherit');
+  }
+
+  setUpNativeEngine(): void {
+    if (!succeeds(process.execPath, [CLI, 'setup-native']))
+      this.skip('the tests on the native engine, which is not set up');
   }
 
   skip(what: string): void {
@@ -90,10 +79,10 @@ export class Stages {
   }
 
   finish(): void {
-    const unit = results(`${this.suite}-vitest.json`) as
+    const unit = readReport(this.vitestReport) as
       Record<'numPassedTests' | 'numFailedTests' | 'numPendingTests', number> | undefined;
     const editor = (
-      results(`${this.suite}-playwright.json`) as
+      readReport(this.playwrightReport) as
         { stats: Record<'expected' | 'unexpected' | 'skipped', number> } | undefined
     )?.stats;
     console.log('');
@@ -107,5 +96,21 @@ export class Stages {
       `${passed} passed, ${failed} failed, ${(unit?.numPendingTests ?? 0) + (editor?.skipped ?? 0)} skipped`,
     );
     if (this.failed.length > 0) process.exitCode = 1;
+  }
+
+  private async run([name, program, ...args]: Stage, output: 'inherit' | 'pipe'): Promise<void> {
+    const start = performance.now();
+    if (output === 'inherit') console.log(`\n== ${name}`);
+    const { command, words, shell } = inShell(program, args);
+    const child = spawn(command, words, { cwd: ROOT, shell, stdio: ['ignore', output, output] });
+    const printed: Buffer[] = [];
+    for (const stream of [child.stdout, child.stderr])
+      stream?.on('data', (data: Buffer) => printed.push(data));
+    const [code] = (await once(child, 'close')) as [number | null];
+    const seconds = Math.round((performance.now() - start) / 1000);
+    console.log(
+      `${Buffer.concat(printed).toString()}== ${name}: ${code === 0 ? 'passed' : 'FAILED'} in ${seconds} s`,
+    );
+    if (code !== 0) this.failed.push(name);
   }
 }

@@ -270,24 +270,6 @@ export const test = base.extend({
   },
 });
 
-/** Writes a config whose run never ends, and spends most of each step asleep, so that the editor has the cores. */
-export function putIdleConfig({ workspace }, name) {
-  put(
-    join(workspace, 'slow.js'),
-    'export default async (completions) => {\n' +
-      '  await new Promise((wake) => setTimeout(wake, 1000));\n' +
-      '  return completions.map((text) => text.length % 2);\n' +
-      '};\n',
-  );
-  put(join(workspace, name), {
-    preset: 'grpo',
-    data: { train_batch_size: 2, val_max_samples: 4 },
-    actor: { ppo_mini_batch_size: 2 },
-    custom_reward_function: { path: 'slow.js' },
-    trainer: { total_training_steps: 100_000, save_freq: 2 },
-  });
-}
-
 /** Trains with the command line, into a folder of the workspace's runs. */
 export async function trainInto({ workspace }, name, ...args) {
   const out = join(workspace, '.rollscope', 'runs', name);

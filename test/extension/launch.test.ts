@@ -2,10 +2,11 @@
 import { cpSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openRun } from '../../src/logs/open';
 import { cliJson, scratch } from '../support/cli';
-import { loggedRecords, put, readJson, ROOT, until } from '../support/files';
+import { loggedRecords, put, readJson, ROOT, trainerPid, until } from '../support/files';
+import { startHub } from '../support/hub';
 import { project, scoring, sleeping, steps } from '../support/projects';
 import { newHome, openWindow } from '../support/window';
 
@@ -115,4 +116,64 @@ test("a stop command's secret comes from the config, and is not shown", async ()
   await window.run('stopRun', window.runs()[0]);
   expect(readFileSync(join(window.folder, 'seen'), 'utf8')).toBe('hunter2\n');
   expect(window.dialogs[0].detail).toContain('API_KEY=<hidden> sh');
+});
+
+test('a killed trainer is reported, reads as interrupted, and resumes from its panel', async () => {
+  const { folder, config } = project(sleeping(200), steps(100_000, { save_freq: 2 }));
+  const window = openWindow(folder);
+  await window.run('startRun', config);
+  const [run] = window.runs();
+  await until(() => loggedRecords(run).length > 3);
+  process.kill(trainerPid(run), 'SIGKILL');
+  await window.showsRow(/interrupted/);
+  expect(await until(() => window.errors[0])).toContain('ended early: it was ended by SIGKILL');
+
+  const page = window.page();
+  page.send('act', { action: 'resumeRun' });
+  await window.showsRow(/running/);
+  expect(attemptOf(run, 2).first_step).toBeGreaterThan(2);
+  page.send('act', { action: 'stopRun' });
+  expect((await ended(run, 2)).status).toBe('stopped');
+});
+
+test("with no folder open, a preset trains in the extension's storage", async () => {
+  const window = openWindow(null);
+  window.picks = ['Stage 3'];
+  await window.run('startRun');
+  expect(attemptOf(window.runs()[0], 1).algorithm).toBe('rlhf');
+  expect([window.panels.length, window.errors]).toEqual([1, []]);
+});
+
+test('a model is downloaded only once the user agrees, and a broken download goes on', async () => {
+  const hub = await startHub();
+  onTestFinished(hub.close);
+  const { folder, config } = project(undefined, { model: 'test/sums', lora: { rank: 2 } });
+  const window = openWindow(folder);
+  vi.stubEnv('HF_ENDPOINT', hub.endpoint);
+  vi.stubEnv('HF_HUB_CACHE', scratch());
+  await window.run('startRun', config);
+  expect([window.dialogs[0].text, hub.fetched]).toEqual(['Download test/sums?', []]);
+
+  window.answers = ['Download'];
+  hub.faults = [{ cutAt: 200_000 }, { status: 400 }];
+  await sleep(PAST_A_DOUBLE_CLICK_MS);
+  await window.run('startRun', config);
+  expect([window.errors, window.runs()]).toEqual([
+    [expect.stringContaining('was interrupted at')],
+    [],
+  ]);
+
+  await sleep(PAST_A_DOUBLE_CLICK_MS);
+  await window.run('startRun', config);
+  expect((await ended(window.runs()[0])).status).toBe('finished');
+});
+
+test('Set Up Native Engine names what is missing', async () => {
+  const window = openWindow();
+  vi.stubEnv('PATH', scratch());
+  for (const name of ['CXX', 'CONDA_EXE', 'MAMBA_EXE']) vi.stubEnv(name, undefined);
+  await window.run('setUpNativeEngine');
+  expect(window.errors).toEqual([
+    expect.stringContaining('needs micromamba, mamba or conda and a C++ compiler'),
+  ]);
 });

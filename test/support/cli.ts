@@ -1,9 +1,13 @@
-// The built command line, as a real process that looks as it does under desktop VS Code.
+// The built command line. It runs in the test's process, or where that matters in a real one that
+// looks as it does under desktop VS Code.
 
 import { spawn } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { resolve, sep } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { AS_ELECTRON, CLI, temporaryFolder } from './files';
+import { AS_ELECTRON, CLI, ROOT, temporaryFolder } from './files';
+import { cliInProcess } from './in-process';
+import { sharedRun } from './shared-runs';
 
 /** A folder that is removed when the test ends. */
 export function scratch() {
@@ -25,7 +29,23 @@ export function startCli(args, { through = [], ...options } = {}) {
   return { child, ended };
 }
 
-export const cli = (args, options) => startCli(args, options).ended;
+/** These start processes and supervise them. */
+const SUPERVISING = ['sweep', 'setup-native'];
+
+const launchesCommand = (args, cwd = ROOT) =>
+  args.some((arg) => {
+    const config = resolve(cwd, arg);
+    return (
+      arg.endsWith('.jsonc') && existsSync(config) && /"command"/.test(readFileSync(config, 'utf8'))
+    );
+  });
+
+/** Any option but `cwd` is for a real process. */
+export function cli(args, { cwd, ...options } = {}) {
+  const needsProcess =
+    Object.keys(options).length > 0 || SUPERVISING.includes(args[0]) || launchesCommand(args, cwd);
+  return needsProcess ? startCli(args, { cwd, ...options }).ended : cliInProcess(args, cwd);
+}
 
 export async function cliJson(args, options) {
   const { code, stdout, stderr } = await cli([...args, '--json'], options);
@@ -60,29 +80,29 @@ const ONE_UPDATE = ['rloo', 'reinforce', 'a2c'];
 const UNGROUPED = ['reinforce', 'reinforce++', 'a2c', 'ppo', 'rlhf'];
 
 /** A few small steps of any preset. */
-export function presetArgs(preset, out, steps, settings = {}) {
+export function presetFlags(preset, steps, settings = {}) {
   const groups = UNGROUPED.includes(preset) ? 32 : 4;
   const online = {
     ...SMALL,
     train_batch_size: groups,
     ppo_mini_batch_size: ONE_UPDATE.includes(preset) ? groups : groups / 2,
   };
-  return [
-    'train',
-    '--preset',
-    preset,
-    '--out',
-    out,
-    '--steps',
-    String(steps),
-    ...sets({ ...(SMALL_BY_PRESET[preset] ?? online), ...settings }),
-  ];
+  const chosen = sets({ ...(SMALL_BY_PRESET[preset] ?? online), ...settings });
+  return ['train', '--preset', preset, '--steps', String(steps), ...chosen];
 }
 
-/** Returns the run folder. */
+export const presetArgs = (preset, out, steps, settings) => [
+  ...presetFlags(preset, steps, settings),
+  '--out',
+  out,
+];
+
+/** Returns a run folder that the test may change. Settings that name no file are trained only once. */
 export async function trained(preset, steps, settings) {
   const run = scratch();
-  await cliJson(presetArgs(preset, run, steps, settings));
+  const flags = presetFlags(preset, steps, settings);
+  if (flags.some((flag) => flag.includes(sep))) await cliJson([...flags, '--out', run]);
+  else cpSync(await sharedRun(flags, cliJson), run, { recursive: true });
   return run;
 }
 

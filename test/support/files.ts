@@ -9,6 +9,9 @@ export const CLI = join(ROOT, 'dist', 'cli.js');
 /** Node's arguments that make a process look as it does under desktop VS Code. */
 export const AS_ELECTRON = ['--require', join(__dirname, 'electron', 'marker.cjs')];
 
+/** Stands in for Electron's executable. */
+export const ELECTRON = join(__dirname, 'electron', 'electron');
+
 export const temporaryFolder = () => realpathSync(mkdtempSync(join(tmpdir(), 'rollscope-test-')));
 
 export function put(path, content) {

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { openRun } from '../../src/logs/open';
+import { rolloutDocuments } from '../../src/service/documents';
 import { cliJson, presetArgs, scratch } from './cli';
 import { loggedRecords, until } from './files';
 
@@ -26,4 +28,17 @@ export async function expectResumesExactly(run, steps, settings, preset = 'dapo'
   const weights = (folder) => readFileSync(join(checkpoint(folder, steps), 'model.safetensors'));
   expect(weights(run).equals(weights(unbroken))).toBe(true);
   return resumed;
+}
+
+/** Reads every token of every step that has a metrics line. Gives the last of those steps. */
+export async function expectStepsOpen(folder) {
+  const run = await openRun(folder);
+  const steps = run.metrics.times.step;
+  expect(steps).toEqual([...steps.keys()]);
+  for (const step of steps.slice(1)) {
+    const read = await run.readStep(step, 'train');
+    expect(read.notices).toEqual([]);
+    expect([...rolloutDocuments(read, () => true, true)].length).toBeGreaterThan(0);
+  }
+  return steps.at(-1) ?? -1;
 }

@@ -12,65 +12,46 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openRun } from '../../src/logs/open';
 import { createFolderAtomically } from '../../src/platform/atomic';
-import { randomStream } from '../../src/rl/random';
-import { rolloutDocuments } from '../../src/service/documents';
 import { cli, cliJson, scratch, startCli, trainArgs, trained } from '../support/cli';
-import { loggedRecords, put, ROOT, until } from '../support/files';
-import { ENDLESS, expectResumesExactly, reaches } from '../support/resuming';
+import { loggedRecords, put, ROOT } from '../support/files';
+import { ENDLESS, expectResumesExactly, expectStepsOpen, reaches } from '../support/resuming';
 import { rolloutOf, startAttempt, stepOf } from '../support/runs';
 
-/** Reads every token of every step that has a metrics line. Gives the last of those steps. */
-async function expectStepsOpen(folder) {
-  const run = await openRun(folder);
-  const steps = run.metrics.times.step;
-  expect(steps).toEqual([...steps.keys()]);
-  for (const step of steps.slice(1)) {
-    const read = await run.readStep(step, 'train');
-    expect(read.notices).toEqual([]);
-    expect([...rolloutDocuments(read, () => true, true)].length).toBeGreaterThan(0);
-  }
-  return steps.at(-1) ?? -1;
-}
-
-test('killed at 50 random moments, a run keeps each finished step and ends as an unbroken one', async () => {
+test('killed at each write in turn, a run keeps each finished step and ends as an unbroken one', async () => {
   const run = join(scratch(), '实验 run');
-  const random = randomStream('kills');
-  const settings = { save_freq: 2, test_freq: 3, gen_batch_size: 4, 'filter_groups.enable': false };
-  // Moments are drawn in units of this machine's own pace.
-  const pace = { start: 0, step: 0 };
-  let last = -1;
-  for (let kill = 0; kill < 50; kill++) {
-    const began = performance.now();
-    const trainer = startCli([...trainArgs(run, ENDLESS, settings), '--resume']);
-    let said = '';
-    trainer.child.stderr.on('data', (text) => (said += text));
-    if (kill % 5 === 4) {
-      await sleep(pace.start * (0.6 + 0.5 * random()));
-    } else {
-      await until(() => said !== '');
-      pace.start = performance.now() - began;
-      if (kill === 0) {
-        await reaches(run, 1);
-        pace.step = 1000 * loggedRecords(run)[1].data['timing_s/step'];
-      }
-      await sleep(2.5 * pace.step * random());
-    }
-    trainer.child.kill('SIGKILL');
-    const { code, stderr } = await trainer.ended;
-    expect(code, stderr).toBe(null);
+  const settings = { save_freq: 2, test_freq: 2, gen_batch_size: 4, 'filter_groups.enable': false };
+  const killAt = async (write) => {
+    const preload = join(ROOT, 'test', 'support', 'kill-at-write.cjs');
+    const env = { ...process.env, KILL_AT: write.source, NODE_OPTIONS: `--require "${preload}"` };
+    const { code, stderr } = await cli([...trainArgs(run, 4, settings), '--resume'], { env });
+    expect(code, `${write}: ${stderr}`).toBe(null);
+  };
 
-    last = await expectStepsOpen(run);
-    const announced = Array.from(stderr.matchAll(/^step (\d+)/gm), ([, step]) => Number(step));
-    expect(last).toBeGreaterThanOrEqual(announced.at(-1) ?? -1);
-    expect((await openRun(run)).info).toMatchObject({ status: 'interrupted' });
+  // Until it has run.json, the folder is no run.
+  for (const write of [/attempts.1$/, /vocab\.json$/, /run\.json$/]) await killAt(write);
+
+  // Each write, and the last step that was finished before it.
+  for (const [write, finished] of [
+    [/000000\.eval-sums/, -1],
+    [/metrics\.jsonl \{"step":1,/, 0],
+    [/step-000002.*model\.safetensors$/, 2],
+    [/step-000002$/, 2],
+    [/000003\.train/, 2],
+    [/attempts.\d+$/, 2],
+    [/step-000004$/, 4],
+  ]) {
+    await killAt(write);
+    expect(await expectStepsOpen(run), String(write)).toBe(finished);
+    expect((await openRun(run)).info.status).toBe('interrupted');
   }
-  await expectResumesExactly(run, last + 1, settings);
+  // This one has saved its last step, and has yet to say that it finished.
+  await killAt(/attempts.\d+.attempt\.json$/);
+  await expectResumesExactly(run, 5, settings);
   expect(readdirSync(join(run, 'checkpoints')).filter((name) => name.endsWith('.tmp'))).toEqual([]);
-}, 600_000);
+});
 
 test('what a killed writer with the same process id left is not in the way', () => {
   const folder = scratch();

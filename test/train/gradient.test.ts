@@ -9,7 +9,8 @@ import { openModel, restoreModel } from '../../src/train/model/model-folder';
 import { Parameters } from '../../src/train/model/parameters';
 import { evaluateSequences } from '../../src/train/model/passes';
 import { WeightFiles } from '../../src/train/model/weight-files';
-import { trained } from '../support/cli';
+import { presetFlags } from '../support/cli';
+import { sharedRun } from '../support/shared-runs';
 import { ROOT } from '../support/files';
 import { byKey, mean, sum } from '../support/recompute';
 import { readStepFile, tokenLosses } from '../support/step-file';
@@ -79,7 +80,10 @@ test.each([
       ),
   ],
 ])('%s follows the gradient of its loss', async (preset, settings, lossOf) => {
-  const run = await trained(preset, 2, { ...settings, save_freq: 1, grad_clip: 1e9 });
+  // In a child process, since this one has its own copy of TensorFlow.js.
+  const run = await sharedRun(
+    presetFlags(preset, 2, { ...settings, save_freq: 1, grad_clip: 1e9 }),
+  );
   const file = readStepFile(run, 2);
   const folders = [1, 2].map((step) => join(run, 'checkpoints', `step-00000${step}`));
   const stored = openModel(folders[0]);

@@ -71,7 +71,7 @@ test('a folder that holds a run is not written over, and a live run cannot be re
 
 test('of two trainers that start on one folder at once, one trains', async () => {
   const run = scratch();
-  const outcomes = await Promise.all([cli(trainArgs(run, 2)), cli(trainArgs(run, 2))]);
+  const outcomes = await Promise.all([0, 1].map(() => startCli(trainArgs(run, 2)).ended));
   expect(outcomes.map(({ code }) => code).sort()).toEqual([0, 2]);
   expect(loggedRecords(run).map(({ step }) => step)).toEqual([0, 1, 2]);
 });

@@ -174,6 +174,7 @@ def short(completions, limit, log_metric, **kwargs):
     });
     expect(logOf(run)).toContain('{scoring} 答案');
     expect(logOf(run)).toContain('{from Node}');
+    await until(() => !existsSync(`/proc/${first['reward_extra/pid']}`));
     expect(() => process.kill(first['reward_extra/pid'], 0)).toThrow('ESRCH');
     expect(existsSync(join(folder, '__pycache__'))).toBe(false);
   },

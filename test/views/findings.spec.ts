@@ -2,10 +2,10 @@
 import { expect } from '@playwright/test';
 import { join } from 'node:path';
 import { expectFigure } from '../support/figures';
-import { put, ROOT } from '../support/files';
+import { put } from '../support/files';
 import { truncatingVerlLog } from '../support/logs';
 import { goToStep, openTab, searchBox } from '../support/panel';
-import { sharedRun } from '../support/shared-runs';
+import { hackedRun } from '../support/shared-runs';
 import { readStepFile } from '../support/step-file';
 import { test } from './browser';
 
@@ -13,8 +13,7 @@ test('a reward hack leads from its finding to a token, and a runaway search can 
   page,
   show,
 }) => {
-  const config = join(ROOT, 'examples', 'faults', 'hackable-reward.rollscope.jsonc');
-  const run = await sharedRun(['train', config, '--steps', '20']);
+  const run = await hackedRun();
   await show(run);
   await openTab(page, 'Findings');
   await expect(page.locator('[data-finding="reward-hacking"]')).toContainText(
