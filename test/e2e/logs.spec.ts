@@ -13,7 +13,7 @@ test("a Parquet log opens from the explorer's menu, and is compared with a log f
   page,
 }) => {
   const outside = join(editor.home, 'cluster');
-  put(join(outside, 'slurm-1.out'), verlConfig('qwen') + verlLines(1, 5));
+  put(join(outside, 'slurm-1.out'), verlConfig('cluster') + verlLines(1, 5));
   cpSync(fixture('trl-grpo', /\.parquet$/), join(editor.workspace, 'sums.parquet'));
   await editor.open();
 
@@ -44,7 +44,7 @@ test("a Parquet log opens from the explorer's menu, and is compared with a log f
   await editor.command('View: Close All Editors');
   await editor.showSideBar();
   await editor.chooseFromMenu(
-    editor.runRows.filter({ hasText: 'qwen' }),
+    editor.runRows.filter({ hasText: 'cluster' }),
     'Remove Added Path from List',
   );
   await expect(editor.runRows).toHaveText([/sums/]);

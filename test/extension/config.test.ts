@@ -62,7 +62,7 @@ test("what-if's setting is written to the run's config, whose comments stay", as
   const window = openWindow(folder);
   await window.showsRow(/finished/);
   await window.run('openRun', run);
-  window.page().send('applyChanges', { changes: { clip_ratio_high: 0.02 }, to: 'config' });
+  window.page().send('applyChanges', { changes: { clip_ratio_high: 0.02 } });
   await until(() => window.shown);
   expect(readFileSync(config, 'utf8')).toMatch(/Kept[^]*"clip_ratio_high": 0.02/);
 });

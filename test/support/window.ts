@@ -4,11 +4,22 @@ import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { activate } from '../../src/extension/extension';
 import { fromWire, toWire } from '../../src/shared/wire';
+import { attemptNumbers } from '../../src/store/attempt';
+import { localWriterPid } from '../../src/store/heartbeat';
+import { attemptFolder } from '../../src/store/layout';
 import { stopRun } from '../../src/store/stop';
 import { isSweepFolder, stopSweep, sweepRuns } from '../../src/store/sweep';
 import { scratch } from './cli';
 import { ROOT, until } from './files';
 import { commands, current, EventEmitter, Uri, workspace } from './vscode';
+
+/** Waits for its exit, which the extension would otherwise report in the next test's window. */
+async function endTrainer(run) {
+  const pids = attemptNumbers(run).flatMap((n) => localWriterPid(attemptFolder(run, n)) ?? []);
+  await stopRun(run, 0);
+  const others = pids.filter((pid) => pid !== process.pid);
+  await until(() => others.every((pid) => !existsSync(`/proc/${pid}`)));
+}
 
 class Window {
   trusted = true;
@@ -108,7 +119,7 @@ export function openWindow(folder = scratch(), home = newHome()) {
     vi.unstubAllEnvs();
     for (const path of window.runs()) {
       if (isSweepFolder(path)) stopSweep(path);
-      for (const run of isSweepFolder(path) ? sweepRuns(path) : [path]) await stopRun(run, 0);
+      for (const run of isSweepFolder(path) ? sweepRuns(path) : [path]) await endTrainer(run);
     }
   });
   return window;

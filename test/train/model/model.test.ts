@@ -5,76 +5,23 @@ import { installationAt } from '../../../src/platform/installation';
 import { randomNormal, randomStream } from '../../../src/rl/random';
 import { softmax } from '../../../src/rl/softmax';
 import { startEngine } from '../../../src/train/engine/engine';
-import { architectureOf } from '../../../src/train/model/architecture';
 import { logitDerivatives } from '../../../src/train/model/language-head';
-import { frozenModel, fullModel, loraModel } from '../../../src/train/model/model';
+import { frozenModel } from '../../../src/train/model/model';
 import { openModel } from '../../../src/train/model/model-folder';
-import { Parameters } from '../../../src/train/model/parameters';
-import { accumulateGradient } from '../../../src/train/model/passes';
 import { sampleResponses } from '../../../src/train/model/sampler';
 import { TASKS } from '../../../src/train/tasks';
 import { untrainedModel } from '../../../src/train/warm-start';
 import { lacksNative } from '../../support/engines';
 import { ROOT } from '../../support/files';
 import { logitGradient } from '../../support/softmax-gradient';
+import { adapted, evaluate, GPT2, TEMPERATURE, whole } from '../../support/tiny-models';
 
 const installation = installationAt(ROOT);
-const TEMPERATURE = 0.8;
 
-/** The model's outputs, and the gradient of Σ a·logProb + b·entropy. */
-function evaluate(model, sequences, a = [], b = []) {
-  const gradient = new Parameters(model.parameters.shapes);
-  let outputs;
-  const derivative = (given) => {
-    outputs = given;
-    return {
-      logProb: given.logProb.map((_, t) => a[t] ?? 0),
-      entropy: given.entropy.map((_, t) => b[t] ?? 0),
-    };
-  };
-  accumulateGradient(
-    model,
-    sequences,
-    { temperature: TEMPERATURE, withEntropy: true },
-    derivative,
-    gradient,
-  );
-  const loss = [...outputs.logProb].reduce(
-    (total, p, t) => total + a[t] * p + b[t] * outputs.entropy[t],
-    0,
-  );
-  return { ...outputs, loss, gradient };
-}
-
-const GPT2 = {
-  model_type: 'gpt2',
-  vocab_size: 210,
-  n_positions: 9,
-  n_embd: 16,
-  n_layer: 2,
-  n_head: 2,
-};
 const QWEN = {
   ...{ model_type: 'qwen2', vocab_size: 210, hidden_size: 16, intermediate_size: 24 },
   ...{ num_hidden_layers: 2, num_attention_heads: 4, num_key_value_heads: 2 },
 };
-
-function drawn(config, random) {
-  const read = (name, shape) =>
-    Float32Array.from({ length: shape.reduce((a, b) => a * b) }, () =>
-      /(ln_\w|norm)\.weight/.test(name) ? 1 : 0.25 * randomNormal(random),
-    );
-  return { architecture: architectureOf(config, 'config.json'), weights: { read } };
-}
-
-const whole = (config) => (random) => fullModel(drawn(config, random), ['language']);
-const adapted = (config, targets) => (random) =>
-  loraModel(
-    frozenModel(drawn(config, random), 'language'),
-    ['language'],
-    { rank: 2, alpha: 6, targets },
-    random,
-  );
 
 const MODELS = {
   'the built-in model': (random) => untrainedModel(TASKS.sums, random),
@@ -156,33 +103,6 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
       logitGradient(softmax(logits), 1, -2, 0.1),
     ];
     expect([...ours]).toEqual(logits.map((_, k) => expect.closeTo(first[k] + second[k], 5)));
-  });
-
-  check('logits in many chunks give what each sequence gives alone', () => {
-    const random = randomStream('chunks');
-    // A chunk then holds 16 states, and the fifth is not kept for the way back.
-    const model = adapted({ ...GPT2, vocab_size: 2 ** 20, n_embd: 2, n_head: 1, n_layer: 1 }, [
-      'c_fc',
-    ])(random);
-    const sequences = Array.from({ length: 9 }, (_, i) => ({
-      prompt: [i],
-      response: [1, 2, 3, 4, 5, 6, 7, 8].map((id) => id * (i + 1)),
-    }));
-    const ones = new Array(72).fill(1);
-    const together = evaluate(model, sequences, ones);
-    const alone = sequences.map((sequence) => evaluate(model, [sequence], ones));
-    expect([...together.logProb]).toEqual(
-      alone.flatMap(({ logProb }) => Array.from(logProb, (p) => expect.closeTo(p, 3))),
-    );
-    expect(Math.hypot(...together.gradient.flat)).toBeGreaterThan(0.01);
-    expect([...together.gradient.flat]).toEqual(
-      Array.from(together.gradient.flat, (_, k) =>
-        expect.closeTo(
-          alone.reduce((total, { gradient }) => total + gradient.flat[k], 0),
-          3,
-        ),
-      ),
-    );
   });
 
   check(
