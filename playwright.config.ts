@@ -33,8 +33,8 @@ export default defineConfig<{ allExtensions: boolean }>({
     },
   },
   projects: [
-    { name: 'views', testDir: 'test/views', testMatch: '*.spec.ts' },
     { name: 'e2e', testMatch: '*.spec.ts' },
+    { name: 'views', testDir: 'test/views', testMatch: '*.spec.ts' },
     { name: 'interop', testDir: 'test/interop', testMatch: '*.spec.ts' },
     { name: 'soak', testDir: 'test/soak', testMatch: '*.spec.ts' },
     {

@@ -28,7 +28,7 @@ test("a Parquet log opens from the explorer's menu, and is compared with a log f
   await editor.pick('Choose a folder');
   await editor.enterPath(`${outside}/`);
   await (
-    await editor.webview('panel', 'qwen')
+    await editor.webview('panel', 'cluster')
   )
     .getByRole('button', { name: 'Compare Runs' })
     .click();

@@ -10,7 +10,7 @@ export const CLI = join(ROOT, 'dist', 'cli.js');
 export const AS_ELECTRON = ['--require', join(__dirname, 'electron', 'marker.cjs')];
 
 /** Stands in for Electron's executable. */
-export const ELECTRON = join(__dirname, 'electron', 'electron');
+export const ELECTRON = join(__dirname, 'electron', 'code');
 
 export const temporaryFolder = () => realpathSync(mkdtempSync(join(tmpdir(), 'rollscope-test-')));
 

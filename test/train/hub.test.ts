@@ -1,7 +1,7 @@
 // Models named by a Hugging Face id, and those that cannot be trained.
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { architectureOf } from '../../src/train/model/architecture';
 import { checkFits } from '../../src/train/model/memory';
 import { cli, cliJson, refusal, scratch, trainArgs } from '../support/cli';
@@ -16,17 +16,14 @@ const llama = (width, layers) => ({
 async function setUp(settings = {}) {
   const [hub, folder] = [await startHub(), scratch()];
   onTestFinished(hub.close);
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(HF|HUGGING_?FACE)_|_proxy$/i.test(name),
-  );
-  const env = {
-    ...Object.fromEntries(inherited),
-    HF_ENDPOINT: hub.endpoint,
-    HF_HOME: join(folder, 'cache'),
-  };
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const name of Object.keys(process.env))
+    if (/^(HF|HUGGING_?FACE)_|_proxy$/i.test(name)) vi.stubEnv(name, undefined);
+  vi.stubEnv('HF_ENDPOINT', hub.endpoint);
+  vi.stubEnv('HF_HOME', join(folder, 'cache'));
   const run = join(folder, 'run');
   const args = trainArgs(run, 1, { model: 'test/sums', ...settings });
-  return { hub, run, args, options: { env, cwd: folder } };
+  return { hub, run, args, options: { cwd: folder } };
 }
 
 const weightsFetched = ({ fetched }) => fetched.filter(({ name }) => /safetensors|bin/.test(name));
@@ -37,7 +34,7 @@ test('a model goes into the standard cache once, and its run names the commit', 
   expect(readJson(join(run, 'attempts/1/attempt.json')).config.model).toBe(`test/sums@${COMMIT}`);
   hub.close();
   const { folder } = await cliJson(['download', 'test/sums'], options);
-  expect(folder).toBe(join(options.env.HF_HOME, 'hub/models--test--sums/snapshots', COMMIT));
+  expect(folder).toBe(join(process.env.HF_HOME, 'hub/models--test--sums/snapshots', COMMIT));
   const resumed = await cliJson(['train', '--resume', '--out', run, '--steps', '2'], options);
   expect(resumed.status).toBe('finished');
 });
@@ -86,7 +83,7 @@ test.each([
 test('an unknown id, and working offline, each have their message', async () => {
   const { hub, args, options } = await setUp();
   expect(await refusal(['download', 'test/other'], options)).toContain('has no such model');
-  const offline = { ...options, env: { ...options.env, HF_HUB_OFFLINE: '1' } };
+  const offline = { ...options, env: { ...process.env, HF_HUB_OFFLINE: '1' } };
   expect(await refusal(args, offline)).toContain('HF_HUB_OFFLINE is set');
   expect(hub.fetched).toEqual([]);
 });
@@ -117,7 +114,7 @@ test('a sequence too long for the machine is refused', () => {
 test("a resume keeps its commit when the model's branch has moved", async () => {
   const { hub, args, options } = await setUp();
   await cliJson(args, options);
-  put(join(options.env.HF_HOME, 'hub/models--test--sums/refs/main'), (hub.commit = 'd'.repeat(40)));
+  put(join(process.env.HF_HOME, 'hub/models--test--sums/refs/main'), (hub.commit = 'd'.repeat(40)));
   expect((await cliJson([...args, '--resume', '--steps', '2'], options)).steps).toBe(2);
 });
 
@@ -134,7 +131,10 @@ test("weights come through a mirror's redirect, and `download` completes a parti
 
 describe('as huggingface_hub does', () => {
   const download = ['download', 'test/sums'];
-  const withVariables = (options, more) => ({ ...options, env: { ...options.env, ...more } });
+  const withVariables = (options, more) => ({
+    ...options,
+    env: { ...process.env, ...options.env, ...more },
+  });
 
   test('a busy server is asked again, and a broken connection goes on', async () => {
     const { hub, options } = await setUp();
@@ -161,14 +161,14 @@ describe('as huggingface_hub does', () => {
     const proxied = withVariables(options, { [variable]: proxy.endpoint.replace('http://', '') });
     const { folder } = await cliJson(download, proxied);
     expect([weightsFetched(hub).length, weightsFetched(proxy).length]).toEqual([0, 1]);
-    rmSync(options.env.HF_HOME, { recursive: true });
+    rmSync(process.env.HF_HOME, { recursive: true });
     await cliJson(download, withVariables(proxied, { NO_PROXY: 'other.example,127.0.0.1' }));
     expect([weightsFetched(hub).length, existsSync(folder)]).toEqual([1, true]);
   });
 
   test('the stored token is sent, unless HF_HUB_DISABLE_IMPLICIT_TOKEN is set', async () => {
     const { hub, options } = await setUp();
-    put(join(options.env.HF_HOME, 'token'), 'stored\n');
+    put(join(process.env.HF_HOME, 'token'), 'stored\n');
     hub.refusal = () => [401, { 'x-error-code': 'RepoNotFound' }];
     const signedIn = await refusal(download, options);
     const anonymous = await refusal(
