@@ -57,5 +57,6 @@ test('a problem leads to its finding, and a TypeScript reward is re-scored on sa
   await expect(page.locator('.debug-call-stack')).toContainText('compute_score');
   await expect(page.locator('.debug-variables')).toContainText('solution_str');
   await expect(page.getByRole('tab', { name: 'reward.ts' })).toHaveCount(1);
-  await editor.command('Debug: Stop');
+  await page.keyboard.press('Shift+F5');
+  await expect(page.locator('.debug-toolbar')).toBeHidden();
 });
