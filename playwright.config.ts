@@ -34,7 +34,9 @@ export default defineConfig<{ allExtensions: boolean }>({
   },
   projects: [
     { name: 'e2e', testMatch: '*.spec.ts' },
+    { name: 'views', testDir: 'test/views', testMatch: '*.spec.ts' },
     { name: 'interop', testDir: 'test/interop', testMatch: '*.spec.ts' },
+    { name: 'soak', testDir: 'test/soak', testMatch: '*.spec.ts' },
     {
       name: 'bench',
       testDir: 'test/bench/inspect',
@@ -44,6 +46,7 @@ export default defineConfig<{ allExtensions: boolean }>({
     },
     {
       name: 'screenshots',
+      testDir: 'test',
       testMatch: 'screenshots*.ts',
       timeout: 900_000,
       use: { allExtensions: true },
