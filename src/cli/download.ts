@@ -1,3 +1,4 @@
+import { tellParent } from '../launch/messages';
 import { InputError } from '../platform/errors';
 import { stringifyJson } from '../platform/json';
 import { bestEngine } from '../train/engine/native-cache';
@@ -15,6 +16,7 @@ export function downloadProgress(): (done: number, total: number) => void {
     if (shown === undefined) say(`Downloading into ${hubCache()}`);
     shown = percent;
     const text = `${percent}% of ${Math.ceil(total / 1e6)} MB`;
+    tellParent({ kind: 'progress', text, percent });
     process.stderr.write(
       process.stderr.isTTY ? `\r${text}${percent === 100 ? '\n' : ''}` : `${text}\n`,
     );

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { CommandConfig } from '../config/command';
 import { defaultRunName } from '../config/naming';
 import { FollowedRun } from '../launch/followed-run';
-import { hideSecretsInOutput } from '../launch/output';
+import { hideSecretsInOutput, lastErrorIn } from '../launch/output';
 import type { Surroundings } from '../launch/shell';
 import { requestLaunchStop, runStopCommand, type StopRequest } from '../launch/stop';
 import { supervise, type CommandOutcome } from '../launch/supervise';
@@ -16,12 +16,11 @@ import type { Installation } from '../platform/installation';
 import { stringifyJson } from '../platform/json';
 import { hideValues, secretValues } from '../platform/secrets';
 import { chosenPython } from '../rewards/interpreter';
-import { failureIn } from '../shared/failure';
 import { attemptNumbers } from '../store/attempt';
 import { beginLaunch, updateLaunch, type Launch, type LaunchEnd } from '../store/launch-record';
 import { CONSOLE_FILE, DEFAULT_RUNS_FOLDER } from '../store/layout';
 import { laterRunsOf, reserveRunFolder } from '../store/runs-folder';
-import { printable, printError, say, write } from './output';
+import { fail, printable, say, write } from './output';
 import { STOP_SIGNALS } from './signals';
 import type { TrainOptions } from './train';
 
@@ -36,7 +35,7 @@ function endOf(run: string, launch: Launch, outcome: CommandOutcome): LaunchEnd 
   if (outcome.failure !== undefined) {
     // In a terminal there is no such file, and the user has seen the output already.
     const printed = readTail(join(run, CONSOLE_FILE));
-    const cause = failureIn(hideValues(printed, secretValues([launch, { ...process.env }])));
+    const cause = lastErrorIn(hideValues(printed, secretValues([launch, { ...process.env }])));
     return {
       status: 'failed',
       error: `The command failed (${outcome.failure})${cause ? `: ${cause}` : '.'}`,
@@ -58,9 +57,7 @@ async function report(run: string, json: boolean): Promise<void> {
     await write(`The command has returned. Its job is to record to ${printable(run)}\n`);
     if (status === 'queued') say(`Nothing is recorded yet. ${TO_RECORD}`);
   } else if (status !== 'failed') await write(`The run is ${status}: ${printable(run)}\n`);
-  if (status !== 'failed') return;
-  printError(error ?? 'The trainer failed.');
-  process.exitCode = 1;
+  if (status === 'failed') fail(error ?? 'The trainer failed.', 1);
 }
 
 /** Returns what the signals so far have asked for. */

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { tellParent } from '../launch/messages';
 import { atPath } from '../platform/errors';
 import { hideSecretsInText } from '../platform/secrets';
 import { printable } from '../shared/printable';
@@ -23,6 +24,13 @@ export function write(text: string): Promise<boolean> {
 
 export function printError(message: string): void {
   say(`rollscope: ${message}`);
+}
+
+/** Reports why the command failed, to the user and to the process that started it. */
+export function fail(message: string, exitCode: number): void {
+  printError(message);
+  tellParent({ kind: 'failure', text: printable(hideSecretsInText(message)) });
+  process.exitCode = exitCode;
 }
 
 /** Lines whose columns line up. The first column is set left, and the rest right. */

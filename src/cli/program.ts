@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
+import { tellParent } from '../launch/messages';
 import { InputError } from '../platform/errors';
 import type { Installation } from '../platform/installation';
 import { hideSecretsInText } from '../platform/secrets';
@@ -10,7 +11,7 @@ import { downloadCommand } from './download';
 import { exportCommand } from './export';
 import { decimal, json, repeated, wholeNumber } from './flags';
 import { metricsCommand } from './metrics';
-import { printError, write } from './output';
+import { fail, write } from './output';
 import { rescoreCommand, type RescoreOptions } from './rescore';
 import { rolloutsCommand } from './rollouts';
 import { addTrainingCommands } from './training-commands';
@@ -135,7 +136,14 @@ function createProgram(installation: Installation): Command {
     .description('set up the native engine (@tensorflow/tfjs-node)')
     .option('--libtensorflow <dir>', "a folder with libtensorflow's include and lib")
     .action(({ libtensorflow }: { libtensorflow?: string }) =>
-      setUpNativeEngine({ installation, libtensorflow, report: (line) => void write(`${line}\n`) }),
+      setUpNativeEngine({
+        installation,
+        libtensorflow,
+        report(text) {
+          void write(`${text}\n`);
+          tellParent({ kind: 'progress', text });
+        },
+      }),
     );
 
   program
@@ -160,8 +168,7 @@ export async function runCommandLine(
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
     } else if (error instanceof InputError) {
-      printError(error.message);
-      process.exitCode = BAD_INPUT;
+      fail(error.message, BAD_INPUT);
     } else {
       console.error(error);
       process.exitCode = 1;

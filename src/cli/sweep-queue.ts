@@ -1,15 +1,11 @@
 // Works through a sweep's runs, a trainer process for each.
-import { spawn } from 'node:child_process';
-import { closeSync, fstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Resumption } from '../config/resuming';
+import { startCommandLine } from '../launch/child';
 import { openRun } from '../logs/open';
-import { nodeEnvironment } from '../platform/environment';
-import { atPath, describeError } from '../platform/errors';
-import { readTail } from '../platform/files';
+import { describeError } from '../platform/errors';
 import type { Installation } from '../platform/installation';
 import { OWN_GROUP } from '../platform/process-group';
-import { failureIn } from '../shared/failure';
 import { attemptNumbers } from '../store/attempt';
 import { BEAT_INTERVAL_MS, writeHeartbeat } from '../store/heartbeat';
 import { CONSOLE_FILE } from '../store/layout';
@@ -37,18 +33,13 @@ async function trainRun(
   run: string,
   stopping: () => boolean,
 ): Promise<string | undefined> {
-  const path = join(run, CONSOLE_FILE);
-  const output = atPath(path, () => openSync(path, 'a'));
-  const [printedBefore, attemptsBefore] = [fstatSync(output).size, attemptNumbers(run).length];
+  const attemptsBefore = attemptNumbers(run).length;
   const hasStarted = (): boolean => attemptNumbers(run).length > attemptsBefore;
   // In a group of its own, so that Ctrl+C reaches it once, as a stop file, and never before it can save.
-  const child = spawn(process.execPath, [installation.cli, 'train-in-sweep', run], {
-    env: nodeEnvironment(),
-    stdio: ['ignore', output, output, 'ipc'],
+  const { child, ended } = startCommandLine(installation, ['train-in-sweep', run], {
     detached: OWN_GROUP,
-    windowsHide: true,
+    outputFile: join(run, CONSOLE_FILE),
   });
-  closeSync(output);
   // A trainer that ends before it has read its orders says why by its exit.
   child.send({ ...runs.get(run), jobs }, () => undefined);
   const stopper = setInterval(() => {
@@ -56,18 +47,10 @@ async function trainRun(
     clearInterval(stopper);
     stopRun(run, PATIENCE_MS).catch(() => child.kill());
   }, POLL_MS);
-  const ending = await new Promise<string | number | null>((resolve) => {
-    child
-      .on('error', (error) => resolve(error.message))
-      .on('exit', (code, signal) => resolve(signal ? `it was ended by ${signal}` : code));
-  });
+  const { failure, wasKilled } = await ended;
   clearInterval(stopper);
-  if (ending === 0 || (typeof ending === 'string' && hasStarted() && stopWasRequested(run)))
+  if (failure === undefined || (wasKilled && hasStarted() && stopWasRequested(run)))
     return undefined;
-  const failure =
-    typeof ending === 'string'
-      ? ending
-      : (failureIn(readTail(path, printedBefore)) ?? 'it printed nothing');
   if (attemptNumbers(run).length === 0) recordFailedStart(run, failure);
   return failure;
 }

@@ -6,6 +6,7 @@ import {
   type Node,
   type ParseError,
 } from 'jsonc-parser';
+import { NOT_UTF8 } from '../platform/errors';
 import type { Settings } from '../platform/settings';
 import { namesCommand, type CommandConfig } from './command';
 import { resolveCommand, resolveConfig, resolveSweep, type SettingProblem } from './resolve';
@@ -49,6 +50,13 @@ function repeatedKeys(node: Node): LocatedProblem[] {
   });
 }
 
+/** Bytes that are not UTF-8 are read as U+FFFD. In a comment they do no harm. */
+function undecodedValues({ type, value, offset, length, children = [] }: Node): LocatedProblem[] {
+  return type === 'string' && String(value).includes('\ufffd')
+    ? [{ offset, length, message: `This text ${NOT_UTF8}.`, inSchema: false }]
+    : children.flatMap(undecodedValues);
+}
+
 /** The text of a config file: its settings, and where each stands. */
 export class ConfigDocument {
   /** Empty if the text does not parse. */
@@ -82,7 +90,7 @@ export class ConfigDocument {
         this.root,
       );
     } else {
-      this.syntaxProblems = repeatedKeys(this.root);
+      this.syntaxProblems = [...repeatedKeys(this.root), ...undecodedValues(this.root)];
       const written = Object.entries(getNodeValue(this.root) as Settings);
       const { sweep, ...settings } = Object.fromEntries(
         written.filter(([key]) => key !== '$schema'),

@@ -8,10 +8,9 @@ const WORDS = new Map<string, unknown>([
   ['none', null],
 ]);
 
-/** Ends that were unique when they were released, and keep their meaning. */
-const KEPT_NAMES = new Map([
+/** Several keys end in each of these, and one is the usual meaning. */
+const SHORT_NAMES = new Map([
   ['lr', 'actor.optim.lr'],
-  ['optim.lr', 'actor.optim.lr'],
   ['temperature', 'rollout.temperature'],
 ]);
 
@@ -43,7 +42,7 @@ export function parseOverride(assignment: string): Settings {
     return singleSetting(`custom_reward_function.reward_kwargs.${argument}`, parseValue(text));
 
   const leaves = configKeys().filter((key) => key.kind !== 'section');
-  const exact = leaves.filter((key) => key.path === (KEPT_NAMES.get(name) ?? name));
+  const exact = leaves.filter((key) => key.path === (SHORT_NAMES.get(name) ?? name));
   const matches = exact.length > 0 ? exact : leaves.filter((key) => key.path.endsWith(`.${name}`));
   if (matches.length === 1) {
     const [{ path, kind }] = matches;

@@ -33,3 +33,13 @@ export async function hideSecretsInOutput(run: string, secrets: readonly string[
     ),
   );
 }
+
+/** The last exception in a program's output, or else its last line. */
+export function lastErrorIn(output: string): string | undefined {
+  const lines = output
+    .split(/[\r\n]+/)
+    // torchrun marks each process's lines.
+    .map((line) => line.replace(/^\[rank\d+\]: /, ''))
+    .filter((line) => line.trim() !== '');
+  return lines.findLast((line) => /^(\w+\.)*(?!ChildFailed)\w*Error\b/.test(line)) ?? lines.at(-1);
+}

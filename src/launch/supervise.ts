@@ -1,11 +1,10 @@
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeError } from '../platform/errors';
 import { OWN_GROUP } from '../platform/process-group';
 import { processStart } from '../platform/process-identity';
 import { ProcessTree } from '../platform/process-tree';
 import { BEAT_INTERVAL_MS, writeHeartbeat } from '../store/heartbeat';
 import { launchFolder, type Launch } from '../store/launch-record';
+import { endingOf, type Ending } from './child';
 import { endTree } from './escalation';
 import type { FollowedRun } from './followed-run';
 import { spawnInShell, type Surroundings } from './shell';
@@ -33,14 +32,8 @@ export async function supervise(
     detached: OWN_GROUP,
     stdio: ['ignore', process.stderr, process.stderr],
   });
-  let exit: { failure: string | undefined } | undefined;
-  const exited = once(child, 'exit')
-    .then(([code, signal]) => {
-      if (code === 0) return undefined;
-      return signal ? `it was ended by ${String(signal)}` : `exit code ${String(code)}`;
-    })
-    .catch(describeError)
-    .then((failure) => (exit = { failure }));
+  let exit: Ending | undefined;
+  const exited = endingOf(child).then((ending) => (exit = ending));
   if (child.pid === undefined) return { stopped: false, failure: (await exited).failure };
 
   const tree = new ProcessTree(child.pid);

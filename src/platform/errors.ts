@@ -42,3 +42,6 @@ export function atPath<T>(path: string, work: () => T): T {
     throw fileError(path, error);
   }
 }
+
+/** Ends a sentence about a line or a value. */
+export const NOT_UTF8 = 'is not UTF-8. Save the file as UTF-8';

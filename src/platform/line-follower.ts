@@ -1,10 +1,13 @@
 import { TextDecoder } from 'node:util';
+import { isUtf8 } from 'node:buffer';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { ByteFollower } from './byte-follower';
-import { decodeBytes, detectEncoding } from './text';
 
 export const MAX_LINE_BYTES = 16 * 2 ** 20;
 export const TOO_LONG = `is over the limit of ${MAX_LINE_BYTES / 2 ** 20} MB`;
-const [LF, CR] = [10, 13];
+const LF = 10;
+const CR = 13;
+const UTF8 = new TextDecoder();
 
 export interface Line {
   /** Undefined for a line that is over `MAX_LINE_BYTES`. */
@@ -30,9 +33,12 @@ class PlainLine implements Line {
   ) {}
 
   get text(): string {
-    return (this.decoded ??= decodeBytes(this.bytes));
+    return (this.decoded ??= UTF8.decode(this.bytes));
   }
 }
+
+/** Whether some of its bytes are no characters, as in a file saved as Windows-1252. */
+export const isMisencoded = ({ bytes }: Line): boolean => bytes !== undefined && !isUtf8(bytes);
 
 /** Returns false to read no more of the file. */
 export type LineSink = (line: Line) => unknown;
@@ -73,7 +79,7 @@ export class LineFollower {
     for await (const chunk of this.bytes.readNew()) {
       grew = true;
       if (this.utf16 === undefined) {
-        const encoding = detectEncoding(chunk);
+        const encoding = getBOMEncoding(chunk) ?? 'utf-8';
         this.utf16 = encoding === 'utf-8' ? null : new TextDecoder(encoding);
       }
       const utf8 = this.utf16 ? Buffer.from(this.utf16.decode(chunk, { stream: true })) : chunk;
@@ -121,7 +127,7 @@ export class LineFollower {
     if (length > MAX_LINE_BYTES) return { text: undefined, number, start, end };
     const bytes = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
     return this.utf16 || this.bytes.isPacked
-      ? { text: decodeBytes(bytes), number, start, end }
+      ? { text: UTF8.decode(bytes), number, start, end }
       : new PlainLine(bytes, number, start, end);
   }
 }

@@ -1,8 +1,8 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { freshStats, isGzip } from './byte-follower';
 import { atPath } from './errors';
 import { readRange } from './files';
 import { LineFollower, type Line, type LineSink } from './line-follower';
-import { detectEncoding } from './text';
 
 const KEPT_BYTES = 128 * 2 ** 20;
 const KEPT_MS = 20_000;
@@ -38,7 +38,7 @@ export async function readLines(
   sink: LineSink,
 ): Promise<void> {
   const head = atPath(path, () => readRange(path, 0, 2));
-  const seekable = !isGzip(head) && detectEncoding(head) === 'utf-8';
+  const seekable = !isGzip(head) && !getBOMEncoding(head)?.startsWith('utf-16');
   const inRange: LineSink = (line) => line.start < end && (line.start < start || sink(line));
   const lines = seekable || start === 0 ? undefined : await allLines(path);
   if (lines) lines.every((line) => inRange(line) !== false);

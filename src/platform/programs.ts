@@ -1,28 +1,14 @@
 import { spawn } from 'node:child_process';
-import { accessSync, constants, statSync } from 'node:fs';
-import { basename, delimiter, resolve } from 'node:path';
+import { basename } from 'node:path';
+import which from 'which';
 import { programEnvironment } from './environment';
 
 const WINDOWS = process.platform === 'win32';
 const KEPT_OUTPUT = 2000;
 
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
 /** The first of these programs that is on PATH. */
 export function findProgram(...names: (string | undefined)[]): string | undefined {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  const endings = WINDOWS ? ['.exe', '.cmd', '.bat'] : [''];
-  return names
-    .flatMap((name) => (name ? folders.map((folder) => resolve(folder, name)) : []))
-    .flatMap((path) => endings.map((ending) => path + ending))
-    .find(isExecutable);
+  return names.flatMap((name) => (name && which.sync(name, { nothrow: true })) || []).at(0);
 }
 
 /** Runs a program to its end. If it fails, the error holds the last of what it printed. */

@@ -15,7 +15,7 @@ import { ConfigDocument } from '../../src/config/document';
 import { stopLaunch } from '../../src/launch/stop';
 import { openRun } from '../../src/logs/open';
 import { linuxProcess } from '../../src/platform/process-identity';
-import { failureIn } from '../../src/shared/failure';
+import { lastErrorIn } from '../../src/launch/output';
 import { readLaunch } from '../../src/store/launch-record';
 import { cli, cliJson, refusal, scratch, startCli } from '../support/cli';
 import { put, readJson, ROOT, until } from '../support/files';
@@ -119,7 +119,7 @@ test("the cause is the script's own error, and not its launcher's", () => {
     'torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ',
     '====',
   ];
-  expect(failureIn(output.join('\n'))).toBe('torch.OutOfMemoryError: CUDA out of memory.');
+  expect(lastErrorIn(output.join('\n'))).toBe('torch.OutOfMemoryError: CUDA out of memory.');
 });
 
 describe('stopping', () => {

@@ -88,6 +88,14 @@ test('an epoch takes each training prompt once, and none that is held out', asyn
   expect(readStepFile(run, 1).rollouts.some((r) => r.correct)).toBe(true);
 });
 
+test.each(['{"prompt": "a"}\n{"prompt": "café"}', '[\n{"prompt": "café"}]'])(
+  'data saved as Windows-1252 is refused: %j',
+  async (text) => {
+    const path = put(join(scratch(), 'rows.jsonl'), Buffer.from(text, 'latin1'));
+    await expect(readDataset([path])).rejects.toThrow('rows.jsonl:2: this line is not UTF-8');
+  },
+);
+
 test.each([
   ['a mark and CRLF', (text) => `\ufeff${text.replaceAll('\n', '\r\n\r\n')}`],
   ['no last line break', (text) => text.trim()],

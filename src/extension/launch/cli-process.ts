@@ -1,10 +1,8 @@
-import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
-import { createInterface } from 'node:readline';
 import * as vscode from 'vscode';
-import { nodeEnvironment } from '../../platform/environment';
+import { startCommandLine, type ChildOptions, type Supervised } from '../../launch/child';
+import type { Progress } from '../../launch/messages';
 import { installationAt } from '../../platform/installation';
 import { killGroup, OWN_GROUP } from '../../platform/process-group';
-import { failureIn } from '../../shared/failure';
 import { PROXY_VARIABLE } from '../../train/hub/cache';
 
 /** The extension host's private variables are unset, as in a terminal, and VS Code's proxy setting is passed on. */
@@ -17,44 +15,32 @@ function editorVariables(): NodeJS.ProcessEnv {
   };
 }
 
-/** Runs the bundled command line on VS Code's own Node, so that the user needs none. */
-export function spawnCli(
+/** Starts the bundled command line with the editor's settings. */
+export function startCli(
   context: vscode.ExtensionContext,
   args: readonly string[],
-  options: SpawnOptions,
-): ChildProcess {
-  return spawn(process.execPath, [installationAt(context.extensionPath).cli, ...args], {
+  options: ChildOptions,
+): Supervised {
+  return startCommandLine(installationAt(context.extensionPath), args, {
     ...options,
-    env: nodeEnvironment({ ...editorVariables(), ...options.env }),
-    windowsHide: true,
+    env: { ...editorVariables(), ...options.env },
   });
 }
 
-/** Runs a command to its end, reporting what it prints on one stream. Resolves with why it failed, if it did. */
-export function runCli(
+/** Runs a command to its end, or until it is cancelled. Resolves with why it failed, if it did. */
+export async function runCli(
   context: vscode.ExtensionContext,
   args: readonly string[],
-  {
-    stream,
-    onLine,
-  }: { readonly stream: 'stdout' | 'stderr'; readonly onLine: (line: string) => void },
+  onProgress: (progress: Progress) => void,
   cancellation: vscode.CancellationToken,
 ): Promise<string | undefined> {
-  const child = spawnCli(context, args, { detached: OWN_GROUP, stdio: ['ignore', 'pipe', 'pipe'] });
+  const { child, ended } = startCli(context, args, { detached: OWN_GROUP, onProgress });
+  child.stdout?.resume();
   // Ending its group also ends the download or the compiler that it started.
   const cancelling = cancellation.onCancellationRequested(() => {
     killGroup(child.pid, 'SIGTERM');
   });
-  let errors = '';
-  const output = child[stream];
-  if (output) createInterface(output).on('line', onLine);
-  child.stdout?.resume();
-  child.stderr?.on('data', (chunk: Buffer) => (errors += chunk.toString()));
-  return new Promise((resolve, reject) => {
-    child.on('error', reject);
-    child.on('close', (code) => {
-      cancelling.dispose();
-      resolve(code === 0 ? undefined : (failureIn(errors) ?? `rollscope ${args[0]} failed.`));
-    });
-  });
+  const { failure } = await ended;
+  cancelling.dispose();
+  return failure;
 }

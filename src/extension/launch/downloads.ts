@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Progress } from '../../launch/messages';
 import { cachedModel, configuredId, hubCache, hubEndpoint } from '../../train/hub/cache';
 import { inert } from '../text';
 import { runCli } from './cli-process';
@@ -20,18 +21,11 @@ async function download(context: vscode.ExtensionContext, model: string): Promis
   };
   return vscode.window.withProgress(options, async (progress, cancellation) => {
     let shown = 0;
-    const onLine = (line: string): void => {
-      const percent = Number(/^(\d+)% of /.exec(line)?.[1] ?? NaN);
-      if (Number.isNaN(percent)) return;
-      progress.report({ message: line, increment: percent - shown });
+    const onProgress = ({ text, percent = shown }: Progress): void => {
+      progress.report({ message: text, increment: percent - shown });
       shown = percent;
     };
-    const failure = await runCli(
-      context,
-      ['download', model],
-      { stream: 'stderr', onLine },
-      cancellation,
-    );
+    const failure = await runCli(context, ['download', model], onProgress, cancellation);
     if (cancellation.isCancellationRequested) return false;
     if (failure !== undefined) throw new Error(failure);
     return true;

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Progress } from '../../launch/messages';
 import { inert } from '../text';
 import { runCli } from './cli-process';
 
@@ -12,15 +13,15 @@ export async function setUpNativeEngine(
     cancellable: true,
   };
   await vscode.window.withProgress(options, async (progress, cancellation) => {
-    const onLine = (line: string): void => {
-      log.appendLine(line);
-      progress.report({ message: inert(line) });
+    const onProgress = ({ text }: Progress): void => {
+      log.appendLine(text);
+      progress.report({ message: inert(text) });
     };
     const folder = vscode.workspace
       .getConfiguration('rollscope')
       .get<string>('libtensorflowFolder', '');
     const args = ['setup-native', ...(folder ? ['--libtensorflow', folder] : [])];
-    const failure = await runCli(context, args, { stream: 'stdout', onLine }, cancellation);
+    const failure = await runCli(context, args, onProgress, cancellation);
     if (cancellation.isCancellationRequested) return;
     if (failure === undefined) {
       void vscode.window.showInformationMessage(

@@ -1,17 +1,14 @@
-import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { existsSync } from 'node:fs';
 import { STARTUP_LIMIT_MS } from '../../launch/registry';
-import { atPath } from '../../platform/errors';
-import { readTail } from '../../platform/files';
 import { PYTHON_VARIABLE } from '../../rewards/interpreter';
-import { failureIn } from '../../shared/failure';
 import { launchFolder } from '../../store/launch-record';
 import { CONSOLE_FILE } from '../../store/layout';
 import { stopWasRequested } from '../../store/stop';
 import { DOWNLOADS_VARIABLE } from '../../train/hub/cache';
-import { spawnCli } from './cli-process';
+import { startCli } from './cli-process';
 
 const POLL_MS = 100;
 
@@ -35,34 +32,24 @@ export async function startTrainer(
 ): Promise<string | undefined> {
   const consolePath = join(folder, CONSOLE_FILE);
   // Detached, and writing to a file, it outlives a window reload. A pipe would end it.
-  const output = atPath(consolePath, () => openSync(consolePath, 'a'));
-  const printedBefore = fstatSync(output).size;
-  const child = spawnCli(context, [...args, '--out', folder], {
+  const { child, ended: ending } = startCli(context, [...args, '--out', folder], {
     env: {
       [DOWNLOADS_VARIABLE]: 'off',
       ...(python !== undefined && { [PYTHON_VARIABLE]: python }),
     },
     cwd: vscode.workspace.workspaceFolders?.at(0)?.uri.fsPath,
     detached: true,
-    stdio: ['ignore', output, output],
+    outputFile: consolePath,
   });
-  closeSync(output);
   child.unref();
+  child.channel?.unref();
 
   let started = false;
   let isCommand = false;
-  const ended = new Promise<string | undefined>((resolve) => {
-    child.on('error', (error) => {
-      resolve(error.message);
-    });
-    child.on('exit', (code, signal) => {
-      if (code === 0) resolve(undefined);
-      else if (signal)
-        resolve(started && stopWasRequested(folder) ? undefined : `it was ended by ${signal}`);
-      else if (!existsSync(consolePath))
-        resolve(isCommand ? undefined : 'its folder was deleted or moved');
-      else resolve(failureIn(readTail(consolePath, printedBefore)) ?? `exit code ${code}`);
-    });
+  const ended = ending.then(({ failure, wasKilled }) => {
+    if (wasKilled) return started && stopWasRequested(folder) ? undefined : failure;
+    if (failure === undefined || existsSync(consolePath)) return failure;
+    return isCommand ? undefined : 'its folder was deleted or moved';
   });
 
   const deadline = Date.now() + STARTUP_LIMIT_MS;

@@ -1,18 +1,16 @@
 import type { ChildProcess } from 'node:child_process';
 import * as vscode from 'vscode';
+import { text } from 'node:stream/consumers';
 import { describeError } from '../../platform/errors';
 import type { RescoreState, Rescoring } from '../../protocol';
 import { PYTHON_VARIABLE } from '../../rewards/interpreter';
-import { failureIn } from '../../shared/failure';
 import { requireTrust } from '../commands';
-import { spawnCli } from '../launch/cli-process';
+import { startCli } from '../launch/cli-process';
 import { workspacePython } from '../launch/python';
 
 export interface Session extends RescoreState {
   readonly split: string | undefined;
 }
-
-const KEPT_OUTPUT = 20_000;
 
 /** Runs `rollscope rescore` for each run that has a session, and again when its reward file is saved. */
 export class Rescorer implements vscode.Disposable {
@@ -91,7 +89,7 @@ export class Rescorer implements vscode.Disposable {
       split,
       data: dataset,
     });
-    const child = (job.child = spawnCli(
+    const { child, ended } = startCli(
       this.context,
       [
         'rescore',
@@ -104,18 +102,11 @@ export class Rescorer implements vscode.Disposable {
       {
         cwd: vscode.workspace.workspaceFolders?.at(0)?.uri.fsPath,
         env: python === undefined ? {} : { [PYTHON_VARIABLE]: python },
-        stdio: ['ignore', 'pipe', 'pipe'],
       },
-    ));
-    let [output, printed] = ['', ''];
-    child.stdout?.setEncoding('utf8').on('data', (text: string) => (output += text));
-    child.stderr
-      ?.setEncoding('utf8')
-      .on('data', (text: string) => (printed = (printed + text).slice(-KEPT_OUTPUT)));
-    const code = await new Promise((resolve, reject) =>
-      child.on('error', reject).on('close', resolve),
     );
-    if (code !== 0) throw new Error(failureIn(printed) ?? 'It ended with no message.');
-    return { result: JSON.parse(output) as Rescoring, error: undefined };
+    job.child = child;
+    const [output, { failure }] = await Promise.all([child.stdout && text(child.stdout), ended]);
+    if (failure !== undefined) throw new Error(failure);
+    return { result: JSON.parse(output ?? '') as Rescoring, error: undefined };
   }
 }

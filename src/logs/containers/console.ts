@@ -30,6 +30,7 @@ export const consoleLog: Format = {
     let readers: readonly ConsoleReader[] = DIALECTS.map((dialect) => dialect.open());
     const end = new EndWatch();
     return followLines(log, {
+      mayHoldBinary: true,
       line(raw) {
         const line = clean(raw);
         const owner = readers.find((reader) => {

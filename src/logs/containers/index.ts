@@ -1,8 +1,9 @@
 import { constants, gunzipSync } from 'node:zlib';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { isGzip } from '../../platform/byte-follower';
 import { atPath } from '../../platform/errors';
 import { readRange } from '../../platform/files';
-import { decodeText, detectEncoding } from '../../platform/text';
+import { decodeText } from '../../platform/text';
 import { consoleLog, looksLikeConsole } from './console';
 import { csv } from './csv';
 import type { Format, Sample } from './format';
@@ -69,7 +70,7 @@ function showsConsoleRecords(path: string, size: number): boolean {
   const packed = isGzip(readRange(path, 0, 2));
   if (packed || size <= GLANCE_BYTES) return packed && head.length === GLANCE_BYTES;
   const tail = readRange(path, size - GLANCE_BYTES - ((size - GLANCE_BYTES) % 2), GLANCE_BYTES);
-  return looksLikeConsole(new TextDecoder(detectEncoding(head)).decode(tail));
+  return looksLikeConsole(new TextDecoder(getBOMEncoding(head) ?? 'utf-8').decode(tail));
 }
 
 /** The formats that a file may have. Unless `thorough`, text counts as a log only if one end shows it. */

@@ -1,7 +1,6 @@
 // Whether a line of JSON may hold a phrase, told from its bytes.
 
 import { viewOf } from '../../platform/bytes';
-import { WINDOWS_1252 } from '../../platform/text';
 
 const hex = (code: number, digits: number): string => code.toString(16).padStart(digits, '0');
 /** A backslash is doubled where a conversation is JSON inside a string. */
@@ -12,11 +11,9 @@ const literal = (bytes: Uint8Array): string =>
 function spellings(character: string): string[] {
   const units = character.split('').map((unit) => `\\u${hex(unit.charCodeAt(0), 4)}`);
   const forms = [character, JSON.stringify(character).slice(1, -1), units.join('')];
-  const isOneByte = /[\x80-\xff]/.test(character) || WINDOWS_1252.includes(character);
-  return [
-    ...[...forms, ...(character === '/' ? ['\\/'] : [])].map((form) => literal(Buffer.from(form))),
-    ...(isOneByte ? [String.raw`[\x80-\xff]`] : []),
-  ];
+  return [...forms, ...(character === '/' ? ['\\/'] : [])].map((form) =>
+    literal(Buffer.from(form)),
+  );
 }
 
 /** Over a line's bytes as Latin-1, it matches wherever the line's text has the phrase, in any letter case. */

@@ -7,7 +7,7 @@ import { readRange } from '../../platform/files';
 import { isObject, parseJson } from '../../platform/json';
 import { TOO_LONG, type Line } from '../../platform/line-follower';
 import { readLines } from '../../platform/line-range';
-import { decodeBytes } from '../../platform/text';
+import { decodeText } from '../../platform/text';
 import type { Row } from '../log';
 import { columnFinder } from '../tables/columns';
 import type { Reread } from '../tables/rollout-rows';
@@ -85,7 +85,7 @@ function storedIn(path: string, { start, end }: Line, column: string): () => str
   return () =>
     atPath(path, () => {
       const bytes = Buffer.from(readRange(path, start, end - start).buffer);
-      const text = parseRow(decodeBytes(bytes))?.[column];
+      const text = parseRow(decodeText(bytes))?.[column];
       if (typeof text !== 'string') throw new Error('it has changed since this step was opened');
       return text;
     });

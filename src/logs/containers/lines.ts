@@ -1,5 +1,6 @@
 import type { LastLine } from '../../frameworks/log-readers';
-import { LineFollower, TOO_LONG, type Line } from '../../platform/line-follower';
+import { isMisencoded, LineFollower, TOO_LONG, type Line } from '../../platform/line-follower';
+import { NOT_UTF8 } from '../../platform/errors';
 import type { Log } from '../log';
 import type { Reader } from './format';
 
@@ -10,6 +11,8 @@ export interface LineConsumer {
   line(line: TextLine): unknown;
   /** Undefined for a line that is no record. */
   judge(line: TextLine): LastLine | undefined;
+  /** A console log also holds whatever else was printed. */
+  readonly mayHoldBinary?: boolean;
   /** Called after each read. */
   flush?(): void;
 }
@@ -30,6 +33,11 @@ export function followLines(log: Log, consumer: LineConsumer): Reader {
     const read = { stale: false };
     const grew = await follower.readNew((line) => {
       if (line.number === taken?.number) return !(read.stale = extendsTaken(line));
+      if (!log.remarks.has('encoding') && !consumer.mayHoldBinary && isMisencoded(line))
+        log.remarks.set(
+          'encoding',
+          `line ${line.number} ${NOT_UTF8} to see all of its characters.`,
+        );
       if (hasText(line)) return consumer.line(line);
       log.faults.add(`line ${line.number} ${TOO_LONG}`);
       return true;

@@ -22,7 +22,6 @@ const SAVED = {
   'with CR': (text) => text.replaceAll('\n', '\r'),
   'by PowerShell': (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
   'as big-endian UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
-  'as Windows-1252': (text) => Buffer.from(text, 'latin1'),
   'as gzip': (text) => gzipSync(text),
   'as gzipped UTF-16': (text) => gzipSync(Buffer.from(`\ufeff${text}`, 'utf16le')),
   'under a title': (text) => `My run, March\n\n${text}`,
@@ -50,6 +49,20 @@ describe.each(Object.entries(SAVED))('a file saved %s', (_, save) => {
     expect([...(await rolloutsOf(path, 1)), ...(await rolloutsOf(path, 2))]).toMatchObject(ROWS);
   });
 });
+
+test.each([
+  [jsonLines(ROWS), 1],
+  [CSV_ROLLOUTS, 2],
+])(
+  'a file saved as Windows-1252 has its numbers, and a notice that names the cause',
+  async (text, line) => {
+    const [clean, saved] = await Promise.all(
+      [text, Buffer.from(text, 'latin1')].map((content) => metricsOf(fileOf(content))),
+    );
+    expect(saved.series).toEqual(clean.series);
+    expect(saved.notices).toEqual([expect.stringContaining(`line ${line} is not UTF-8`)]);
+  },
+);
 
 describe('CSV', () => {
   const values = ({ series }) => Object.values(series);

@@ -1,0 +1,17 @@
+// What the command line tells the editor or the sweep that started it.
+
+/** Set for a child whose parent listens. */
+export const REPORTS_VARIABLE = 'ROLLSCOPE_REPORTS_TO_PARENT';
+
+export interface Progress {
+  readonly text: string;
+  readonly percent?: number;
+}
+
+export type ChildMessage =
+  ({ readonly kind: 'progress' } & Progress) | { readonly kind: 'failure'; readonly text: string };
+
+/** The parent may have gone, as it does when a window reloads. */
+export function tellParent(message: ChildMessage): void {
+  if (process.env[REPORTS_VARIABLE] && process.connected) process.send?.(message, () => undefined);
+}
