@@ -6,7 +6,23 @@ import ts from 'typescript-eslint';
 export default defineConfig(
   globalIgnores(['dist', 'test-results']),
   js.configs.recommended,
-  { languageOptions: { globals: globals.node } },
+  {
+    languageOptions: { globals: globals.node },
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            'VariableDeclarator[id.type="ArrayPattern"][init.type="ArrayExpression"]:not(:has(SpreadElement))',
+          message: 'Declare each variable on a line of its own.',
+        },
+        {
+          selector: 'ObjectExpression > SpreadElement > ObjectExpression',
+          message: 'Write these properties in the outer object.',
+        },
+      ],
+    },
+  },
   {
     files: ['{src,webview,scripts}/**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked, ts.configs.stylisticTypeChecked],

@@ -20,8 +20,8 @@ import type { TokenDetail } from './analysis/tokens/token-detail';
 import type { Changes } from './analysis/what-if/changes';
 import type { WhatIf } from './analysis/what-if/what-if';
 
-export type { Account, Fate } from './analysis/tokens/account';
-export type { Attribution, Culprit, MeasureId } from './analysis/tokens/attribution';
+export type { Account, TokenOutcome } from './analysis/tokens/account';
+export type { Attribution, Contributor, MeasureId } from './analysis/tokens/attribution';
 export type { Evidence, Finding, RuleSettings, Severity } from './analysis/findings/finding';
 export type { Growth, StepRange } from './analysis/rollouts/phrases';
 export type { RescoredRow, Rescoring } from './analysis/rescore/rescore';

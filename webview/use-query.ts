@@ -4,7 +4,8 @@ import { request } from './host';
 import { entries, runPath } from './run-state';
 
 /** A question whose last answer took this long waits a moment, so that quick ones go first. */
-const [SLOW_MS, YIELD_MS] = [600, 200];
+const SLOW_MS = 600;
+const YIELD_MS = 200;
 
 export interface Answer<T> {
   /** Undefined until the first answer. The last answer stays while the next is on its way. */

@@ -4,7 +4,10 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 const TURN_MS = 4;
 
 /** Other requests are answered between the items. */
-export async function inTurns<T>(items: Iterable<T>, work: (item: T) => void): Promise<void> {
+export async function forEachYielding<T>(
+  items: Iterable<T>,
+  work: (item: T) => void,
+): Promise<void> {
   let start = performance.now();
   for (const item of items) {
     work(item);

@@ -71,7 +71,13 @@ export async function checkCommand(
   notices.forEach(printError);
   const documents = findings.map(
     ({ id, severity, first_step, last_step, message, title, follows, remedy }) => ({
-      ...{ id, severity, first_step, last_step, message, title, follows },
+      id,
+      severity,
+      first_step,
+      last_step,
+      message,
+      title,
+      follows,
       advice: remedy?.advice,
       setting: remedy?.key,
       override: remedy?.override,

@@ -53,7 +53,8 @@ export async function planSweep(
   runsFolders: readonly string[],
 ): Promise<{ name: string; runs: PlannedRun[] }> {
   const file = configPath === undefined ? undefined : new ConfigFile(configPath);
-  const [base, overrides] = [file ? [file.layer()] : [], flagLayers(flags)];
+  const base = file ? [file.layer()] : [];
+  const overrides = flagLayers(flags);
   const { sweep, problems } = resolveSweep(file?.document.sweep ?? {});
   if (!sweep) throw problemError(base, problems);
   const listed = sweep.variants.map((settings, i): Variant => ({

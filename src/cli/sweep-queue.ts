@@ -59,7 +59,8 @@ async function trainRun(
 export async function workThrough(queue: Queue): Promise<void> {
   const { folder } = queue;
   const waiting = [...queue.runs.keys()];
-  let [beats, stopped] = [0, false];
+  let beats = 0;
+  let stopped = false;
   const stopping = (): boolean => (stopped ||= queue.stopRequested() || sweepStopRequested(folder));
   const heart = setInterval(() => {
     try {

@@ -42,7 +42,8 @@ export function sweepTable(variants: readonly VariantSummary[]): string {
     printable(name),
     `${runs.filter(finished).length} of ${runs.length}`,
     ...figures.map((figure) => {
-      const [start, end] = [before[figure], after[figure]];
+      const start = before[figure];
+      const end = after[figure];
       if (!start || !end) return '';
       const [from, to, min, max] = [start.mean, end.mean, end.min, end.max].map((value) =>
         formatFigure(figure, value),

@@ -58,7 +58,8 @@ function resumptionOf(run: Run, given: readonly Layer[], flags: ResumeFlags): Re
 
 /** A model's branch may have moved on since the run began. */
 function withEarlierCommit(config: RunConfig, earlier: RunInfo | undefined): RunConfig {
-  const [pinned, id] = [String(earlier?.config?.model), parseModelId(config.model ?? '')];
+  const pinned = String(earlier?.config?.model);
+  const id = parseModelId(config.model ?? '');
   const isSame = id && !isCommit(id.revision) && pinned.startsWith(`${id.repository}@`);
   return isSame ? { ...config, model: pinned } : config;
 }

@@ -95,7 +95,8 @@ export class ConfigDocument {
       const { sweep, ...settings } = Object.fromEntries(
         written.filter(([key]) => key !== '$schema'),
       );
-      [this.settings, this.sweep] = [settings, sweep];
+      this.settings = settings;
+      this.sweep = sweep;
     }
   }
 

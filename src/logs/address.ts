@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { contains } from '../platform/files';
-import type { Family } from './joining/run-files';
+import type { RunFiles } from './joining/run-files';
 import { homeOf } from './joining/same-run';
 import type { FoundRuns } from './search';
 
@@ -15,25 +15,30 @@ const GENERIC =
   /^(train(ing)?|metrics|outputs?|jobs?|results?|console|stdout|nohup|logs?|data|export|trainer_state|rollouts?|completions(_\d+)?|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
 
 /** Its folder if it has that to itself, or else its one file, or else both. */
-export function addressOf(family: Family, { families, folders }: FoundRuns, root: string): string {
-  let folder = homeOf(family[0]);
-  while (!family.every(({ path }) => contains(folder, path))) folder = dirname(folder);
+export function addressOf(
+  runFiles: RunFiles,
+  { fileSets, folders }: FoundRuns,
+  root: string,
+): string {
+  let folder = homeOf(runFiles[0]);
+  while (!runFiles.every(({ path }) => contains(folder, path))) folder = dirname(folder);
   const others = [
-    ...families.filter((other) => other !== family).map((other) => other[0].path),
+    ...fileSets.filter((other) => other !== runFiles).map((other) => other[0].path),
     ...folders,
   ];
   // The searched folder may come to hold anything.
   const alone = !others.some((path) => contains(folder, path)) && contains(root, folder);
-  if (alone && (folder !== root || family.length > 1)) return folder;
-  return family.length === 1
-    ? family[0].path
-    : folder + SEPARATOR + relative(folder, family[0].path);
+  if (alone && (folder !== root || runFiles.length > 1)) return folder;
+  return runFiles.length === 1
+    ? runFiles[0].path
+    : folder + SEPARATOR + relative(folder, runFiles[0].path);
 }
 
 export function parseAddress(path: string): { folder: string; member: string } | undefined {
   if (existsSync(path)) return undefined;
   for (let at = path.indexOf(SEPARATOR); at > 0; at = path.indexOf(SEPARATOR, at + 1)) {
-    const [folder, member] = [path.slice(0, at), join(path.slice(0, at), path.slice(at + 1))];
+    const folder = path.slice(0, at);
+    const member = join(path.slice(0, at), path.slice(at + 1));
     if (existsSync(member)) return { folder, member };
   }
   return undefined;

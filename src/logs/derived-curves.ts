@@ -58,7 +58,8 @@ export class RolloutCurves {
     let read = false;
     for (const [split, steps] of rollouts.steps()) {
       for (const number of [...steps.slice(-1), ...steps.slice(0, -1)]) {
-        const [key, version] = [`${split} ${number}`, rollouts.versionOf(number, split)];
+        const key = `${split} ${number}`;
+        const version = rollouts.versionOf(number, split);
         if (this.known.get(key)?.version === version) continue;
         if (read && performance.now() > deadline) return true;
         // A step that cannot be read has no point. Opening it says why.

@@ -8,7 +8,7 @@ import type { Step } from '../run/step';
 import { addDerivedCurves, RolloutCurves } from './derived-curves';
 import { chainsOf, joinMetrics } from './joining/joined-metrics';
 import { JoinedRollouts } from './joining/joined-rollouts';
-import { logsOf, type Family } from './joining/run-files';
+import { logsOf, type RunFiles } from './joining/run-files';
 import { describeRun, loggedConfig } from './joining/run-info';
 
 /** A run reads as growing for this long after a new record, or for three of its steps. */
@@ -34,26 +34,26 @@ export class ImportedRun implements Run {
   /** `findFiles` brings the files up to date, and gives those that are the run's now. */
   constructor(
     private readonly path: string,
-    private family: Family,
-    private readonly findFiles: (known: Family) => Promise<Family>,
+    private runFiles: RunFiles,
+    private readonly findFiles: (known: RunFiles) => Promise<RunFiles>,
   ) {
-    this.adopt(family);
+    this.adopt(runFiles);
   }
 
   async refresh(): Promise<void> {
-    this.adopt(await this.findFiles(this.family));
+    this.adopt(await this.findFiles(this.runFiles));
   }
 
   /** For a caller that has just searched the folder itself. */
-  adopt(family: Family): void {
-    this.family = family;
-    if (logsOf(family).length === 0) throw new InputError(family[0].failure);
-    const seen = [...family.map((file) => file.revision), this.isGrowing()].join();
+  adopt(runFiles: RunFiles): void {
+    this.runFiles = runFiles;
+    if (logsOf(runFiles).length === 0) throw new InputError(runFiles[0].failure);
+    const seen = [...runFiles.map((file) => file.revision), this.isGrowing()].join();
     if (seen === this.seen) return;
     this.seen = seen;
 
-    const chains = chainsOf(family);
-    const joined = { family, chains, ...joinMetrics(chains) };
+    const chains = chainsOf(runFiles);
+    const joined = { runFiles, chains, ...joinMetrics(chains) };
     this.logged = joined.metrics;
     this.stored = { configs: [loggedConfig(joined) ?? {}] };
     this.info = describeRun(this.path, joined, this.isGrowing());
@@ -67,7 +67,7 @@ export class ImportedRun implements Run {
       concept === 'reward-part' ? (of ?? []) : [],
     );
     this.needsCurves = !meanings.some(({ concept }) => concept === 'reward');
-    this.rollouts = new JoinedRollouts(family, this.info.config ?? {}, rewardFunctions);
+    this.rollouts = new JoinedRollouts(runFiles, this.info.config ?? {}, rewardFunctions);
     this.publish();
   }
 
@@ -97,7 +97,7 @@ export class ImportedRun implements Run {
   private isGrowing(): boolean {
     const [before, last] = this.logged.times.value.slice(-2);
     const patience = Math.max(GROWING_SECONDS, 3 * (last - before) || 0);
-    return this.family.some(({ grewAt }) => Date.now() / 1000 - grewAt < patience);
+    return this.runFiles.some(({ grewAt }) => Date.now() / 1000 - grewAt < patience);
   }
 
   private publish(): void {

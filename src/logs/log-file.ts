@@ -40,7 +40,8 @@ export class LogFile {
       } catch (error) {
         const failure = describeError(fileError(this.path, error));
         if (failure !== this.failure) this.revision = ++revisions;
-        [this.failure, this.reader] = [failure, undefined];
+        this.failure = failure;
+        this.reader = undefined;
       }
     }));
   }
@@ -51,7 +52,8 @@ export class LogFile {
       this.size = -1;
       throw new Error('no such file or folder');
     }
-    const [first, modified] = [Number.isNaN(this.modified), stats.mtimeMs / 1000];
+    const first = Number.isNaN(this.modified);
+    const modified = stats.mtimeMs / 1000;
     const changed = stats.size !== this.size || modified !== this.modified;
     // One more read after a change takes a last line that has no ending.
     if (!changed && (this.quiet || !this.reader)) return;
@@ -88,10 +90,12 @@ export class LogFile {
       this.damaged = false;
       if (!log.recognised) continue;
       log.metrics.compact();
-      [this.log, this.reader] = [log, reader];
+      this.log = log;
+      this.reader = reader;
       return;
     }
     // A log that a restart has emptied is still that log.
-    [this.log, this.reader] = [this.log && new Log(this.path, this.log.format), undefined];
+    this.log = this.log && new Log(this.path, this.log.format);
+    this.reader = undefined;
   }
 }

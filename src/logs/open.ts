@@ -11,7 +11,7 @@ import { isSweepFolder, sweepRuns } from '../store/sweep';
 import { addressOf, parseAddress } from './address';
 import { LOOKED_FOR } from './containers';
 import { ImportedRun } from './imported-run';
-import type { Family } from './joining/run-files';
+import type { RunFiles } from './joining/run-files';
 import { LogSearch, type FoundRuns } from './search';
 
 /** A step file lies this far below its run folder: attempts/1/steps/FILE. */
@@ -54,32 +54,32 @@ async function openFolderRun(folder: string): Promise<Run> {
   return run;
 }
 
-/** `family` is what a search of `folder` found. The run stays with those files, whatever else comes. */
+/** `runFiles` is what a search of `folder` found. The run stays with those files, whatever else comes. */
 export function runInFolder(
   address: string,
   folder: string,
-  family: Family,
+  runFiles: RunFiles,
   search: LogSearch,
 ): ImportedRun {
   // Held, so that the other runs' files are not read afresh each time.
   let found: FoundRuns | undefined;
-  return new ImportedRun(address, family, async (known) => {
+  return new ImportedRun(address, runFiles, async (known) => {
     found = await search.search(folder, true);
     const paths = new Set(known.map(({ path }) => path));
-    const same = found.families.find((files) => files.some(({ path }) => paths.has(path)));
+    const same = found.fileSets.find((files) => files.some(({ path }) => paths.has(path)));
     const now =
-      same ?? (found.families.length === 1 && address === folder ? found.families[0] : undefined);
+      same ?? (found.fileSets.length === 1 && address === folder ? found.fileSets[0] : undefined);
     if (!now) throw fileError(address, 'its files are gone');
     return now;
   });
 }
 
-export function runOfFile(family: Family): ImportedRun {
-  const [file] = family;
-  return new ImportedRun(file.path, family, async () => {
+export function runOfFile(runFiles: RunFiles): ImportedRun {
+  const [file] = runFiles;
+  return new ImportedRun(file.path, runFiles, async () => {
     await file.refresh();
     if (file.size < 0) throw fileError(file.path, 'no such file or folder');
-    return family;
+    return runFiles;
   });
 }
 
@@ -114,16 +114,16 @@ export async function openRun(given: string, search = new LogSearch()): Promise<
   }
 
   const found = await search.search(folder, true);
-  const { families, folders } = found;
+  const { fileSets, folders } = found;
   const chosen =
     member === undefined
-      ? families
-      : families.filter((files) => files.some((file) => file.path === member));
+      ? fileSets
+      : fileSets.filter((files) => files.some((file) => file.path === member));
   const others = member === undefined ? folders : [];
   if (chosen.length + others.length > 1) {
     throw new SeveralRuns(given, [
       ...others,
-      ...chosen.map((family) => addressOf(family, found, folder)),
+      ...chosen.map((runFiles) => addressOf(runFiles, found, folder)),
     ]);
   }
   if (others.length === 1) return openFolderRun(others[0]);

@@ -7,7 +7,7 @@ import { errorCode, fileError } from '../platform/errors';
 import { contains } from '../platform/files';
 import { isRunFolder } from '../store/reader';
 import { groupFolder } from './joining/grouping';
-import { logsOf, type Family } from './joining/run-files';
+import { logsOf, type RunFiles } from './joining/run-files';
 import { CHECKPOINT_FOLDER } from './joining/same-run';
 import { LogFile } from './log-file';
 
@@ -30,7 +30,7 @@ const SKIPPED_FILE =
   /^\.|^(tokenizer|vocab|merges|package|wandb-(summary|metadata)|debug(-\w+)?\.log$)|\.index\.json$/;
 
 export interface FoundRuns {
-  readonly families: readonly Family[];
+  readonly fileSets: readonly RunFiles[];
   /** Rollscope's own run folders. */
   readonly folders: readonly string[];
   /** It stopped at `MAX_FOLDERS`. */
@@ -102,16 +102,16 @@ export class LogSearch {
       incidental: [],
       reached: [await realpath(root).catch(() => root)],
     };
-    let families = await this.searchFolder(root, 0, walk);
-    const shown = (family: Family): boolean =>
-      logsOf(family).some(({ format }) => format !== 'wandb-config');
-    if (families.some(shown) || walk.folders.length > 0 || !datasets)
-      families = families.filter(shown);
-    else if (walk.incidental.length > 0) families = walk.incidental.map((file) => [file]);
-    return { families, folders: walk.folders, incomplete: walk.visited > MAX_FOLDERS };
+    let fileSets = await this.searchFolder(root, 0, walk);
+    const shown = (runFiles: RunFiles): boolean =>
+      logsOf(runFiles).some(({ format }) => format !== 'wandb-config');
+    if (fileSets.some(shown) || walk.folders.length > 0 || !datasets)
+      fileSets = fileSets.filter(shown);
+    else if (walk.incidental.length > 0) fileSets = walk.incidental.map((file) => [file]);
+    return { fileSets, folders: walk.folders, incomplete: walk.visited > MAX_FOLDERS };
   }
 
-  private async searchFolder(folder: string, depth: number, walk: Walk): Promise<Family[]> {
+  private async searchFolder(folder: string, depth: number, walk: Walk): Promise<RunFiles[]> {
     if (++walk.visited > MAX_FOLDERS) return [];
     const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
       if (depth === 0 || !errorCode(error)) throw fileError(folder, error);
@@ -139,7 +139,7 @@ export class LogSearch {
       misses.set(extname(name), file && !file.log?.incidental ? 0 : missed + 1);
     }
 
-    const below: Family[][] = [];
+    const below: RunFiles[][] = [];
     for (const name of depth < MAX_DEPTH ? await wantedFolders(folder, subfolders) : []) {
       below.push(await this.searchFolder(join(folder, name), depth + 1, walk));
     }

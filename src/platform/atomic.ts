@@ -36,7 +36,7 @@ function rename(from: string, to: string): void {
 }
 
 /** Waits until a file's bytes, or a folder's list of names, are on the disk. */
-export function flush(path: string, kind: 'file' | 'folder'): void {
+function flush(path: string, kind: 'file' | 'folder'): void {
   // Windows cannot open a folder, and flushes only a file that is open for writing.
   if (kind === 'folder' && process.platform === 'win32') return;
   const descriptor = openSync(path, kind === 'file' ? 'r+' : 'r');

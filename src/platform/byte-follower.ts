@@ -26,7 +26,7 @@ export function freshStats(path: string): Stats | undefined {
 
 export const isGzip = (head: Uint8Array): boolean => head[0] === 0x1f && head[1] === 0x8b;
 
-/** Reads a growing file, each byte once. Gzip is unpacked, and cannot be followed: any change is a rewrite. */
+/** Reads a growing file, each byte once. Gzip is decompressed, and cannot be followed: any change is a rewrite. */
 export class ByteFollower {
   private gzipSize: number | undefined;
   /** The first and the last bytes read. If the file no longer has them there, it was rewritten. */
@@ -38,7 +38,7 @@ export class ByteFollower {
     private position = 0,
   ) {}
 
-  get isPacked(): boolean {
+  get isGzipped(): boolean {
     return this.gzipSize !== undefined;
   }
 
@@ -65,7 +65,7 @@ export class ByteFollower {
       if (bytes.length === 0) return;
       if (this.position === 0 && isGzip(bytes)) {
         this.gzipSize = size;
-        yield* this.unpacked();
+        yield* this.decompressed();
         return;
       }
       if (this.position === 0) this.head = bytes.slice(0, WITNESS_BYTES);
@@ -78,7 +78,7 @@ export class ByteFollower {
     }
   }
 
-  private async *unpacked(): AsyncGenerator<Buffer> {
+  private async *decompressed(): AsyncGenerator<Buffer> {
     // A file that is cut short gives what it has.
     const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: CHUNK_BYTES });
     try {

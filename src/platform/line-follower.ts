@@ -17,7 +17,7 @@ export interface Line {
   /** Its place in the file's text, in bytes of UTF-8. */
   readonly start: number;
   readonly end: number;
-  /** As they lie in the file, unless that is packed or in UTF-16. */
+  /** As they lie in the file, unless that is gzipped or in UTF-16. */
   readonly bytes?: Buffer | undefined;
 }
 
@@ -123,10 +123,11 @@ export class LineFollower {
 
   private current(): Line {
     const { pieces, start, length } = this;
-    const [number, end] = [this.lines + 1, start + length];
+    const number = this.lines + 1;
+    const end = start + length;
     if (length > MAX_LINE_BYTES) return { text: undefined, number, start, end };
     const bytes = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
-    return this.utf16 || this.bytes.isPacked
+    return this.utf16 || this.bytes.isGzipped
       ? { text: UTF8.decode(bytes), number, start, end }
       : new PlainLine(bytes, number, start, end);
   }

@@ -67,7 +67,8 @@ function hostWith(gigabytes: number): ChildProcess {
 function ask(request: ParquetRequest): Promise<ParquetTable> {
   const { path } = request;
   const { size } = atPath(path, () => statSync(path));
-  const [seconds, gigabytes] = [secondsFor(size), memoryFor(size)];
+  const seconds = secondsFor(size);
+  const gigabytes = memoryFor(size);
   clearTimeout(idle);
   const child = hostWith(gigabytes);
   return new Promise((done, fail) => {

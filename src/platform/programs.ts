@@ -8,7 +8,7 @@ const KEPT_OUTPUT = 2000;
 
 /** The first of these programs that is on PATH. */
 export function findProgram(...names: (string | undefined)[]): string | undefined {
-  return names.flatMap((name) => (name && which.sync(name, { nothrow: true })) || []).at(0);
+  return names.flatMap((name) => (name ? (which.sync(name, { nothrow: true }) ?? []) : [])).at(0);
 }
 
 /** Runs a program to its end. If it fails, the error holds the last of what it printed. */

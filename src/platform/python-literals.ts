@@ -69,7 +69,8 @@ export function parsePython(text: string): unknown {
     const closer = CLOSERS[opener];
     if (!closer || depth > MAX_DEPTH) throw new SyntaxError();
     const items: unknown[] = [];
-    let [keys, separated] = [0, true];
+    let keys = 0;
+    let separated = true;
     for (let token = next(); !('mark' in token) || token.mark !== closer; token = next()) {
       if ('mark' in token && (token.mark === ',' || token.mark === ':')) {
         if (token.mark === ':') keys++;

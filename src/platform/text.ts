@@ -7,7 +7,7 @@ import { atPath, errorCode } from './errors';
 /** UTF-8, or UTF-16 with a byte-order mark. */
 export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes);
 
-/** A whole file, unpacked if it is gzip. */
+/** A whole file, decompressed if it is gzip. */
 export function readText(path: string, maxBytes: number): string {
   const tooLarge = new Error(
     `larger than the limit of ${maxBytes / 2 ** 20} MB for this kind of file`,

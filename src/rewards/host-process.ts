@@ -63,7 +63,8 @@ export class HostProcess {
   }
 
   send(request: HostRequest): void {
-    [this.timeout, this.printed] = [request.timeout, []];
+    this.timeout = request.timeout;
+    this.printed = [];
     if ('load' in request) this.secrets.push(...secretValues(request.load.reward_kwargs));
     this.child.stdin.write(`${stringifyJson(request)}\n`);
   }

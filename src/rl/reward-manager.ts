@@ -104,7 +104,8 @@ export class DapoRewardManager {
     const extra = new Map<string, unknown[]>();
     const printed = new Map<string, number>();
     const rollouts = batch.data_source.map((source, row) => {
-      const [start, end] = [responses.offsets[row], responses.offsets[row + 1]];
+      const start = responses.offsets[row];
+      const end = responses.offsets[row + 1];
       const length = countedInRow(responses, row);
       const { rollout, info } = this.scoreRow(batch, row, length);
       // As in verl, an empty padded row keeps its reward in the last column.

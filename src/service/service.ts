@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inTurns } from '../analysis/long-work';
+import { forEachYielding } from '../analysis/long-work';
 import { overviewOf, summarise, type Overview, type RunSummary } from '../analysis/overview';
 import { rewardUseIn, type RewardUse } from '../config/reward-use';
 import { openRun, runsIn, SeveralRuns } from '../logs/open';
@@ -64,7 +64,7 @@ export class RunService {
     }
     for (const path of this.runs.keys())
       if (!followed.has(path) && !registered.includes(path)) this.runs.delete(path);
-    await inTurns([...this.search.imported], ([path, run]) => {
+    await forEachYielding([...this.search.imported], ([path, run]) => {
       try {
         entries.set(path, { path, summary: summarise(run, rules) });
       } catch (error) {

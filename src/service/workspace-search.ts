@@ -33,7 +33,8 @@ export class WorkspaceSearch {
         const took = performance.now() - start;
         this.nextAt =
           performance.now() + Math.min(Math.max(REST.factor * took, REST.leastMs), REST.mostMs);
-        [this.searched, this.running] = [key, undefined];
+        this.searched = key;
+        this.running = undefined;
       });
     }
     return key === this.searched;
@@ -41,25 +42,27 @@ export class WorkspaceSearch {
 
   private async search(roots: readonly string[]): Promise<void> {
     const imported = new Map<string, ImportedRun>();
-    const [folders, unreadable, incomplete]: [string[], RunEntry[], string[]] = [[], [], []];
+    const folders: string[] = [];
+    const unreadable: RunEntry[] = [];
+    const incomplete: string[] = [];
     for (const root of roots) {
       // A folder that is away, such as an unmounted disk, has no runs for now.
       const found = await this.logs.search(root, false).catch(() => undefined);
       if (!found) continue;
       folders.push(...found.folders);
       if (found.incomplete) incomplete.push(root);
-      for (const family of found.families) {
-        const path = addressOf(family, found, root);
+      for (const runFiles of found.fileSets) {
+        const path = addressOf(runFiles, found, root);
         try {
           const known = this.imported.get(path);
-          known?.adopt(family);
-          const alone = family[0].path === path;
+          known?.adopt(runFiles);
+          const alone = runFiles[0].path === path;
           imported.set(
             path,
             known ??
               (alone
-                ? runOfFile(family)
-                : runInFolder(path, parseAddress(path)?.folder ?? path, family, this.logs)),
+                ? runOfFile(runFiles)
+                : runInFolder(path, parseAddress(path)?.folder ?? path, runFiles, this.logs)),
           );
         } catch (error) {
           unreadable.push({ path, error: describeError(error) });

@@ -92,7 +92,8 @@ export function readAttempt(folder: string): Attempt {
 
 /** Why some steps have no rollouts. */
 export function samplingNotices({ sampling = {} }: Attempt): string[] {
-  const [every = 1, budget] = [asNumber(sampling.every), asNumber(sampling.max_gb)];
+  const every = asNumber(sampling.every) ?? 1;
+  const budget = asNumber(sampling.max_gb);
   return [
     ...(every > 1 ? [`Rollouts were recorded once in every ${every} steps.`] : []),
     ...(sampling.thinned === true

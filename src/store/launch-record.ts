@@ -48,7 +48,9 @@ export function readLaunch(run: string): Launch | undefined {
     throw fileError(path, 'it needs "command", "cwd" and "job"');
   const end = isObject(json.end) ? json.end : undefined;
   return {
-    ...{ command, cwd, job },
+    command,
+    cwd,
+    job,
     stop_command: asString(json.stop_command),
     config_path: asString(json.config_path),
     run_path: asString(json.run_path),

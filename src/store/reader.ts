@@ -200,7 +200,8 @@ export class FolderRun implements Run {
       await files.at(-1)?.readNew();
     }
     metrics.compact();
-    [this.metrics, this.metricsFiles] = [metrics, files];
+    this.metrics = metrics;
+    this.metricsFiles = files;
     const last = attempts.at(-1);
     this.liveness = last && new Liveness(last.folder);
     this.vocabulary = undefined;

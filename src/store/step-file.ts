@@ -85,7 +85,8 @@ export class StepFile {
   tokens(row: number, only?: readonly string[]): RolloutTokens | undefined {
     if (!this.file.has('token/id')) return undefined;
     const offsets = this.offsets('token/offsets', this.count);
-    const [from, to] = [offsets[row], offsets[row + 1]];
+    const from = offsets[row];
+    const to = offsets[row + 1];
     return {
       ids: this.file.read('token/id', 'I32', from, to),
       mask: this.file.has('token/mask') ? this.file.read('token/mask', 'U8', from, to) : undefined,
@@ -126,7 +127,8 @@ export class StepFile {
   private turns(row: number): Turn[] | undefined {
     if (!this.file.has('turn/start')) return undefined;
     const offsets = this.offsets('turn/offsets', this.count);
-    const [from, to] = [offsets[row], offsets[row + 1]];
+    const from = offsets[row];
+    const to = offsets[row + 1];
     const roles = this.texts('turn/role', this.file.length('turn/start'), from, to);
     const starts = this.file.read('turn/start', 'I64', from, to);
     return roles.map((role, i) => ({ role, start: Number(starts[i]) }));

@@ -25,7 +25,8 @@ export function stepHeaderOf(metadata: Readonly<JsonObject>): StepHeader {
     }
   };
   const loss = object('preference_loss');
-  const [loss_type, beta] = [asString(loss.loss_type), asNumber(loss.beta)];
+  const loss_type = asString(loss.loss_type);
+  const beta = asNumber(loss.beta);
   return {
     version: count('version') ?? 0,
     writers: count('writers') ?? 1,

@@ -27,7 +27,8 @@ export function readStepFiles(
   if (sampledFrom !== undefined) {
     const total = (of: (file: StepFile) => number): number =>
       files.reduce((sum, file) => sum + of(file), 0);
-    const [kept, all] = [total((f) => f.rollouts.length), total((f) => f.header.sampledFrom ?? 0)];
+    const kept = total((f) => f.rollouts.length);
+    const all = total((f) => f.header.sampledFrom ?? 0);
     notices.push(
       `Step ${step} was recorded as a sample of whole groups: ${kept} of ${all} rollouts.`,
     );

@@ -43,7 +43,9 @@ export function writeSweep(
     runs.push(member);
     atPath(folder, () => mkdirSync(join(folder, member), { recursive: true }));
     writeJson(join(folder, member, RUN_FILE), {
-      ...{ format: FORMAT, version: FORMAT_VERSION, name: `${variant}, seed ${seed}` },
+      format: FORMAT,
+      version: FORMAT_VERSION,
+      name: `${variant}, seed ${seed}`,
       sweep: {
         name,
         variant,

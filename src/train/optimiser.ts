@@ -34,7 +34,10 @@ export function adamUpdate(
   state: AdamState,
   { lr, headLr = lr, weight_decay, maxNorm }: AdamSettings,
 ): number {
-  const [w, g, m, v] = [weights.flat, gradient.flat, state.first.flat, state.second.flat];
+  const w = weights.flat;
+  const g = gradient.flat;
+  const m = state.first.flat;
+  const v = state.second.flat;
   let squares = 0;
   for (let i = 0; i < g.length; i++) squares += g[i] * g[i];
   const norm = Math.sqrt(squares);

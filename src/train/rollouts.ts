@@ -121,7 +121,13 @@ export async function generateGroups(
       prefix_score: prefixScores,
     };
     return {
-      ...{ prompt, promptIds, prompt_ids, prompt_turns, ground_truth, data_source, extra_info },
+      prompt,
+      promptIds,
+      prompt_ids,
+      prompt_turns,
+      ground_truth,
+      data_source,
+      extra_info,
       ...judgement,
       ...rewards.rollouts[row],
       prompt_id: promptId(prompt),

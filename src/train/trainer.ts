@@ -157,7 +157,11 @@ async function trainIn(
   log.attach(writer, request.onWarning);
 
   const training: Training = {
-    ...{ folder, config, state, method, writer },
+    folder,
+    config,
+    state,
+    method,
+    writer,
     stopRequested: () => request.stopRequested() || writer.stopRequested(),
     onStep(step, metrics) {
       const pairs = Object.entries(metrics).map(

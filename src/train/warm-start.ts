@@ -88,9 +88,15 @@ export function untrainedModel(task: Task, random: Random): Model {
     else data.set(data.map(() => deviation * randomNormal(random)));
   }
   return {
-    ...{ config, architecture, parameters, tokenizer },
-    ...{ endIds: [size - 1], heads: ['language'], base: { name: 'untrained' } },
-    ...{ frozen: new Map(), passTokens: passTokensFor(architecture) },
+    config,
+    architecture,
+    parameters,
+    tokenizer,
+    endIds: [size - 1],
+    heads: ['language'],
+    base: { name: 'untrained' },
+    frozen: new Map(),
+    passTokens: passTokensFor(architecture),
   };
 }
 

@@ -16,7 +16,8 @@ const faults = (findings) =>
 
 /** Each series is a function of progress from 0 to 1, and of a standard normal draw. */
 function runOf(series, { framework = 'verl', steps = 100, seed = 1, ...info } = {}) {
-  const [metrics, random] = [new Metrics(), randomStream(seed)];
+  const metrics = new Metrics();
+  const random = randomStream(seed);
   for (let step = 1; step <= steps; step++) {
     const values = Object.entries(series).map(([name, at]) => [
       name,

@@ -58,7 +58,8 @@ function changed(file, settings) {
 
 async function expectIndependentResult(run, settings) {
   const result = await whatIf(run, 1, settings);
-  const [file, other] = [readStepFile(run, 1), changed(readStepFile(run, 1), settings)];
+  const file = readStepFile(run, 1);
+  const other = changed(readStepFile(run, 1), settings);
   const expected = {
     ...recompute(other),
     'critic/score/mean': mean(other.rollouts.map((r) => r.reward)),

@@ -42,11 +42,21 @@ test('train, metrics and rollouts print their documents, which agree with the fi
   const { rollouts } = await cliJson(['rollouts', run, '--step', '2', '--tokens']);
   expect(rollouts).toMatchObject(
     file.rollouts.map((r, i) => ({
-      ...{ step: 2, group: r.group, prompt: r.prompt, response: r.response, length: r.ids.length },
-      ...{ reward: r.reward, score: r.score, overlong_reward: r.overlong_reward + 0 },
-      ...{ overlong: !!r.overlong, truncated: !!r.truncated, used: !r.unused },
+      step: 2,
+      group: r.group,
+      prompt: r.prompt,
+      response: r.response,
+      length: r.ids.length,
+      reward: r.reward,
+      score: r.score,
+      overlong_reward: r.overlong_reward + 0,
+      overlong: !!r.overlong,
+      truncated: !!r.truncated,
+      used: !r.unused,
       tokens: {
-        ...{ reward: r.rewards, advantage: r.advantages, old_log_prob: r.oldLogProbs },
+        reward: r.rewards,
+        advantage: r.advantages,
+        old_log_prob: r.oldLogProbs,
         passes: file.uses
           .filter((use) => use.rollout === i)
           .map((use) => ({

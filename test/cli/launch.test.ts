@@ -44,7 +44,8 @@ function project(config) {
   const folder = join(scratch(), 'my project 项目');
   put(join(folder, 'records.js'), RECORDS);
   put(join(folder, 'spawns.js'), SPAWNS);
-  const [file, run] = [put(join(folder, 'mine.rollscope.jsonc'), config), join(folder, 'the run')];
+  const file = put(join(folder, 'mine.rollscope.jsonc'), config);
+  const run = join(folder, 'the run');
   return { folder, file, run, args: ['train', file, '--out', run] };
 }
 

@@ -99,7 +99,8 @@ test.each([
 });
 
 test('a variant that fails costs only itself, and a resume runs only what is left', async () => {
-  const [folder, sweep] = [scratch(), scratch()];
+  const folder = scratch();
+  const sweep = scratch();
   const files = [
     put(join(folder, 'bad.js'), 'throw new Error("not yet")'),
     put(join(folder, 'good.js'), 'export default () => 1'),
@@ -132,10 +133,8 @@ test('a variant that fails costs only itself, and a resume runs only what is lef
 });
 
 test("a variant's bad setting is named with its line before anything starts", async () => {
-  const [config, sweep] = [
-    configWith({ variants: [{ name: 'a' }, { name: 'b', rollout: { n: 0 } }] }),
-    scratch(),
-  ];
+  const config = configWith({ variants: [{ name: 'a' }, { name: 'b', rollout: { n: 0 } }] });
+  const sweep = scratch();
   expect(await refusal(['sweep', config, '--out', sweep])).toContain(
     `${config}:11: rollout.n must be at least 1`,
   );

@@ -11,7 +11,7 @@ import { configTemplate } from '../../src/config/template';
 import { flattenSettings } from '../../src/platform/settings';
 import { clipSettings } from '../../src/rl/losses/vanilla';
 import { scratch } from '../support/cli';
-import { put, readJson, ROOT } from '../support/files';
+import { put, ROOT } from '../support/files';
 
 function problemsIn(text) {
   const document = new ConfigDocument(text);

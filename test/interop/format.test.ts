@@ -35,9 +35,15 @@ test.each(['dapo', 'dpo'])("Python reads a %s run of Rollscope's own trainer", a
   expect(found.micro_batches).toEqual(step.microBatches);
   expect(found.rollouts).toHaveLength(step.rollouts.length);
   for (const { index, group, reward, unused, side } of step.rollouts) {
-    const [{ ids, signals }, { prompt, response }] = [step.tokens(index), step.text(index)];
+    const { ids, signals } = step.tokens(index);
+    const { prompt, response } = step.text(index);
     expect(found.rollouts[index]).toMatchObject({
-      ...{ group, reward, unused, prompt, response, ...(side && { side }) },
+      group,
+      reward,
+      unused,
+      prompt,
+      response,
+      ...(side && { side }),
       ids: [...ids],
       text: step.spell(ids).text,
       signals: Object.fromEntries(
@@ -71,8 +77,13 @@ test('TypeScript reads what two Python writers wrote, and a late file makes the 
   await python(['-c', WRITE, folder]);
   const { rollouts } = await cliJson(['rollouts', folder, '--tokens']);
   expect(rollouts[1]).toMatchObject({
-    ...{ group: 'g', prompt: 'Say 好', response: '好a\n', reward: 1, truncated: true },
-    ...{ reward_parts: { format: 'NaN' }, ground_truth: { n: 1 } },
+    group: 'g',
+    prompt: 'Say 好',
+    response: '好a\n',
+    reward: 1,
+    truncated: true,
+    reward_parts: { format: 'NaN' },
+    ground_truth: { n: 1 },
     tokens: { text: ['好', 'a', '\n'], reward: [0, 0, 1], advantage: [0.5, 0.5, 0.5] },
   });
   expect(rollouts.map(({ tokens }) => tokens.passes[0].clip)).toEqual([

@@ -13,7 +13,8 @@ import { sets } from '../support/cli';
 import { CLI, put, ROOT } from '../support/files';
 import { python, sharedFolder } from './support';
 
-const [GPT2, SMOL] = ['distilbert/distilgpt2', 'HuggingFaceTB/SmolLM2-135M-Instruct'];
+const GPT2 = 'distilbert/distilgpt2';
+const SMOL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const TEXTS = [
   ['北京的天气怎么样？', ' 晴，二十度 🌤️'],
   ["Café  naïve, it's 12345.6\n\n\tÜber ﬁn", ' — déjà vu 👩‍👩‍👧'],

@@ -92,8 +92,12 @@ test.each(['v1', 'legacy'])(
     });
     expect(mean(entropies)).toBeCloseTo(loggedIn(name)(step, 'actor/entropy'), 4);
     expect((await whatIf(run, step, {})).settings).toMatchObject({
-      ...{ clip_ratio_high: 0.28, clip_ratio_c: 1.5, norm_adv_by_std_in_grpo: true },
-      ...{ overlong_enable: true, overlong_len: 10, overlong_penalty_factor: expect.closeTo(1, 5) },
+      clip_ratio_high: 0.28,
+      clip_ratio_c: 1.5,
+      norm_adv_by_std_in_grpo: true,
+      overlong_enable: true,
+      overlong_len: 10,
+      overlong_penalty_factor: expect.closeTo(1, 5),
     });
   },
 );
@@ -148,10 +152,8 @@ test.each(['v1', 'recipe'])(
         mean(step.rollouts.map(({ reward }) => reward)),
         5,
       );
-      const [trained, sampled] = [
-        step.rollouts.filter(({ unused }) => !unused).length,
-        step.rollouts.length,
-      ];
+      const trained = step.rollouts.filter(({ unused }) => !unused).length;
+      const sampled = step.rollouts.length;
       const logged = (metric) => loggedIn(name)(step, metric) ?? 0;
       const dropped = ['evicted_samples', 'discarded_surplus_samples'].map((kind) =>
         logged(`training/filter_groups/${kind}`),

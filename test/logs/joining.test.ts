@@ -238,8 +238,8 @@ test('a search finds each run once, and leaves dependencies, weights and dataset
   cpSync(join(FIXTURES, 'trl-grpo'), join(root, 'outputs', 'grpo'), { recursive: true });
   symlinkSync(join(root, 'a'), join(root, 'a', 'loop'));
   const own = runWith(join(root, '.rollscope', 'runs', 'mine'), [rolloutOf('a')]);
-  const { families, folders } = await new LogSearch().search(root, false);
-  expect([families.map((files) => files.length).sort(), folders]).toEqual([[1, 18], [own]]);
+  const { fileSets, folders } = await new LogSearch().search(root, false);
+  expect([fileSets.map((files) => files.length).sort(), folders]).toEqual([[1, 18], [own]]);
 });
 
 test('an open run stays with its own files when another job lands beside it', async () => {
@@ -315,6 +315,6 @@ test('a run downloaded from W&B takes its config from config.yaml, which a searc
     folderOf({ 'files/config.yaml': yaml, 'files/output.log': verlLines(1, 3) }),
   );
   expect([info.config, info.totalSteps]).toEqual([{ learning_rate: 1e-6, max_steps: 40 }, 40]);
-  const { families } = await new LogSearch().search(folderOf({ 'config.yaml': yaml }), false);
-  expect(families).toEqual([]);
+  const { fileSets } = await new LogSearch().search(folderOf({ 'config.yaml': yaml }), false);
+  expect(fileSets).toEqual([]);
 });

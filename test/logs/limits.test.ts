@@ -107,7 +107,8 @@ test.each([
     'tokens',
     'limit of 4194304',
     () => {
-      const [one, length] = [BigInt64Array.of(0n, 1n), 2 ** 22 + 1];
+      const one = BigInt64Array.of(0n, 1n);
+      const length = 2 ** 22 + 1;
       const tensors = { 'rollout/group': Uint8Array.of(48), 'rollout/group/offsets': one };
       return [
         'rollouts',

@@ -11,7 +11,8 @@ const EXAMPLE = join(ROOT, 'media', 'example-run');
 
 describe.each(['parquet', 'jsonl', 'csv'])('an export to .%s opens again', (ending) => {
   test('with the same curves, NaN included', async () => {
-    const [source, file] = [join(FIXTURES, 'trl-dpo'), join(scratch(), `out.${ending}`)];
+    const source = join(FIXTURES, 'trl-dpo');
+    const file = join(scratch(), `out.${ending}`);
     expect(await cliJson(['export', source, '--to', file])).toEqual({
       file,
       data: 'metrics',

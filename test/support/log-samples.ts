@@ -4,8 +4,12 @@ import { gzipSync } from 'node:zlib';
 import { fixture, jsonLines, range, verlConfig, verlFileLines, verlLines } from './logs';
 
 const ROWS = [1, 1, 2].map((step, i) => ({
-  ...{ step, prompt: 'p', response: `答${i}`, reward: 0.5 },
-  ...{ response_tokens: ['答', String(i)], logprobs: [-1, -2] },
+  step,
+  prompt: 'p',
+  response: `答${i}`,
+  reward: 0.5,
+  response_tokens: ['答', String(i)],
+  logprobs: [-1, -2],
 }));
 const DUMP = range(1, 3).map((i) => ({
   input: 'p',

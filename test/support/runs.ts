@@ -40,8 +40,16 @@ export function rolloutOf(response, { ratios = {}, mask, turns, ...facts } = {})
     old_log_prob: each(() => OLD_LOG_PROB),
   };
   return {
-    ...{ group: '0', prompt: 'Say it.', response, reward, score: reward, advantage },
-    ...{ correct: reward > 0, overlong: false, truncated: false, unused: null },
+    group: '0',
+    prompt: 'Say it.',
+    response,
+    reward,
+    score: reward,
+    advantage,
+    correct: reward > 0,
+    overlong: false,
+    truncated: false,
+    unused: null,
     ...facts,
     tokens: { ids, signals, mask, turns },
     newLogProbs: each((t) => OLD_LOG_PROB + Math.log(ratios[t] ?? 1)),

@@ -25,7 +25,8 @@ export const STEADY = {
 
 /** The shares of checks that raise an alarm, and that pass the threshold alone. */
 export function falseAlarms(chance, { checks = 5000, grouped = true } = {}) {
-  const [random, detector] = [randomStream('steady'), new DistributionShiftDetector()];
+  const random = randomStream('steady');
+  const detector = new DistributionShiftDetector();
   const results = times(checks, () => {
     const step = stepOf(random, chance);
     detector.update(grouped ? step : { rewards: step.rewards });

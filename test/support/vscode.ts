@@ -164,7 +164,9 @@ async function pick(items) {
 }
 
 function createWebviewPanel(_, title) {
-  const [toHost, toPage, closed] = [new EventEmitter(), new EventEmitter(), new EventEmitter()];
+  const toHost = new EventEmitter();
+  const toPage = new EventEmitter();
+  const closed = new EventEmitter();
   const panel = {
     title,
     visible: true,
@@ -190,7 +192,8 @@ export const window = {
   showErrorMessage: show('error'),
   showQuickPick: pick,
   createQuickPick() {
-    const [accepted, hidden] = [new EventEmitter(), new EventEmitter()];
+    const accepted = new EventEmitter();
+    const hidden = new EventEmitter();
     const picker = {
       value: '',
       set items(items) {

@@ -122,7 +122,8 @@ test.each([
   [row(0, { data_source: 'mine' }), 'no built-in scorer has the data_source "mine"'],
   [row(0, { answer: null }), 'the built-in scorer needs text or a number'],
 ])('the row %j is refused with its line, and nothing is written', async (bad, cause) => {
-  const [path, run] = [fileOf([ROWS[0], '', bad, ...ROWS]), scratch()];
+  const path = fileOf([ROWS[0], '', bad, ...ROWS]);
+  const run = scratch();
   const message = await refusal(presetArgs('grpo', run, 1, { train_files: path }));
   expect(message).toContain(`${path}:3: `);
   expect(message).toContain(cause);
@@ -153,10 +154,8 @@ test("text that a model's own vocabulary lacks is refused with the character", a
 });
 
 test('skipped rows and text that the built-in model has never seen are said aloud', async () => {
-  const [path, run] = [
-    fileOf([...ROWS, row(0, { prompt: 'x'.repeat(49) }), row(0, { prompt: '三加五' })]),
-    scratch(),
-  ];
+  const path = fileOf([...ROWS, row(0, { prompt: 'x'.repeat(49) }), row(0, { prompt: '三加五' })]);
+  const run = scratch();
   const { code, stderr } = await cli(
     presetArgs('grpo', run, 1, { train_files: path, filter_overlong_prompts: true }),
   );

@@ -17,7 +17,8 @@ const tokenizer = new Tokenizer(
         { type: 'Replace', pattern: { String: ' ' }, content: '▁' },
       ],
     },
-    ...{ pre_tokenizer: null, post_processor: null },
+    pre_tokenizer: null,
+    post_processor: null,
     decoder: { type: 'Replace', pattern: { String: '▁' }, content: ' ' },
     model: {
       type: 'BPE',

@@ -163,7 +163,8 @@ describe.runIf(process.platform === 'linux')('a disk that fails', () => {
           ? ['setpriv', '--bounding-set=-dac_override', '--inh-caps=-dac_override']
           : [],
     };
-    const [run, empty] = [await trained('dapo', 1), join(scratch(), 'empty')];
+    const run = await trained('dapo', 1);
+    const empty = join(scratch(), 'empty');
     mkdirSync(empty);
     execFileSync('chmod', ['-R', 'a-w', run, empty]);
     onTestFinished(() => void execFileSync('chmod', ['-R', 'u+w', run, empty]));

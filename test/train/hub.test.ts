@@ -9,12 +9,17 @@ import { put, readJson } from '../support/files';
 import { COMMIT, startHub } from '../support/hub';
 
 const llama = (width, layers) => ({
-  ...{ model_type: 'llama', vocab_size: 32_000, hidden_size: width, intermediate_size: 4 * width },
-  ...{ num_hidden_layers: layers, num_attention_heads: 32 },
+  model_type: 'llama',
+  vocab_size: 32_000,
+  hidden_size: width,
+  intermediate_size: 4 * width,
+  num_hidden_layers: layers,
+  num_attention_heads: 32,
 });
 
 async function setUp(settings = {}) {
-  const [hub, folder] = [await startHub(), scratch()];
+  const hub = await startHub();
+  const folder = scratch();
   onTestFinished(hub.close);
   onTestFinished(() => void vi.unstubAllEnvs());
   for (const name of Object.keys(process.env))
@@ -119,7 +124,8 @@ test("a resume keeps its commit when the model's branch has moved", async () => 
 });
 
 test("weights come through a mirror's redirect, and `download` completes a partial cache", async () => {
-  const [{ hub, options }, store] = [await setUp(), await startHub()];
+  const { hub, options } = await setUp();
+  const store = await startHub();
   onTestFinished(store.close);
   hub.redirectsTo = store.endpoint;
   const { folder } = await cliJson(['download', 'test/sums'], options);
@@ -156,7 +162,8 @@ describe('as huggingface_hub does', () => {
   });
 
   test.each(['http_proxy', 'HTTP_PROXY', 'ALL_PROXY'])('%s is followed', async (variable) => {
-    const [{ hub, options }, proxy] = [await setUp(), await startHub()];
+    const { hub, options } = await setUp();
+    const proxy = await startHub();
     onTestFinished(proxy.close);
     const proxied = withVariables(options, { [variable]: proxy.endpoint.replace('http://', '') });
     const { folder } = await cliJson(download, proxied);

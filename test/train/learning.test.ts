@@ -19,7 +19,8 @@ const train = (run, settings) =>
   ]);
 
 test('twenty steps raise held-out accuracy, and with shuffled advantages they do not', async () => {
-  const [run, controlRun] = [scratch(), scratch()];
+  const run = scratch();
+  const controlRun = scratch();
   const [real, control] = await Promise.all([
     train(run),
     train(controlRun, { shuffle_advantages: true }),

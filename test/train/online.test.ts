@@ -186,7 +186,8 @@ describe('adaptive sampling', () => {
       const epsilon = 0.1 * mean(buffer.map((r) => Math.abs(r.advantages[0])));
       const mass = (r) => (Math.abs(r.advantages[0]) + epsilon) ** (1 / temperature);
 
-      const [file, data] = [files[2], records[2]];
+      const file = files[2];
+      const data = records[2];
       expectClose(
         file.uses.map((use) => use.weight),
         file.uses.map((use) => mean(buffer.map(mass)) / mass(file.rollouts[use.rollout])),

@@ -13,7 +13,8 @@ const weightsIn = (folder) => readFileSync(join(folder, 'model.safetensors')).to
 const checkpoint = (run, step) => join(run, 'checkpoints', `step-${String(step).padStart(6, '0')}`);
 
 test('rollscope dpo honours every flag, and saves its epoch, best and final models and its plots', async () => {
-  const [run, saved] = [scratch(), scratch()];
+  const run = scratch();
+  const saved = scratch();
   const data = join(scratch(), 'made', 'pairs.jsonl');
   const flags = {
     reference_model_path: WARM_START,
@@ -151,7 +152,9 @@ test('rollscope dpo honours every flag, and saves its epoch, best and final mode
 describe('pairs', () => {
   const user = (content) => ({ role: 'user', content });
   const assistant = (content) => ({ role: 'assistant', content });
-  const [prompt, chosen, rejected] = ['1 + 2 + 3 =', ' 3, 6 Answer: 6', ' Answer: 7'];
+  const prompt = '1 + 2 + 3 =';
+  const chosen = ' 3, 6 Answer: 6';
+  const rejected = ' Answer: 7';
 
   test('text, messages and token ids, with or without a prompt apart, are the same pair', async () => {
     const folder = scratch();

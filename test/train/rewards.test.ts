@@ -118,10 +118,8 @@ each([['reward.py'], ['reward.ts']])('the scaffold with %s trains', async (name)
   ]);
   const rollouts = await rolloutsOf(run);
   for (const { score, response, ground_truth, reward_info } of rollouts) {
-    const [acc, waits] = [
-      response.endsWith(`Answer: ${ground_truth}`),
-      response.split('wait').length - 1,
-    ];
+    const acc = response.endsWith(`Answer: ${ground_truth}`);
+    const waits = response.split('wait').length - 1;
     expect([score, reward_info]).toEqual([(acc ? 1 : -1) - 0.05 * waits, { acc, waits }]);
   }
   expect(loggedRecords(run)[1].data['reward_extra/waits']).toBeCloseTo(

@@ -44,7 +44,8 @@ test('the example run leads from a curve to a step to a token, by mouse and by k
   const paused = await page.getByRole('slider', { name: 'Step' }).evaluate(async (slider) => {
     const wait = (ms) => new Promise((wake) => setTimeout(wake, ms));
     await wait(200);
-    const [step, end] = [slider.valueAsNumber, performance.now() + 700];
+    const step = slider.valueAsNumber;
+    const end = performance.now() + 700;
     while (performance.now() < end);
     const { requestAnimationFrame } = globalThis;
     globalThis.requestAnimationFrame = (draw) => setTimeout(requestAnimationFrame, 100, draw);

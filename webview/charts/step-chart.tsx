@@ -125,7 +125,8 @@ const SNAP = 10;
 
 /** The drawn point nearest the pointer, so that a click on a thinned spike lands on the spike. */
 function pointUnder(event: ChartEvent, chart: Chart, lines: readonly Line[]): Point | undefined {
-  const [x, y] = [event.x ?? 0, event.y ?? 0];
+  const x = event.x ?? 0;
+  const y = event.y ?? 0;
   let best: (Point & { distance: number }) | undefined;
   for (const [line, { curve }] of lines.entries()) {
     for (const [i, step] of curve.step.entries()) {
@@ -169,7 +170,8 @@ export function StepChart(props: StepChartProps): VNode {
   const [min, max] = useZoom(lines) ?? props.range;
   const colours = theme.value;
 
-  const [cursor, crosshair] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
+  const cursor = useRef<HTMLDivElement>(null);
+  const crosshair = useRef<HTMLDivElement>(null);
   const placeRules = (drawn = chart.current): void => {
     placeRule(cursor.current, drawn, latest.current.step);
     placeRule(crosshair.current, drawn, hoverStep.peek());

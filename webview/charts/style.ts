@@ -21,7 +21,8 @@ interface AxisSettings {
 
 /** Round numbers, spread about evenly along a logarithmic axis. */
 function logTicks(min: number, max: number, most: number): number[] {
-  const [low, high] = [Math.log10(min), Math.log10(max)];
+  const low = Math.log10(min);
+  const high = Math.log10(max);
   const places = Array.from(
     { length: most },
     (_, i) => 10 ** (low + ((high - low) * i) / (most - 1)),

@@ -2,7 +2,6 @@ import type { VNode } from 'preact';
 import type { ComparedSetting } from '../../src/protocol';
 import { Icon } from '../components/icon';
 import { Pending } from '../components/states';
-import { entries } from '../run-state';
 import { useQuery } from '../use-query';
 import { LineKey } from './run-styles';
 import { runSets } from './sets';

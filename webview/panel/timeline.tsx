@@ -170,7 +170,8 @@ export function Timeline({ run, overview, step }: RunProps): VNode {
             title={`${title}, from step ${first_step}`}
             onClick={() => {
               jump(first_step);
-              [openFinding.value, tab.value] = [id, 'Findings'];
+              openFinding.value = id;
+              tab.value = 'Findings';
             }}
           >
             <SeverityIcon severity={severity} />

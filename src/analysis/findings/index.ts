@@ -38,7 +38,12 @@ function examine(run: Run, settings: RuleSettings): Finding[] {
     // A cause leads, however much worse its effect is.
     if (cause) ranks.set(cause.id, Math.max(ranks.get(cause.id) ?? 0, rank));
     found.push({
-      ...{ id, title: seen.title ?? title, severity, first_step, last_step, message },
+      id,
+      title: seen.title ?? title,
+      severity,
+      first_step,
+      last_step,
+      message,
       follows: cause?.title,
       evidence: { step: last_step, ...evidence },
       remedy: remedy && remedyFor(remedy, trainerOf(run)),

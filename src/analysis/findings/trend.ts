@@ -35,7 +35,8 @@ const bendsOf = (values: readonly number[]): number[] =>
 
 /** What the line of least squares leaves. */
 function residuals(values: readonly number[]): number[] {
-  const [centre, places] = [mean(values), values.map((_, i) => i - (values.length - 1) / 2)];
+  const centre = mean(values);
+  const places = values.map((_, i) => i - (values.length - 1) / 2);
   const slope = sum(places.map((x, i) => x * values[i])) / sum(places.map((x) => x * x));
   return values.map((value, i) => value - centre - slope * places[i]);
 }
@@ -70,7 +71,7 @@ export class Trend {
   }
 
   /** As `noise`, for means of many points. It is larger where neighbours err together, as with sorted prompts. */
-  get wander(): number {
+  get blockNoise(): number {
     const size = Math.floor(this.width / 3);
     if (size < 3) return this.noise;
     const means = Array.from(
@@ -82,11 +83,12 @@ export class Trend {
   }
 
   /**
-   * As `wander`, from the scatter on both sides of a change: up to the end of `before`, and from the
+   * As `blockNoise`, from the scatter on both sides of a change: up to the end of `before`, and from the
    * start of `after`. It errs on the high side where those points are few.
    */
   noiseAround(before: Stretch, after: Stretch): number {
-    const [end, reach] = [before.index + before.values.length, Math.max(HISTORY, 2 * this.width)];
+    const end = before.index + before.values.length;
+    const reach = Math.max(HISTORY, 2 * this.width);
     const errors = [
       this.value.slice(Math.max(end - reach, 0), end),
       this.value.slice(after.index, after.index + reach),
@@ -177,7 +179,8 @@ export class Trend {
 
   /** The longest stretch in which the test holds for the median of each five points. */
   longest(test: (value: number) => boolean): Stretch | undefined {
-    let [best, from] = [{ from: 0, count: 0 }, 0];
+    let best = { from: 0, count: 0 };
+    let from = 0;
     this.value.forEach((_, i) => {
       if (!test(median(this.value.slice(Math.max(i - 2, 0), i + 3)))) from = i + 1;
       else if (i + 1 - from >= best.count) best = { from, count: i + 1 - from };

@@ -11,10 +11,8 @@ const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
 type Rows = Map<string, JsonObject | null>;
 
 function add(rows: Rows, text: string, row: JsonObject): void {
-  const [key, answerOf] = [
-    squeezed(text),
-    (of: JsonObject): string => JSON.stringify(groundTruthOf(of)),
-  ];
+  const key = squeezed(text);
+  const answerOf = (of: JsonObject): string => JSON.stringify(groundTruthOf(of));
   const other = rows.get(key);
   rows.set(key, other === undefined || (other && answerOf(other) === answerOf(row)) ? row : null);
 }
@@ -90,12 +88,10 @@ export function inputOf(step: Step, index: number, dataset: PromptIndex | undefi
   const isChat = Array.isArray(given) && isObject(given[0]);
   return {
     sample: {
-      ...{
-        data_source: data_source ?? null,
-        ground_truth: ground_truth ?? null,
-        extra_info: extra_info ?? {},
-        completion_ids: completion_ids ?? [],
-      },
+      data_source: data_source ?? null,
+      ground_truth: ground_truth ?? null,
+      extra_info: extra_info ?? {},
+      completion_ids: completion_ids ?? [],
       solution_str: text.response ?? '',
       completion: text.completion,
       prompt: isChat ? given : (text.prompt_turns ?? text.prompt ?? ''),

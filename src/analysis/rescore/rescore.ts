@@ -107,10 +107,12 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
     groups_gained: 0,
     groups_lost: 0,
   };
-  const [notable, first]: RescoredRow[][] = [[], []];
+  const notable: RescoredRow[] = [];
+  const first: RescoredRow[] = [];
   const missing = new Set<string>();
   const notices: string[] = [];
-  let [unjoined, compared_with] = [0, 'score'];
+  let unjoined = 0;
+  let compared_with = 'score';
 
   for (const number of steps) {
     const step = await run.readStep(number, split).catch((error: unknown) => {
@@ -142,7 +144,8 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
     const before = new Map(own.map((rollout) => [rollout.index, rollout.reward]));
     const after = new Map(
       own.map((rollout, i) => {
-        const [logged, { score }] = [loggedOf(rollout), verdicts[i]];
+        const logged = loggedOf(rollout);
+        const { score } = verdicts[i];
         const moved = differs(logged, score) ? weight * ((score ?? 0) - (logged ?? 0)) : 0;
         return [rollout.index, (rollout.reward ?? 0) + moved];
       }),
@@ -158,14 +161,17 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
     );
     const withSignal = (advantages: readonly (number | undefined)[]): Set<string> =>
       new Set(own.filter(({ index }) => sign(advantages[index]) !== 0).map(({ group }) => group));
-    const [had, has] = [withSignal(was), withSignal(is)];
+    const had = withSignal(was);
+    const has = withSignal(is);
     counts.groups_gained += [...has].filter((group) => !had.has(group)).length;
     counts.groups_lost += [...had].filter((group) => !has.has(group)).length;
 
     own.forEach((rollout, i) => {
       const { index, group } = rollout;
-      const [logged, { score }] = [loggedOf(rollout), verdicts[i]];
-      const [changed, flipped] = [differs(logged, score), sign(was[index]) * sign(is[index]) < 0];
+      const logged = loggedOf(rollout);
+      const { score } = verdicts[i];
+      const changed = differs(logged, score);
+      const flipped = sign(was[index]) * sign(is[index]) < 0;
       counts.rollouts++;
       counts.changed += Number(changed);
       counts.flipped += Number(flipped);
@@ -188,7 +194,11 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
   if (counts.rollouts === 0)
     throw new InputError(`${run.info.path}: there are no rollouts of its own to score.`);
   return {
-    ...{ function: reward.name, compared_with, split, steps, ...counts },
+    function: reward.name,
+    compared_with,
+    split,
+    steps,
+    ...counts,
     reproduced: counts.changed === 0,
     missing: [...missing],
     notices,

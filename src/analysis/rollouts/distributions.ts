@@ -27,7 +27,8 @@ function binsOf(values: readonly number[], discrete: boolean): Distribution['bin
   if (distinct.length <= (discrete ? 8 : 1))
     return distinct.map((value) => ({ from: value, to: value, count: count((x) => x === value) }));
 
-  const [low, high] = [distinct[0], distinct[distinct.length - 1]];
+  const low = distinct[0];
+  const high = distinct[distinct.length - 1];
   const magnitude = 10 ** Math.floor(Math.log10((high - low) / MAX_BINS));
   const round = ([1, 2, 5].find((n) => n * magnitude * MAX_BINS >= high - low) ?? 10) * magnitude;
   const width = values.every(Number.isInteger) ? Math.max(round, 1) : round;

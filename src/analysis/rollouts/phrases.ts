@@ -1,7 +1,7 @@
 // The phrases that more responses hold in one range of steps than in another.
 import { TRAIN_SPLIT, type Run } from '../../run/run';
 import type { Step } from '../../run/step';
-import { inTurns } from '../long-work';
+import { forEachYielding } from '../long-work';
 import { advantagesOf } from './advantages';
 
 export type StepRange = readonly [first: number, last: number];
@@ -98,7 +98,7 @@ async function counted(
     .map((words) => ({ words, starts: [...words.keys()] }));
   for (let length = 1; length <= LONGEST; length++) {
     const counts = new Map<string, number>();
-    await inTurns(texts, (text) => {
+    await forEachYielding(texts, (text) => {
       const { words } = text;
       text.starts = text.starts.filter(
         (start) => length === 1 || kept.has(phraseAt(words, start, length - 1) ?? ''),
@@ -112,11 +112,13 @@ async function counted(
 }
 
 export async function grownPhrases(run: Run, from: StepRange, to: StepRange): Promise<Growth> {
-  const [early, late] = [await responsesIn(run, from), await responsesIn(run, to)];
+  const early = await responsesIn(run, from);
+  const late = await responsesIn(run, to);
   const now = await counted(late, (_, count) => count > 1);
   const then = await counted(early, (phrase) => now.has(phrase));
   const grown = [...now].flatMap(([phrase, count]) => {
-    const [before, after] = [(then.get(phrase) ?? 0) / early.length, count / late.length];
+    const before = (then.get(phrase) ?? 0) / early.length;
+    const after = count / late.length;
     const pooled = (before * early.length + count) / (early.length + late.length);
     const error = Math.sqrt(pooled * (1 - pooled) * (1 / early.length + 1 / late.length));
     return after - before > SURE * error && /[\p{L}\p{N}]|.{2}/u.test(phrase)

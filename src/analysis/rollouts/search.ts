@@ -88,7 +88,8 @@ export async function searchSlice(
   const filter = parseQuery(query);
   const phrase = requiredPhrase(query);
   const waiting = (run.rolloutSteps().get(split) ?? []).filter((step) => step >= from);
-  const [steps, notices]: [StepMatches[], string[]] = [[], []];
+  const steps: StepMatches[] = [];
+  const notices: string[] = [];
   const deadline = performance.now() + SLICE_MS;
   let done = 0;
   for (; done < waiting.length && (done === 0 || performance.now() < deadline); done++) {

@@ -2,7 +2,7 @@ import { CLIP } from '../../rl/losses/policy-loss';
 import { mean } from '../../rl/statistics';
 import type { Rollout, Step } from '../../run/step';
 import { clipCounts, type ClipCounts } from '../tokens/clip-counts';
-import { clipStates, glanceAtTokens, type PassChoice } from '../tokens/passes';
+import { clipStates, borrowTokenData, type PassChoice } from '../tokens/passes';
 import { parseQuery, type Filter } from './query';
 
 export interface Group {
@@ -88,7 +88,7 @@ export function nextClippedToken(
   for (let i = 0; i <= order.length && order.length > 0; i++) {
     const rollout = order[(Math.max(start, 0) + i) % order.length].index;
     const after = i === 0 && from?.rollout === rollout ? from.token : -1;
-    const data = clipped(rollout) > 0 && glanceAtTokens(step, rollout, selection.pass);
+    const data = clipped(rollout) > 0 && borrowTokenData(step, rollout, selection.pass);
     const token = data
       ? clipStates(data).findIndex((state, t) => t > after && state !== CLIP.none)
       : -1;

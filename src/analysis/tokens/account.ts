@@ -1,11 +1,11 @@
 // What became of the tokens that a step generated.
 import { countedTokens } from '../../rl/ragged';
 import type { Rollout, Step } from '../../run/step';
-import { inTurns } from '../long-work';
+import { forEachYielding } from '../long-work';
 import { clipCounts } from './clip-counts';
 
 /** A token counts under the first that applies. */
-export const FATES = [
+export const TOKEN_OUTCOMES = [
   'masked',
   'all-right',
   'all-wrong',
@@ -15,15 +15,15 @@ export const FATES = [
   'clipped',
   'useful',
 ] as const;
-export type Fate = (typeof FATES)[number];
+export type TokenOutcome = (typeof TOKEN_OUTCOMES)[number];
 
 export interface Account {
   readonly unit: 'tokens' | 'characters';
-  readonly amounts: Readonly<Record<Fate, number>>;
+  readonly amounts: Readonly<Record<TokenOutcome, number>>;
 }
 
 /** Set for a group that was dropped for agreeing, or whose equal rewards gave no advantage. */
-function groupFate(group: readonly Rollout[], best: number): Fate | undefined {
+function groupOutcome(group: readonly Rollout[], best: number): TokenOutcome | undefined {
   const [{ unused, reward, advantage = 0 }] = group;
   if (unused === 'all-right' || unused === 'all-wrong') return unused;
   const isFlat =
@@ -62,18 +62,21 @@ export async function accountFor(step: Step): Promise<Account | undefined> {
     if (!groups.get(rollout.group)?.push(rollout)) groups.set(rollout.group, [rollout]);
   const best = fresh.reduce((most, { reward = -Infinity }) => Math.max(most, reward), -Infinity);
 
-  const amounts = Object.fromEntries(FATES.map((fate) => [fate, 0])) as Record<Fate, number>;
+  const amounts = Object.fromEntries(TOKEN_OUTCOMES.map((outcome) => [outcome, 0])) as Record<
+    TokenOutcome,
+    number
+  >;
   const clippedIn = clipCounts(step, 'all');
-  await inTurns(groups.values(), (group) => {
-    const shared = groupFate(group, best);
+  await forEachYielding(groups.values(), (group) => {
+    const shared = groupOutcome(group, best);
     for (const { index, length, characters = 0, truncated, unused } of group) {
       const mask = step.tokens(index, [])?.mask;
       const masked = mask ? mask.length - countedTokens({ offsets: [0, mask.length], mask }) : 0;
-      const fate = shared ?? (truncated ? 'truncated' : unused ? 'unused' : 'useful');
-      const clipped = fate === 'useful' ? clippedIn(index) : 0;
+      const outcome = shared ?? (truncated ? 'truncated' : unused ? 'unused' : 'useful');
+      const clipped = outcome === 'useful' ? clippedIn(index) : 0;
       amounts.masked += masked;
       amounts.clipped += clipped;
-      amounts[fate] += (length ?? characters) - masked - clipped;
+      amounts[outcome] += (length ?? characters) - masked - clipped;
     }
   });
   return { unit: fresh[0].length === undefined ? 'characters' : 'tokens', amounts };

@@ -3,10 +3,10 @@ import { unboundedK3 } from '../../rl/kl';
 import { CLIP } from '../../rl/losses/policy-loss';
 import { sum } from '../../rl/statistics';
 import type { Step } from '../../run/step';
-import { inTurns } from '../long-work';
+import { forEachYielding } from '../long-work';
 import type { TokenPlace } from '../rollouts/selection';
 import { slotOf, spellAlone, withRoomFor } from './by-token';
-import { glanceAtTokens, hasPasses, type TokenData } from './passes';
+import { borrowTokenData, hasPasses, type TokenData } from './passes';
 
 const TOP = 8;
 const EXCERPT_TOKENS = 24;
@@ -76,7 +76,7 @@ const MEASURES = {
 
 export type MeasureId = keyof typeof MEASURES;
 
-export interface Culprit {
+export interface Contributor {
   readonly text: string;
   readonly special: boolean;
   /** Of the step's whole figure. */
@@ -91,12 +91,17 @@ export interface Attribution {
   readonly measures: readonly { readonly id: MeasureId; readonly label: string }[];
   readonly measure: MeasureId;
   /** By vocabulary entry. */
-  readonly tokens: readonly Culprit[];
-  readonly rollouts: readonly Culprit[];
+  readonly tokens: readonly Contributor[];
+  readonly rollouts: readonly Contributor[];
 }
 
 /** A tally's numbers. The last three are of its largest token. */
-const [TOTAL, COUNT, MOST, ROLLOUT, TOKEN, WIDTH] = [0, 1, 2, 3, 4, 5];
+const TOTAL = 0;
+const COUNT = 1;
+const MOST = 2;
+const ROLLOUT = 3;
+const TOKEN = 4;
+const WIDTH = 5;
 
 /** Returns whether that is the slot's first value. */
 function tally(
@@ -142,10 +147,10 @@ export async function attribute(
   let byToken: Float64Array = new Float64Array();
   const byRollout = new Float64Array(step.rollouts.length * WIDTH);
   const seen: number[] = [];
-  await inTurns(step.rollouts, ({ index: rollout, useCount, replayed_from }) => {
+  await forEachYielding(step.rollouts, ({ index: rollout, useCount, replayed_from }) => {
     // As in the step's curves: updates cover what was trained on, and the rest what was sampled.
     const counts = needs.includes('passes') ? useCount > 0 : replayed_from === undefined;
-    const data = counts ? glanceAtTokens(step, rollout, 'all', needs) : undefined;
+    const data = counts ? borrowTokenData(step, rollout, 'all', needs) : undefined;
     if (!data) return;
     const { ids: tokenIds, mask } = data.tokens;
     const parts = new Float64Array(tokenIds.length);
@@ -167,8 +172,8 @@ export async function attribute(
     tallies: Float64Array,
     keys: number[],
     slot: (key: number) => number,
-    spell: (key: number, place: TokenPlace) => Pick<Culprit, 'text' | 'special'>,
-  ): Culprit[] => {
+    spell: (key: number, place: TokenPlace) => Pick<Contributor, 'text' | 'special'>,
+  ): Contributor[] => {
     const field = (key: number, name: number): number => tallies[slot(key) * WIDTH + name];
     return keys
       .filter((key) => field(key, TOTAL) > 0)

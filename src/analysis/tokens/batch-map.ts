@@ -1,5 +1,5 @@
 import type { LengthLimits, Rollout, Step } from '../../run/step';
-import { clipStates, glanceAtTokens, type PassChoice } from './passes';
+import { clipStates, borrowTokenData, type PassChoice } from './passes';
 import type { Signal } from './signals';
 
 const MAX_COLUMNS = 256;
@@ -36,9 +36,11 @@ export function batchMap(
   const picks = new Uint16Array(values.length);
 
   rollouts.forEach(({ index }, row) => {
-    const data = glanceAtTokens(step, index, pass, signal.needs);
+    const data = borrowTokenData(step, index, pass, signal.needs);
     if (!data) return;
-    const [signalValues, states, { mask }] = [signal.values(data), clipStates(data), data.tokens];
+    const signalValues = signal.values(data);
+    const states = clipStates(data);
+    const { mask } = data.tokens;
     for (
       let start = 0, cell = row * columns;
       start < states.length;

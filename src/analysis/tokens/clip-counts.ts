@@ -2,15 +2,15 @@
 import { remembered } from '../../platform/cache';
 import { CLIP } from '../../rl/losses/policy-loss';
 import type { Step } from '../../run/step';
-import { inTurns } from '../long-work';
-import { clipStates, glanceAtTokens, type PassChoice, type TokenData } from './passes';
+import { forEachYielding } from '../long-work';
+import { clipStates, borrowTokenData, type PassChoice, type TokenData } from './passes';
 
 export type ClipCounts = (rollout: number) => number;
 
 export function clippedIn(data: TokenData): number {
   if (data.passes.length === 1) {
-    const [{ held }] = data.passes;
-    return held[CLIP.high] + held[CLIP.low] + held[CLIP.dual];
+    const [{ clipCounts }] = data.passes;
+    return clipCounts[CLIP.high] + clipCounts[CLIP.low] + clipCounts[CLIP.dual];
   }
   const states = clipStates(data);
   let count = 0;
@@ -28,7 +28,7 @@ export function clipCounts(step: Step, choice: PassChoice): ClipCounts {
   const known = countsSoFar(step, choice);
   return (rollout) => {
     if (known[rollout] < 0) {
-      const data = step.rollouts[rollout].useCount > 0 && glanceAtTokens(step, rollout, choice);
+      const data = step.rollouts[rollout].useCount > 0 && borrowTokenData(step, rollout, choice);
       known[rollout] = data ? clippedIn(data) : 0;
     }
     return known[rollout];
@@ -39,6 +39,6 @@ export function clipCounts(step: Step, choice: PassChoice): ClipCounts {
 export async function countClipped(step: Step, choice: PassChoice): Promise<number> {
   const clipped = clipCounts(step, choice);
   let count = 0;
-  await inTurns(step.rollouts, ({ index }) => (count += Number(clipped(index) > 0)));
+  await forEachYielding(step.rollouts, ({ index }) => (count += Number(clipped(index) > 0)));
   return count;
 }

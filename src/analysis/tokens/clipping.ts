@@ -1,12 +1,12 @@
 import { CLIP, CLIP_STATES, type ClipSettings, type ClipState } from '../../rl/losses/policy-loss';
 import { sum } from '../../rl/statistics';
 import { lastStepOf, type MicroBatch, type Step } from '../../run/step';
-import { inTurns } from '../long-work';
+import { forEachYielding } from '../long-work';
 import type { TokenPlace } from '../rollouts/selection';
 import { usablePass } from './batch-view';
 import { slotOf, spellAlone, withRoomFor } from './by-token';
 import {
-  glanceAtTokens,
+  borrowTokenData,
   hasPasses,
   passCount,
   type Pass,
@@ -82,8 +82,8 @@ class EvenSample<T> {
 type Visit = (pass: Pass, tokens: TokenData['tokens'], rollout: number) => void;
 
 const forEachPass = (step: Step, choice: PassChoice, visit: Visit): Promise<void> =>
-  inTurns(step.rollouts, ({ index, useCount }) => {
-    const data = useCount > 0 ? glanceAtTokens(step, index, choice) : undefined;
+  forEachYielding(step.rollouts, ({ index, useCount }) => {
+    const data = useCount > 0 ? borrowTokenData(step, index, choice) : undefined;
     if (data) for (const pass of data.passes) visit(pass, data.tokens, index);
   });
 
@@ -93,10 +93,8 @@ async function histogramRange(
   choice: PassChoice,
   settings: ClipSettings,
 ): Promise<{ from: number; binWidth: number }> {
-  let [low, high] = [
-    Math.max(1 - 1.5 * settings.clip_ratio_low, 0),
-    1 + 1.5 * settings.clip_ratio_high,
-  ];
+  let low = Math.max(1 - 1.5 * settings.clip_ratio_low, 0);
+  let high = 1 + 1.5 * settings.clip_ratio_high;
   await forEachPass(step, choice, ({ ratio }) => {
     let least = low;
     let most = high;
@@ -104,7 +102,8 @@ async function histogramRange(
       if (ratio[t] < least) least = ratio[t];
       if (ratio[t] > most) most = ratio[t];
     }
-    [low, high] = [least, most];
+    low = least;
+    high = most;
   });
   const span = Math.max(Math.min(high, FARTHEST) - low, 1e-4);
   const magnitude = 10 ** Math.floor(Math.log10(span / BINS));
@@ -124,7 +123,8 @@ export async function clippingView(
   const { from, binWidth } = await histogramRange(step, pass, settings);
   const bins = CLIP_STATES.map(() => new Array<number>(BINS).fill(0));
   let beyond = 0;
-  const [free, held] = [new EvenSample<RatioPoint>(), new EvenSample<RatioPoint>()];
+  const free = new EvenSample<RatioPoint>();
+  const clipped = new EvenSample<RatioPoint>();
   let byToken: Float64Array = new Float64Array();
   const firstClipped = new Map<number, TokenPlace>();
 
@@ -141,7 +141,7 @@ export async function clippingView(
       if (isFirst && state !== CLIP.none && !firstClipped.has(ids[token]))
         firstClipped.set(ids[token], { rollout, token });
 
-      const sample = state === CLIP.none ? free : held;
+      const sample = state === CLIP.none ? free : clipped;
       if (!sample.wantsNext()) continue;
       sample.add({
         rollout,
@@ -172,7 +172,7 @@ export async function clippingView(
     settings,
     counts: byState(bins.map(sum)),
     histogram: { from, binWidth, bins: byState(bins), beyond },
-    points: [...free.items, ...held.items],
+    points: [...free.items, ...clipped.items],
     mostClipped,
   };
 }

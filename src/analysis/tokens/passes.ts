@@ -23,7 +23,7 @@ export interface Pass {
   /** Indexes into `CLIP_STATES`. */
   readonly clip: Uint8Array;
   /** By clip state, how many of the counted tokens have it. */
-  readonly held: readonly number[];
+  readonly clipCounts: readonly number[];
   /** −∂loss/∂log_prob of the update: positive where it pushed the token up. */
   readonly gradientWeight: Float64Array;
 }
@@ -116,7 +116,13 @@ function passesOf(
       rollout_log_probs: rollout_log_prob,
     };
     const out = buffers(log_prob.length, i);
-    const { pg_loss, held } = evaluatePolicyLoss(loss, batch, settings, { mode, denominator }, out);
+    const { pg_loss, clipCounts } = evaluatePolicyLoss(
+      loss,
+      batch,
+      settings,
+      { mode, denominator },
+      out,
+    );
     let gradientWeight: Float64Array | undefined;
     return [
       {
@@ -126,7 +132,7 @@ function passesOf(
         logProb: log_prob,
         ratio: out.ratio,
         clip: out.clip,
-        held,
+        clipCounts,
         // Most walks over a step do not want it.
         get gradientWeight() {
           return (gradientWeight ??= negated(out.derivative, weight * scale));
@@ -142,7 +148,7 @@ export function tokenData(step: Step, rollout: number, choice: PassChoice): Toke
 }
 
 /** For a walk over a whole step. It reads only what the loss needs and these `signals`, and its passes hold only until the next call. */
-export function glanceAtTokens(
+export function borrowTokenData(
   step: Step,
   rollout: number,
   choice: PassChoice,

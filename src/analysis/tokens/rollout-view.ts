@@ -1,7 +1,7 @@
 import { isObject, stringifyJson } from '../../platform/json';
 import type { Message, Rollout, Step, TokenTexts, Turn } from '../../run/step';
 import { clippedIn } from './clip-counts';
-import { clipStates, glanceAtTokens, type PassChoice } from './passes';
+import { clipStates, borrowTokenData, type PassChoice } from './passes';
 import type { Signal } from './signals';
 
 /** What it takes to draw a rollout's tokens, or the first of them. Each array is [tokens shown]. */
@@ -63,7 +63,7 @@ export function rolloutView(
   signal: Signal | undefined,
 ): RolloutView {
   const rollout = step.rollouts[index];
-  const data = glanceAtTokens(step, index, pass, ['reward', ...(signal?.needs ?? [])]);
+  const data = borrowTokenData(step, index, pass, ['reward', ...(signal?.needs ?? [])]);
   const { response, response_turns, ref_response, extra_info, reward_info, columns } =
     step.text(index);
   const others = {

@@ -2,7 +2,7 @@
 import { CLIP_STATES, type ClipState } from '../../rl/losses/policy-loss';
 import type { Step } from '../../run/step';
 import type { TokenPlace } from '../rollouts/selection';
-import { glanceAtTokens, type Pass, type PassChoice } from './passes';
+import { borrowTokenData, type Pass, type PassChoice } from './passes';
 import { signalsOf } from './signals';
 
 /** A character's bytes lie in at most this many tokens. */
@@ -32,7 +32,7 @@ export function tokenDetail(
   { rollout, token }: TokenPlace,
   pass: PassChoice,
 ): TokenDetail | undefined {
-  const data = rollout in step.rollouts && glanceAtTokens(step, rollout, pass, step.signalNames);
+  const data = rollout in step.rollouts && borrowTokenData(step, rollout, pass, step.signalNames);
   if (!data || !(token in data.tokens.ids)) return undefined;
   const { ids, mask } = data.tokens;
   const { text, special } = step.spell(ids.subarray(0, token + CHARACTER_TOKENS));
@@ -46,8 +46,12 @@ export function tokenDetail(
       signalsOf(step).available.map(({ id, values }) => [id, values(data)?.[token]]),
     ),
     passes: data.passes.map(({ settings, weight, logProb, ratio, gradientWeight, clip }) => ({
-      ...{ settings, weight, logProb: logProb[token], ratio: ratio[token] },
-      ...{ gradientWeight: gradientWeight[token], clip: CLIP_STATES[clip[token]] },
+      settings,
+      weight,
+      logProb: logProb[token],
+      ratio: ratio[token],
+      gradientWeight: gradientWeight[token],
+      clip: CLIP_STATES[clip[token]],
     })),
   };
 }

@@ -73,7 +73,8 @@ function lossSettings(step: Step, limits: string[]): Changes {
       "The importance cap needs the sampler's own log-probs, which this step does not have.";
   if (noCap) limits.push(noCap);
   return {
-    ...{ clip_ratio_low, clip_ratio_high },
+    clip_ratio_low,
+    clip_ratio_high,
     ...(loss === 'vanilla' && { clip_ratio_c }),
     ...(!noCap && { tis_imp_ratio_cap }),
     // Another mode's denominator is a count over all of an update's rollouts.

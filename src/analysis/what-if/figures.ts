@@ -12,8 +12,8 @@ import {
   type RolloutTokens,
   type Step,
 } from '../../run/step';
-import { inTurns } from '../long-work';
-import { glanceAtTokens, type Pass } from '../tokens/passes';
+import { forEachYielding } from '../long-work';
+import { borrowTokenData, type Pass } from '../tokens/passes';
 import { updateOf, type Baseline } from './changes';
 
 /** With the name that each has where the run did not log it. */
@@ -35,7 +35,7 @@ export type Figures = Partial<Record<WhatIfFigure, number>>;
 interface Pool {
   count: number;
   /** By clip state. */
-  readonly held: number[];
+  readonly clipCounts: number[];
 }
 
 /** The KL term of a logged loss that includes it: k3 with no limits, and perhaps times the ratio. */
@@ -56,7 +56,7 @@ async function policyFigures(step: Step): Promise<Figures> {
   const updates = new Map<string, { loss: number; pools: Map<number, Pool> }>();
   const totalsOf = (batch: MicroBatch): [{ loss: number }, Pool] => {
     const update = updates.get(updateOf(batch)) ?? { loss: 0, pools: new Map<number, Pool>() };
-    const pool = update.pools.get(batch.clip_pool ?? 0) ?? { count: 0, held: [0, 0, 0, 0] };
+    const pool = update.pools.get(batch.clip_pool ?? 0) ?? { count: 0, clipCounts: [0, 0, 0, 0] };
     updates.set(updateOf(batch), update);
     update.pools.set(batch.clip_pool ?? 0, pool);
     return [update, pool];
@@ -65,18 +65,18 @@ async function policyFigures(step: Step): Promise<Figures> {
   if (!step.incomplete)
     for (const batch of step.microBatches) totalsOf(batch)[0].loss += batch.other_loss ?? 0;
   const signals = step.microBatches.some(({ kl_in_loss }) => kl_in_loss) ? ['ref_log_prob'] : [];
-  await inTurns(step.rollouts, ({ index, useCount }) => {
-    const data = useCount > 0 ? glanceAtTokens(step, index, 'all', signals) : undefined;
+  await forEachYielding(step.rollouts, ({ index, useCount }) => {
+    const data = useCount > 0 ? borrowTokenData(step, index, 'all', signals) : undefined;
     if (!data) return;
     for (const pass of data.passes) {
       const [update, pool] = totalsOf(pass.settings);
       update.loss += pass.loss + klLoss(data.tokens, pass);
       if (pass.settings.clip_unit === 'rollout') {
         pool.count++;
-        pool.held[pass.clip.find((state) => state !== CLIP.none) ?? CLIP.none]++;
+        pool.clipCounts[pass.clip.find((state) => state !== CLIP.none) ?? CLIP.none]++;
       } else {
-        pool.count += sum(pass.held);
-        pass.held.forEach((count, state) => (pool.held[state] += count));
+        pool.count += sum(pass.clipCounts);
+        pass.clipCounts.forEach((count, state) => (pool.clipCounts[state] += count));
       }
     }
   });
@@ -86,7 +86,8 @@ async function policyFigures(step: Step): Promise<Figures> {
       all.map(({ pools }) =>
         mean(
           [...pools.values()].map(
-            ({ held, count }) => sum(states.map((state) => held[state])) / Math.max(count, 1),
+            ({ clipCounts, count }) =>
+              sum(states.map((state) => clipCounts[state])) / Math.max(count, 1),
           ),
         ),
       ),

@@ -8,7 +8,7 @@ import type { Run } from '../../run/run';
 import { lastStepOf, type Step } from '../../run/step';
 import { offeredArguments, type OfferedArguments } from './arguments';
 import { baselineOf, realChanges, withChanges, type Baseline, type Changes } from './changes';
-import { FIGURES, figuresOf, type Figures, type WhatIfFigure } from './figures';
+import { FIGURES, figuresOf, type WhatIfFigure } from './figures';
 
 export type { WhatIfFigure };
 

@@ -35,7 +35,8 @@ export async function writeSettings(
   settings: readonly (readonly [key: string, value: unknown])[],
 ): Promise<void> {
   const document = await openSettings(path);
-  const [before, wasDirty] = [document.getText(), document.isDirty];
+  const before = document.getText();
+  const wasDirty = document.isDirty;
   const broken = new ConfigDocument(before).syntaxProblems.at(0);
   if (broken) throw new Error(`${basename(path)}: ${broken.message} Nothing was changed.`);
   const formattingOptions = {

@@ -14,7 +14,8 @@ const isOthersAlone = ({ origin, command }: RunSummary): boolean =>
 
 /** Once for each run that is seen live. A crash of a trainer that this window started has its own message. */
 function announceCritical(catalog: RunCatalog): vscode.Disposable {
-  const [live, announced] = [new Set<string>(), new Set<string>()];
+  const live = new Set<string>();
+  const announced = new Set<string>();
   return catalog.onDidChange(() => {
     for (const run of catalog.summaries()) {
       if (shownStatus(run) === 'running') live.add(run.path);

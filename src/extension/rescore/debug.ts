@@ -44,7 +44,8 @@ export async function debugRollout(
   kwargs: Settings,
 ): Promise<void> {
   requireTrust('Running a reward function');
-  const [uri, isPython] = [vscode.Uri.file(file), file.endsWith('.py')];
+  const uri = vscode.Uri.file(file);
+  const isPython = file.endsWith('.py');
   if (isPython && !vscode.extensions.getExtension('ms-python.debugpy'))
     throw new Error('Debugging a Python reward function needs the Python Debugger extension.');
   const requests: HostRequest[] = [

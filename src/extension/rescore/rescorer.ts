@@ -47,7 +47,8 @@ export class Rescorer implements vscode.Disposable {
 
   /** The reward process ends when its parent does. */
   cancel(run: string): void {
-    const [job, session] = [this.jobs.get(run), this.sessions.get(run)];
+    const job = this.jobs.get(run);
+    const session = this.sessions.get(run);
     this.jobs.delete(run);
     job?.child?.kill('SIGKILL');
     if (job && session)

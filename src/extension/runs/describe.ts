@@ -16,7 +16,8 @@ export const timeOf = (run: RunSummary | undefined): number | undefined =>
 
 /** The time alone for today. */
 function describeTime(time: number): string {
-  const [then, now] = [new Date(time * 1000), new Date()];
+  const then = new Date(time * 1000);
+  const now = new Date();
   if (then.getFullYear() !== now.getFullYear())
     return then.toLocaleDateString(undefined, { dateStyle: 'medium' });
   const date =

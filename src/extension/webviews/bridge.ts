@@ -58,12 +58,10 @@ export class Bridge implements vscode.Disposable {
     ready: (path, { cursor }) => {
       if (cursor !== undefined) this.host.catalog.restoreCursor(path, cursor);
       this.connected = this.loaded = true;
-      [this.sentEntries, this.sentCursor, this.sentRescoring, this.sentLinked] = [
-        [],
-        undefined,
-        null,
-        false,
-      ];
+      this.sentEntries = [];
+      this.sentCursor = undefined;
+      this.sentRescoring = null;
+      this.sentLinked = false;
       this.sendChanges();
     },
     setCursor: (path, { cursor }) => {
@@ -128,7 +126,8 @@ export class Bridge implements vscode.Disposable {
     if (cursor !== this.sentCursor) this.post({ type: 'cursor', cursor });
     if (entries.some((entry, i) => entry !== this.sentEntries[i]))
       this.post({ type: 'runs', entries });
-    [this.sentEntries, this.sentCursor] = [entries, cursor];
+    this.sentEntries = entries;
+    this.sentCursor = cursor;
     const state = this.host.rescorer.sessionOf(paths[0]) ?? null;
     const linked = this.host.scripts.fileOf(entries[0].summary) !== undefined;
     if (state !== this.sentRescoring) this.post({ type: 'rescore', state: state && toShow(state) });

@@ -39,13 +39,15 @@ export class EndWatch {
         };
       this.linesSince = 0;
     } else if (/Job '\S+' succeeded/.test(plain)) {
-      [this.ending, this.linesSince] = [{ status: 'finished' }, 0];
+      this.ending = { status: 'finished' };
+      this.linesSince = 0;
     }
     this.previous = plain;
   }
 
   survived(): void {
-    [this.ending, this.inTraceback] = [undefined, false];
+    this.ending = undefined;
+    this.inTraceback = false;
   }
 
   /** What follows the trainer's own last word is only the noise of shutting down. */

@@ -1,6 +1,6 @@
 import type { Log } from '../log';
 
-/** The start of a file, unpacked if it is gzip. */
+/** The start of a file, decompressed if it is gzip. */
 export interface Sample {
   readonly bytes: Buffer;
   /** Empty for a file that is not text. */

@@ -18,10 +18,12 @@ export function followRecords(
   let position = 0;
   return async (quiet) => {
     if (follower.wasRewritten()) return 'rewritten';
-    let [chunks, gathered]: [Buffer[], number] = [[], 0];
+    let chunks: Buffer[] = [];
+    let gathered = 0;
     const takeAll = (): void => {
       pending = Buffer.concat([pending, ...chunks]);
-      [chunks, gathered] = [[], 0];
+      chunks = [];
+      gathered = 0;
       for (let used = take(pending, position); used > 0; used = take(pending, position)) {
         pending = pending.subarray(used);
         position += used;

@@ -29,7 +29,7 @@ const FORMATS: readonly Format[] = [
 
 const SAMPLE_BYTES = 2 ** 16;
 /** How much of each end of a text file a search of folders looks through. */
-const GLANCE_BYTES = 2 ** 20;
+const PEEK_BYTES = 2 ** 20;
 
 export const LOOKED_FOR = `Rollscope looked for: its own run folder; ${FORMATS.map((f) => f.description).join('; ')}. A table needs a step column and numbers, or a response and a reward`;
 
@@ -65,11 +65,11 @@ function sampleOf(path: string): Sample {
 }
 
 function showsConsoleRecords(path: string, size: number): boolean {
-  const head = headOf(path, GLANCE_BYTES);
+  const head = headOf(path, PEEK_BYTES);
   if (looksLikeConsole(decodeText(head))) return true;
-  const packed = isGzip(readRange(path, 0, 2));
-  if (packed || size <= GLANCE_BYTES) return packed && head.length === GLANCE_BYTES;
-  const tail = readRange(path, size - GLANCE_BYTES - ((size - GLANCE_BYTES) % 2), GLANCE_BYTES);
+  const gzipped = isGzip(readRange(path, 0, 2));
+  if (gzipped || size <= PEEK_BYTES) return gzipped && head.length === PEEK_BYTES;
+  const tail = readRange(path, size - PEEK_BYTES - ((size - PEEK_BYTES) % 2), PEEK_BYTES);
   return looksLikeConsole(new TextDecoder(getBOMEncoding(head) ?? 'utf-8').decode(tail));
 }
 

@@ -35,7 +35,8 @@ const gramAt = (view: DataView, at: number): number =>
 
 /** For letters, digits and spaces. It looks at just enough places for each match to cover four bytes at one of them. */
 function sampling(plain: string): (bytes: Buffer) => boolean {
-  const [stride, pattern] = [plain.length - GRAM + 1, bytePattern(plain)];
+  const stride = plain.length - GRAM + 1;
+  const pattern = bytePattern(plain);
   const grams = new Uint8Array(2 ** 16);
   for (let at = 0; at < stride; at++) grams[gramAt(viewOf(Buffer.from(plain)), at)] = 1;
   return (bytes) => {

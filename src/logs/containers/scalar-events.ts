@@ -32,7 +32,8 @@ export class ScalarEvents {
   /** Returns false for an event of any other layout. */
   read(view: DataView, bytes: Buffer, start: number, end: number): boolean {
     if (end - start < SHORTEST || bytes[start] !== 0x09 || bytes[start + 9] !== 0x10) return false;
-    let [at, step] = [start + 10, 0];
+    let at = start + 10;
+    let step = 0;
     for (let shift = 0, more = true; more; shift += 7) {
       if (shift > 21) return false;
       step |= (bytes[at] & 0x7f) << shift;

@@ -9,7 +9,8 @@ import { readMessage, readNested } from './protobuf';
 import { ScalarEvents } from './scalar-events';
 import { hasRecordHeader, takeRecords } from './tf-records';
 
-const [FLOAT, DOUBLE] = [1, 2];
+const FLOAT = 1;
+const DOUBLE = 2;
 
 /** A text, or a number if the tensor holds just one. */
 function readTensor(pbf: PbfReader): number | string | undefined {
@@ -88,7 +89,8 @@ class RecordBuilder {
     this.log.record(step, values, time);
     // The rest of a record that the last read ended within.
     if (step === this.lastStep) this.log.metrics.records--;
-    [this.current, this.lastStep] = [undefined, step];
+    this.current = undefined;
+    this.lastStep = step;
   }
 }
 

@@ -16,7 +16,9 @@ import { readMessage, readNested } from './protobuf';
 const MAGIC = Buffer.from([0x3a, 0x57, 0x26, 0x42, 0xe1, 0xbe, 0x00]);
 const BLOCK_BYTES = 32_768;
 const HEADER_BYTES = 7;
-const [WHOLE, FIRST, LAST] = [1, 2, 4];
+const WHOLE = 1;
+const FIRST = 2;
+const LAST = 4;
 
 /** Reads one item of a history or a config into `target`. */
 function readItem(pbf: PbfReader, target: JsonObject): void {
@@ -99,7 +101,8 @@ export const wandbRun: Format = {
       if (bytes.length < HEADER_BYTES) return 0;
 
       const label = `the record at byte ${position}`;
-      const [end, type] = [HEADER_BYTES + bytes.readUInt16LE(4), bytes[6]];
+      const end = HEADER_BYTES + bytes.readUInt16LE(4);
+      const type = bytes[6];
       if (!have(Math.min(end, room))) return 0;
       const sound =
         end <= room && crc32.buf(bytes.subarray(6, end)) >>> 0 === bytes.readUInt32LE(0);

@@ -4,7 +4,7 @@ import { dirname, relative, sep } from 'node:path';
 import { frameworkOfSeries } from '../../frameworks';
 import { namesValidation } from '../../run/run';
 import { layoutOf } from '../formats';
-import { isAtHomeIn, isRun, leadersOf, logsOf, soleBest, type Family } from './run-files';
+import { isAtHomeIn, isRun, leadersOf, logsOf, soleBest, type RunFiles } from './run-files';
 
 /** Folders that hold a part of a run, and are not runs themselves. */
 const PART_FOLDER =
@@ -14,7 +14,7 @@ const foldersDownTo = (folder: string, path: string): string[] =>
   relative(folder, dirname(path)).split(sep).filter(Boolean);
 
 /** Whether a part lies where a run in `folder` would keep it. */
-function isInPlace(folder: string, part: Family, hostIsHere: boolean): boolean {
+function isInPlace(folder: string, part: RunFiles, hostIsHere: boolean): boolean {
   return part.every(({ path, log }) => {
     const between = foldersDownTo(folder, path);
     // A framework's own rollout files may have a folder of any name, beside the log.
@@ -27,7 +27,7 @@ function isInPlace(folder: string, part: Family, hostIsHere: boolean): boolean {
   });
 }
 
-function isOfSameTrainer(run: Family, part: Family): boolean {
+function isOfSameTrainer(run: RunFiles, part: RunFiles): boolean {
   const framework = frameworkOfSeries(
     leadersOf(run).flatMap(({ metrics }) => [...metrics.series.keys()]),
   );
@@ -41,25 +41,25 @@ function isOfSameTrainer(run: Family, part: Family): boolean {
 /** Parts join the one run in this folder, or with no run each other. With several to choose from, they stay apart. */
 export function attachParts(
   folder: string,
-  runs: readonly Family[],
-  parts: readonly Family[],
-): Family[] {
+  runs: readonly RunFiles[],
+  parts: readonly RunFiles[],
+): RunFiles[] {
   const host =
     runs.length === 1 ? runs[0] : soleBest(runs, (run) => (isAtHomeIn(folder, run) ? 0 : Infinity));
-  const fits = (part: Family): boolean =>
+  const fits = (part: RunFiles): boolean =>
     host
       ? isInPlace(folder, part, isAtHomeIn(folder, host)) && isOfSameTrainer(host, part)
       : runs.length === 0 && isInPlace(folder, part, false);
   const candidates = parts.filter(fits);
 
   // Two folders of one kind, such as rollouts-a and rollouts-b, are of two runs.
-  const kindOf = ([{ path }]: Family): string => {
+  const kindOf = ([{ path }]: RunFiles): string => {
     const between = foldersDownTo(folder, path).join('/');
     return between === ''
       ? 'here'
       : `${/^[a-z]*/i.exec(between)?.[0] ?? ''} ${String(namesValidation(between))}`;
   };
-  const rivalled = (part: Family): boolean =>
+  const rivalled = (part: RunFiles): boolean =>
     kindOf(part) !== 'here' &&
     candidates.some((other) => other !== part && kindOf(other) === kindOf(part));
   const joined = candidates.filter((part) => !rivalled(part));
@@ -72,7 +72,7 @@ export function attachParts(
   ];
 }
 
-function namesFolderOf(run: Family, part: Family): boolean {
+function namesFolderOf(run: RunFiles, part: RunFiles): boolean {
   const dump = logsOf(part).find(({ format }) => layoutOf(format)?.isNamedBy);
   return (
     dump !== undefined &&
@@ -81,13 +81,16 @@ function namesFolderOf(run: Family, part: Family): boolean {
 }
 
 /** Dumps join the one run whose config names their folder, wherever the two lie. */
-export function attachNamedDumps(families: readonly Family[]): Family[] {
-  const runs = families.filter(isRun);
-  const parts = families.filter((family) => !isRun(family));
+export function attachNamedDumps(fileSets: readonly RunFiles[]): RunFiles[] {
+  const runs = fileSets.filter(isRun);
+  const parts = fileSets.filter((runFiles) => !isRun(runFiles));
   const owners = new Map(
     parts.map((part) => [part, soleBest(runs, (run) => (namesFolderOf(run, part) ? 0 : Infinity))]),
   );
-  return families
-    .filter((family) => !owners.get(family))
-    .map((family) => [...family, ...parts.filter((part) => owners.get(part) === family).flat()]);
+  return fileSets
+    .filter((runFiles) => !owners.get(runFiles))
+    .map((runFiles) => [
+      ...runFiles,
+      ...parts.filter((part) => owners.get(part) === runFiles).flat(),
+    ]);
 }

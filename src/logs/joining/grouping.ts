@@ -4,31 +4,31 @@ import { relative, sep } from 'node:path';
 import type { Log } from '../log';
 import type { LogFile } from '../log-file';
 import { attachNamedDumps, attachParts } from './attaching';
-import { isAtHomeIn, isRun, leadersOf, soleBest, type Family } from './run-files';
+import { isAtHomeIn, isRun, leadersOf, soleBest, type RunFiles } from './run-files';
 import { continuation, matchesSeveral, mayBeOneRun, surelyOneRun } from './same-run';
 
 /** Folders in which a logger keeps one run's files. */
 const LOGGER_FOLDER = /^(runs|tensorboard\w*|tb|wandb|logs?)$/i;
 
-type Relation = (a: Family, b: Family) => boolean;
+type Relation = (a: RunFiles, b: RunFiles) => boolean;
 
 function anyPair(test: (x: Log, y: Log) => boolean): Relation {
   return (a, b) => leadersOf(a).some((x) => leadersOf(b).some((y) => test(x, y)));
 }
 
 /** Joins the runs that are `related`, and those that this connects. */
-function joinWhere(runs: readonly Family[], related: Relation): Family[] {
-  return runs.reduce<Family[]>((done, run) => {
-    const kin = done.filter((other) => related(other, run));
-    return [...done.filter((other) => !kin.includes(other)), [...kin.flat(), ...run]];
+function joinWhere(runs: readonly RunFiles[], related: Relation): RunFiles[] {
+  return runs.reduce<RunFiles[]>((done, run) => {
+    const joined = done.filter((other) => related(other, run));
+    return [...done.filter((other) => !joined.includes(other)), [...joined.flat(), ...run]];
   }, []);
 }
 
 /** A resumed job joins the one run that it carries on from best. */
-function joinResumed(runs: readonly Family[]): Family[] {
-  const start = (run: Family): number =>
+function joinResumed(runs: readonly RunFiles[]): RunFiles[] {
+  const start = (run: RunFiles): number =>
     Math.min(...leadersOf(run).map((log) => log.firstTrainingStep() ?? Number.MAX_VALUE));
-  const misfit = (earlier: Family, later: Family): number =>
+  const misfit = (earlier: RunFiles, later: RunFiles): number =>
     Math.min(
       ...leadersOf(earlier).flatMap((a) =>
         leadersOf(later).flatMap((b) => continuation(a, b) ?? []),
@@ -36,14 +36,14 @@ function joinResumed(runs: readonly Family[]): Family[] {
     );
   return runs
     .toSorted((a, b) => start(a) - start(b))
-    .reduce<Family[]>((done, run) => {
+    .reduce<RunFiles[]>((done, run) => {
       const before = soleBest(done, (earlier) => misfit(earlier, run));
       return before ? done.with(done.indexOf(before), [...before, ...run]) : [...done, run];
     }, []);
 }
 
 /** One log of each kind, side by side, is one run unless they say otherwise. */
-function joinNeighbours(folder: string, runs: readonly Family[]): readonly Family[] {
+function joinNeighbours(folder: string, runs: readonly RunFiles[]): readonly RunFiles[] {
   const inLoggerFolder = ({ path }: LogFile): boolean =>
     LOGGER_FOLDER.test(relative(folder, path).split(sep)[0]);
   const near = runs.filter((run) => isAtHomeIn(folder, run) || run.every(inLoggerFolder));
@@ -60,8 +60,8 @@ function joinNeighbours(folder: string, runs: readonly Family[]): readonly Famil
 export function groupFolder(
   folder: string,
   files: readonly LogFile[],
-  below: readonly (readonly Family[])[],
-): Family[] {
+  below: readonly (readonly RunFiles[])[],
+): RunFiles[] {
   const ownParts = files.filter((file) => !isRun([file]));
   const candidates = [
     ...files.map((file) => [file]).filter(isRun),
@@ -76,19 +76,19 @@ export function groupFolder(
   );
   const doubted = (x: Log, y: Log): boolean =>
     x.format !== y.format && (ambiguous.has(x) || ambiguous.has(y));
-  const kin = anyPair((x, y) => !doubted(x, y) && surelyOneRun(x, y));
+  const sameRun = anyPair((x, y) => !doubted(x, y) && surelyOneRun(x, y));
 
-  const joined = joinResumed(joinWhere(candidates.filter(isRun), kin));
-  const adopted = listed.filter((family) =>
-    joined.some((run) => isAtHomeIn(folder, run) && kin(run, family)),
+  const joined = joinResumed(joinWhere(candidates.filter(isRun), sameRun));
+  const adopted = listed.filter((runFiles) =>
+    joined.some((run) => isAtHomeIn(folder, run) && sameRun(run, runFiles)),
   );
   const runs = joinNeighbours(
     folder,
-    adopted.length > 0 ? joinWhere([...joined, ...adopted], kin) : joined,
+    adopted.length > 0 ? joinWhere([...joined, ...adopted], sameRun) : joined,
   );
-  const parts = candidates.filter((family) => !isRun(family));
+  const parts = candidates.filter((runFiles) => !isRun(runFiles));
   return attachNamedDumps([
     ...attachParts(folder, runs, parts),
-    ...listed.filter((family) => !adopted.includes(family)),
+    ...listed.filter((runFiles) => !adopted.includes(runFiles)),
   ]);
 }

@@ -4,20 +4,20 @@ import type { LogFile } from '../log-file';
 import { homeOf } from './same-run';
 
 /** The files of one run. */
-export type Family = readonly LogFile[];
+export type RunFiles = readonly LogFile[];
 
-export const logsOf = (family: Family): Log[] => family.flatMap(({ log }) => log ?? []);
+export const logsOf = (runFiles: RunFiles): Log[] => runFiles.flatMap(({ log }) => log ?? []);
 
 /** A console log that has no steps yet is still a run. Rollouts, configs and damaged files are parts of one. */
 const leads = ({ metrics, format, rollouts }: Log): boolean =>
   metrics.records > 0 || (rollouts.size === 0 && traitsOf(format).startsEmpty === true);
 
 /** The logs that hold its curves. */
-export const leadersOf = (family: Family): Log[] => logsOf(family).filter(leads);
+export const leadersOf = (runFiles: RunFiles): Log[] => logsOf(runFiles).filter(leads);
 
-export const isRun = (family: Family): boolean => leadersOf(family).length > 0;
+export const isRun = (runFiles: RunFiles): boolean => leadersOf(runFiles).length > 0;
 
-export const isAtHomeIn = (folder: string, run: Family): boolean =>
+export const isAtHomeIn = (folder: string, run: RunFiles): boolean =>
   leadersOf(run).some((log) => homeOf(log) === folder);
 
 /** The one item with the lowest finite cost. A tie gives none, since a guess could join unrelated runs. */

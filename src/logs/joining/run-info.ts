@@ -8,10 +8,10 @@ import type { LogSource, RunInfo } from '../../run/run';
 import { nameOf } from '../address';
 import { traitsOf } from '../formats';
 import type { Log } from '../log';
-import { logsOf, type Family } from './run-files';
+import { logsOf, type RunFiles } from './run-files';
 
 export interface Joined {
-  readonly family: Family;
+  readonly runFiles: RunFiles;
   /** From `chainsOf`. */
   readonly chains: readonly (readonly Log[])[];
   readonly metrics: Metrics;
@@ -56,12 +56,12 @@ function numberingNotice({ path, metrics: own }: Log, { metrics, numbered }: Joi
 }
 
 function noticesOf(joined: Joined): string[] {
-  const { family, metrics } = joined;
+  const { runFiles, metrics } = joined;
   return [
-    ...family.flatMap(({ failure, log }) =>
+    ...runFiles.flatMap(({ failure, log }) =>
       failure === undefined ? (log?.notices() ?? []) : `${failure}.`,
     ),
-    ...logsOf(family).flatMap((log) => (log.numbered ? numberingNotice(log, joined) : [])),
+    ...logsOf(runFiles).flatMap((log) => (log.numbered ? numberingNotice(log, joined) : [])),
     ...(metrics.overflowed ? [`Series past the limit of ${MAX_SERIES} were left out.`] : []),
   ];
 }
@@ -75,12 +75,12 @@ export function loggedConfig({ chains }: Joined): Log['config'] {
 }
 
 export function describeRun(path: string, joined: Joined, growing: boolean): RunInfo {
-  const { family, chains, metrics, numbered } = joined;
+  const { runFiles, chains, metrics, numbered } = joined;
   // The most exact logger first, and of each the latest attempt.
   const logs = chains.flat().toReversed();
   const main = logs.find((log) => log.metrics.records > 0) ?? logs[0];
   const ending = endingOf(joined);
-  const fileTime = knownTimes(family.map((file) => file.lastRecordTime)).at(-1);
+  const fileTime = knownTimes(runFiles.map((file) => file.lastRecordTime)).at(-1);
   return {
     path,
     format: main.format,
@@ -96,7 +96,7 @@ export function describeRun(path: string, joined: Joined, growing: boolean): Run
     growing: growing && !ending,
     attemptStarts: [metrics.times.step.at(0) ?? 0, ...metrics.restarts],
     logPath: logs.find((log) => traitsOf(log.format).isConsole && !log.path.endsWith('.gz'))?.path,
-    sources: sourcesOf(logsOf(family)),
+    sources: sourcesOf(logsOf(runFiles)),
     notices: noticesOf(joined),
   };
 }

@@ -39,7 +39,8 @@ function byBareName({ metrics }: Log): Map<string, Series> {
 /** Whether they hold the same values. Undefined if they have too few in common to tell. */
 export function agree(a: Log, b: Log): boolean | undefined {
   const theirs = byBareName(b);
-  let [same, compared] = [0, 0];
+  let same = 0;
+  let compared = 0;
   for (const [name, ours] of byBareName(a)) {
     const other = theirs.get(name);
     // These follow from the settings alone.
@@ -47,10 +48,8 @@ export function agree(a: Log, b: Log): boolean | undefined {
     const stride = Math.ceil(Math.min(ours.step.length, other.step.length) / POINTS_COMPARED);
     // Step 0 is the same in every run of one base model.
     for (let i = ours.step[0] === 0 ? 1 : 0; i < ours.step.length; i += stride) {
-      const [x, y] = [
-        ours.value[i],
-        a.numbered || b.numbered ? other.value.at(i) : valueAt(other, ours.step[i]),
-      ];
+      const x = ours.value[i];
+      const y = a.numbered || b.numbered ? other.value.at(i) : valueAt(other, ours.step[i]);
       if (
         y === undefined ||
         !Number.isFinite(x) ||
@@ -92,7 +91,8 @@ function strideOf({ metrics: { times } }: Log): number {
 
 /** How well `later` carries on from `earlier`: lower is better, and undefined is not at all. */
 export function continuation(earlier: Log, later: Log): number | undefined {
-  const [from, start] = [earlier.firstTrainingStep(), later.firstTrainingStep()];
+  const from = earlier.firstTrainingStep();
+  const start = later.firstTrainingStep();
   if (
     from === undefined ||
     start === undefined ||

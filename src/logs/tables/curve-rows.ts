@@ -9,7 +9,8 @@ const NOT_A_SERIES = /^_|__(MIN|MAX)$| - _step$|^$|^Unnamed: \d+$/i;
 const LATEST_SECONDS = 1e11;
 
 function valuesIn(row: Row, columns: Columns): Values {
-  const [name, value] = [cell(row, columns.seriesName), numberOf(cell(row, columns.seriesValue))];
+  const name = cell(row, columns.seriesName);
+  const value = numberOf(cell(row, columns.seriesValue));
   if (typeof name === 'string' && value !== undefined) return [[name, value]];
   const axes = [columns.step, columns.time, columns.run];
   return numbersIn(row).filter(([key]) => !axes.includes(key) && !NOT_A_SERIES.test(key));

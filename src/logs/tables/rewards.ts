@@ -40,7 +40,8 @@ export function flagOf(value: unknown): boolean | undefined {
 
 /** In a table with no total reward, the columns of numbers are its parts. */
 function partNames(entries: readonly Entry[], { layout, rewardFunctions }: TableContext): string[] {
-  const [names, numeric] = [new Set<string>(), new Set<string>()];
+  const names = new Set<string>();
+  const numeric = new Set<string>();
   let claimed: { columns?: Columns; names: string[] } = { names: [] };
   for (const { row, columns } of entries) {
     if (columns !== claimed.columns) claimed = { columns, names: Object.values(columns) };

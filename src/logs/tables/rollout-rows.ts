@@ -63,7 +63,8 @@ export class RolloutRows {
       });
       return 'whole file';
     }
-    const [step, split] = [this.stepOf(row), this.splitOf(row)];
+    const step = this.stepOf(row);
+    const split = this.splitOf(row);
     if (step === undefined) return 'no step';
     const start = this.starts.get(`${split} ${step}`) ?? place.start;
     this.starts.set(`${split} ${step}`, start);

@@ -75,7 +75,8 @@ function groupsOf(
     };
 
   if (layout?.hasAdjacentGroups === true || groupSize !== undefined) {
-    let [group, size] = [-1, 0];
+    let group = -1;
+    let size = 0;
     const groups = prompts.map((prompt, i) => {
       if (i === 0 || prompt !== prompts[i - 1] || size === groupSize)
         [group, size] = [group + 1, 0];

@@ -115,7 +115,8 @@ export class OnPolicyAdaptiveSampler<T extends Trajectory = Trajectory> {
 }
 
 function firstAbove(rising: readonly number[], value: number): number {
-  let [low, high] = [0, rising.length - 1];
+  let low = 0;
+  let high = rising.length - 1;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (rising[middle] > value) high = middle;

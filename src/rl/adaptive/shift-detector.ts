@@ -89,7 +89,8 @@ export class DistributionShiftDetector {
   constructor({ window_size = 1000, shift_threshold = 0.1 }: ShiftDetectorOptions = {}) {
     requireEach('a whole number above 0', { window_size });
     requireEach('at least 0', { shift_threshold });
-    [this.size, this.threshold] = [window_size, shift_threshold];
+    this.size = window_size;
+    this.threshold = shift_threshold;
   }
 
   /** Oldest first. Giving them to a new detector restores this one. */
@@ -123,7 +124,8 @@ export class DistributionShiftDetector {
 
     const shifts = (['rewards', 'values'] as const).map((channel): Shift => {
       const [earlier, recent] = parts.map((batches) => grouped(batches, channel));
-      const [before, now] = [earlier.flat(), recent.flat()];
+      const before = earlier.flat();
+      const now = recent.flat();
       // A constant history has no deviation of its own to measure by.
       const unit = deviation(before) || deviation([...before, ...now]);
       if (before.length === 0 || now.length === 0 || unit === 0) return NO_SHIFT;

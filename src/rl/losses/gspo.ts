@@ -24,9 +24,10 @@ export const gspoLoss: TokenLoss = (batch, settings, out) => {
 
     for (let t = start; t < end; t++) {
       const advantage = batch.advantages[t];
-      const held = advantage > 0 ? Math.min(ratio, high) : Math.max(ratio, low);
-      const clipped = advantage !== 0 && held !== ratio;
-      const loss = -importanceWeight(batch, t, settings.tis_imp_ratio_cap) * advantage * held;
+      const clippedRatio = advantage > 0 ? Math.min(ratio, high) : Math.max(ratio, low);
+      const clipped = advantage !== 0 && clippedRatio !== ratio;
+      const loss =
+        -importanceWeight(batch, t, settings.tis_imp_ratio_cap) * advantage * clippedRatio;
       out.loss[t] = loss;
       out.derivative[t] = clipped || g > MAX_SEQUENCE_LOG_RATIO ? 0 : loss;
       out.ratio[t] = ratio;

@@ -22,7 +22,7 @@ export interface ClipSettings {
   readonly tis_imp_ratio_cap: number;
 }
 
-/** The bound that held a token. `TokenLosses.clip` holds indexes into this list. */
+/** The bound that clipped a token. `TokenLosses.clip` holds indexes into this list. */
 export const CLIP_STATES = ['none', 'high', 'low', 'dual'] as const;
 export type ClipState = (typeof CLIP_STATES)[number];
 export const CLIP = { none: 0, high: 1, low: 2, dual: 3 } as const;
@@ -69,7 +69,7 @@ export function importanceWeight(batch: PolicyBatch, t: number, cap: number): nu
 /** All but the loss are token means, whatever the aggregation mode and the sampling weights. */
 export interface PolicyLossSummary {
   readonly pg_loss: number;
-  /** The share held by either bound. The dual clip is counted apart. */
+  /** The share clipped by either bound. The dual clip is counted apart. */
   readonly pg_clipfrac: number;
   readonly pg_clipfrac_high: number;
   readonly pg_clipfrac_low: number;
@@ -78,7 +78,7 @@ export interface PolicyLossSummary {
   /** The mean of −d. It can be negative. */
   readonly ppo_kl: number;
   /** By clip state, how many of the counted tokens have it. */
-  readonly held: readonly number[];
+  readonly clipCounts: readonly number[];
 }
 
 /**
@@ -100,7 +100,7 @@ export function evaluatePolicyLoss(
     out.derivative,
   );
 
-  const held = [0, 0, 0, 0];
+  const clipCounts = [0, 0, 0, 0];
   let kl = 0;
   let free = 0;
   const { clip, logRatio: d } = out;
@@ -110,18 +110,18 @@ export function evaluatePolicyLoss(
       continue;
     }
     if (clip[t] === CLIP.none) free++;
-    else held[clip[t]]++;
+    else clipCounts[clip[t]]++;
     kl -= d[t];
   }
-  held[CLIP.none] = free;
-  const n = Math.max(sum(held), 1);
+  clipCounts[CLIP.none] = free;
+  const n = Math.max(sum(clipCounts), 1);
   return {
     pg_loss,
-    pg_clipfrac: (held[CLIP.high] + held[CLIP.low]) / n,
-    pg_clipfrac_high: held[CLIP.high] / n,
-    pg_clipfrac_low: held[CLIP.low] / n,
-    pg_clipfrac_lower: held[CLIP.dual] / n,
+    pg_clipfrac: (clipCounts[CLIP.high] + clipCounts[CLIP.low]) / n,
+    pg_clipfrac_high: clipCounts[CLIP.high] / n,
+    pg_clipfrac_low: clipCounts[CLIP.low] / n,
+    pg_clipfrac_lower: clipCounts[CLIP.dual] / n,
     ppo_kl: kl / n,
-    held,
+    clipCounts,
   };
 }

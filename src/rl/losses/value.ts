@@ -24,11 +24,15 @@ export function valueLoss(
   const clipped = new Uint8Array(losses.length);
   const grad_vpreds = new Float64Array(losses.length);
   for (let t = 0; t < losses.length; t++) {
-    const held = clamp(batch.vpreds[t], batch.values[t] - clipRange, batch.values[t] + clipRange);
+    const clippedValue = clamp(
+      batch.vpreds[t],
+      batch.values[t] - clipRange,
+      batch.values[t] + clipRange,
+    );
     const error = batch.vpreds[t] - batch.returns[t];
-    const heldError = held - batch.returns[t];
-    clipped[t] = Number(heldError ** 2 > error ** 2);
-    losses[t] = 0.5 * Math.max(error ** 2, heldError ** 2);
+    const clippedError = clippedValue - batch.returns[t];
+    clipped[t] = Number(clippedError ** 2 > error ** 2);
+    losses[t] = 0.5 * Math.max(error ** 2, clippedError ** 2);
     grad_vpreds[t] = clipped[t] ? 0 : error;
   }
   return {

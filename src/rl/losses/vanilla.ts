@@ -37,20 +37,20 @@ export const vanillaLoss: TokenLoss = (batch, settings, out) => {
     const d = logRatio(batch, t);
     const ratio = Math.exp(d);
 
-    let held = ratio;
+    let clippedRatio = ratio;
     let clip: number = CLIP.none;
     if (advantage > 0 && ratio > high) {
-      held = high;
+      clippedRatio = high;
       clip = CLIP.high;
     } else if (advantage < 0 && ratio < low) {
-      held = low;
+      clippedRatio = low;
       clip = CLIP.low;
     } else if (advantage < 0 && ratio > c) {
-      held = c;
+      clippedRatio = c;
       clip = CLIP.dual;
     }
 
-    const loss = -importanceWeight(batch, t, cap) * advantage * held;
+    const loss = -importanceWeight(batch, t, cap) * advantage * clippedRatio;
     losses[t] = loss;
     derivative[t] = clip !== CLIP.none || Math.abs(d) === MAX_LOG_RATIO ? 0 : loss;
     logRatios[t] = d;
@@ -74,10 +74,10 @@ export interface PolicyLossConfig extends AggregationOptions {
 
 export interface PolicyLossResult {
   readonly pg_loss: number;
-  /** The share of tokens held by the upper or the lower bound. */
+  /** The share of tokens clipped by the upper or the lower bound. */
   readonly pg_clipfrac: number;
   readonly ppo_kl: number;
-  /** The share of tokens held by the dual clip. */
+  /** The share of tokens clipped by the dual clip. */
   readonly pg_clipfrac_lower: number;
   /** [tokens] ∂pg_loss/∂log_prob */
   readonly grad_log_prob: Float64Array;

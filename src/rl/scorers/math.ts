@@ -57,7 +57,8 @@ export function scoreMath(
 ): { extracted: string | null; score: number } {
   const extracted = lastBoxed(response);
   if (extracted === null) return { extracted, score: 0 };
-  const [given, wanted] = [normalise(extracted), normalise(truth)];
+  const given = normalise(extracted);
+  const wanted = normalise(truth);
   const equal = given === null || wanted === null ? extracted === truth : given === wanted;
   return { extracted, score: Number(equal) };
 }

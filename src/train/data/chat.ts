@@ -39,7 +39,8 @@ function nested({ place, fields }: DataRow, name: string): unknown {
 
 /** With the row's `tools` and `chat_template_kwargs`, as in TRL. */
 export function chatOf(row: DataRow, messages: readonly Message[]): Chat {
-  const [tools, more] = [nested(row, 'tools'), nested(row, 'chat_template_kwargs') ?? {}];
+  const tools = nested(row, 'tools');
+  const more = nested(row, 'chat_template_kwargs') ?? {};
   if (tools !== null && !Array.isArray(tools))
     throw fileError(row.place, '"tools" must be a list of JSON schemas');
   if (!isObject(more)) throw fileError(row.place, '"chat_template_kwargs" must be an object');

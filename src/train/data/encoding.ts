@@ -117,7 +117,8 @@ export function encodeResponse(
       : tokenizer.encode(alone);
   let ids = following(tokenizer.encode(prompt.text + text, true), text);
   if (turns && prompt.chat) {
-    const [start, whole] = [templated(model, prompt.chat), templated(model, prompt.chat, turns)];
+    const start = templated(model, prompt.chat);
+    const whole = templated(model, prompt.chat, turns);
     if (!whole.startsWith(start))
       throw fileError(
         place,
@@ -143,7 +144,8 @@ export function fitting<T extends Placed>(
 ): T[] {
   const positions = reference.architecture.positions;
   const fits = (item: T): boolean => item.promptIds.length + responseTokens(item) <= positions;
-  const [kept, first] = [items.filter(fits), items.find((item) => !fits(item))];
+  const kept = items.filter(fits);
+  const first = items.find((item) => !fits(item));
   const longest = kept.reduce(
     (most, item) => Math.max(most, item.promptIds.length + responseTokens(item)),
     0,
@@ -171,7 +173,8 @@ export function warnOfUnfamiliarText(
   items: readonly Placed[],
 ): void {
   if (config.model !== null) return;
-  const [task, random] = [TASKS[config.data.task], randomStream('familiar')];
+  const task = TASKS[config.data.task];
+  const random = randomStream('familiar');
   const texts = Array.from({ length: TASK_SAMPLES }, () => task.draw(random)).map(
     (problem) => problem.prompt + task.demonstrate(problem, CARELESS, random),
   );

@@ -71,7 +71,8 @@ function fromFolder(folder: string, options: SetupOptions): Route {
 
 function fromCondaForge(options: SetupOptions): Route {
   const name = 'conda-forge';
-  const [conda, compiler] = [findConda(), findCompiler()];
+  const conda = findConda();
+  const compiler = findCompiler();
   if (!conda || !compiler) {
     return {
       name,

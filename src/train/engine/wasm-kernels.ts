@@ -30,18 +30,22 @@ function rowsNamed(indexes: Tensor, rows: number): Int32Array {
 }
 
 function gather(x: Tensor, indexes: Tensor): Tensor {
-  const [named, width] = [rowsNamed(indexes, x.shape[0]), x.size / x.shape[0]];
+  const named = rowsNamed(indexes, x.shape[0]);
+  const width = x.size / x.shape[0];
   const result = blank([...indexes.shape, ...x.shape.slice(1)]);
-  const [from, to] = [viewOf(x), viewOf(result)];
+  const from = viewOf(x);
+  const to = viewOf(result);
   for (let i = 0, at = 0; i < named.length; i++)
     for (let k = named[i] * width, end = k + width; k < end; k++) to[at++] = from[k];
   return result;
 }
 
 function scatter(x: Tensor, indexes: Tensor, rows: number): Tensor {
-  const [named, width] = [rowsNamed(indexes, rows), x.size / indexes.size];
+  const named = rowsNamed(indexes, rows);
+  const width = x.size / indexes.size;
   const result = blank([rows, ...x.shape.slice(indexes.rank)]);
-  const [from, to] = [viewOf(x), viewOf(result).fill(0)];
+  const from = viewOf(x);
+  const to = viewOf(result).fill(0);
   for (let i = 0, at = 0; i < named.length; i++)
     for (let k = named[i] * width, end = k + width; k < end; k++) to[k] += from[at++];
   return result;
@@ -53,7 +57,8 @@ const BAND = 16;
 function swapLastAxes(x: Tensor): Tensor {
   const [rows, columns] = x.shape.slice(-2);
   const result = blank([...x.shape.slice(0, -2), columns, rows]);
-  const [from, to] = [viewOf(x), viewOf(result)];
+  const from = viewOf(x);
+  const to = viewOf(result);
   for (let matrix = 0; matrix < from.length; matrix += rows * columns)
     for (let top = 0; top < rows; top += BAND)
       for (let column = 0, end = Math.min(top + BAND, rows); column < columns; column++)
@@ -73,10 +78,21 @@ function matMul(a: Tensor, b: Tensor, transposeA = false, transposeB = false): T
 }
 
 export const WASM_KERNELS: Kernels = {
-  ...{ matMul, gather, scatter },
-  ...{ add: tf.add, sub: tf.sub, mul: tf.mul, addRow: tf.add },
-  ...{ rsqrt: tf.rsqrt, exp: tf.exp, sigmoid: tf.sigmoid, relu: tf.relu },
-  ...{ softmax: tf.softmax, logSoftmax: tf.logSoftmax, reshape: tf.reshape, concat: tf.concat },
+  matMul,
+  gather,
+  scatter,
+  add: tf.add,
+  sub: tf.sub,
+  mul: tf.mul,
+  addRow: tf.add,
+  rsqrt: tf.rsqrt,
+  exp: tf.exp,
+  sigmoid: tf.sigmoid,
+  relu: tf.relu,
+  softmax: tf.softmax,
+  logSoftmax: tf.logSoftmax,
+  reshape: tf.reshape,
+  concat: tf.concat,
   sumRows: (x) => tf.sum(x, 0),
   sumEach: (x) => tf.sum(x, -1, true),
   reluGradient: (dy, y) => tf.mul(dy, tf.step(y)),

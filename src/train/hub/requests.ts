@@ -90,10 +90,8 @@ export async function describeFile(id: ModelId, name: string): Promise<RemoteFil
       return undefined;
     if (response.status >= 400)
       throw new InputError(`${id.repository}: ${refusalCause(id, response)}.`);
-    const [commit, etag] = [
-      header('x-repo-commit'),
-      header('x-linked-etag', 'etag').replace(/^W\/|"/g, ''),
-    ];
+    const commit = header('x-repo-commit');
+    const etag = header('x-linked-etag', 'etag').replace(/^W\/|"/g, '');
     // A redirect's own length is not the file's.
     const size = Number(
       header('x-linked-size') || (next ? await sizeAt(next) : header('content-length')) || NaN,

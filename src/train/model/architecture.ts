@@ -37,7 +37,11 @@ const only = <const T extends boolean | string>(
 /** The defaults are those of `transformers`. */
 const gpt2 = z
   .object({
-    ...{ vocab_size: size, n_positions: size, n_embd: size, n_layer: size.max(1000), n_head: size },
+    vocab_size: size,
+    n_positions: size,
+    n_embd: size,
+    n_layer: size.max(1000),
+    n_head: size,
     n_inner: size.nullish(),
     activation_function: z
       .enum(['relu', 'gelu_new', 'gelu_pytorch_tanh', 'gelu_fast'])
@@ -96,8 +100,11 @@ function frequenciesOf(
 const llama = z
   .object({
     model_type: z.string(),
-    ...{ vocab_size: size, hidden_size: size, intermediate_size: size },
-    ...{ num_hidden_layers: size.max(1000), num_attention_heads: size },
+    vocab_size: size,
+    hidden_size: size,
+    intermediate_size: size,
+    num_hidden_layers: size.max(1000),
+    num_attention_heads: size,
     max_position_embeddings: size.default(2048),
     num_key_value_heads: size.nullish(),
     head_dim: size.max(4096).nullish(),

@@ -98,7 +98,8 @@ export function causalAttention(
   const causal = new Float32Array(queryCount * length);
   for (let q = 0; q < queryCount; q++)
     causal.fill(HIDDEN, q * length + (q % length) + 1, (q + 1) * length);
-  const [mask, scale] = [floats(causal, [queryCount, length]), scalar(headSize ** -0.5)];
+  const mask = floats(causal, [queryCount, length]);
+  const scale = scalar(headSize ** -0.5);
 
   return chain(pass, intoHeads(pass, positions), (x) => {
     const [unscaled, keys, values] = places.map((indexes) => k.gather(x, indexes));
@@ -161,7 +162,8 @@ export function cachedAttention(
     held === sources.length && sources.every((source, i) => source === i)
       ? undefined
       : integers(sources);
-  const [mask, scale] = [floats(hidden, [sources.length, 1, length + 1]), scalar(headSize ** -0.5)];
+  const mask = floats(hidden, [sources.length, 1, length + 1]);
+  const scale = scalar(headSize ** -0.5);
   const positions = Int32Array.from(rows, ({ promptLength }) => promptLength + drawn);
 
   return chain(pass, intoHeads(pass, positions), (x) => {

@@ -57,7 +57,8 @@ export function logitDerivatives(
     states.forEach((state, t) => (sums[state] += values?.[t] ?? 0));
     return sums;
   };
-  const [probs, inEntropy] = [k.exp(logProbs), byState(entropy)];
+  const probs = k.exp(logProbs);
+  const inEntropy = byState(entropy);
   let slopes = floats(byState(logProb), [count, 1]);
   if (inEntropy.some(Boolean)) {
     const surprise = k.sub(logProbs, negativeEntropy(probs, logProbs));
@@ -84,7 +85,8 @@ export function languageHead(
   { temperature, withEntropy }: { readonly temperature: number; readonly withEntropy: boolean },
 ): LanguageOutput {
   const { vocabulary } = pass.architecture;
-  const [count, size] = [hidden.shape[0], Math.max(Math.floor(CHUNK_LOGITS / vocabulary), 1)];
+  const count = hidden.shape[0];
+  const size = Math.max(Math.floor(CHUNK_LOGITS / vocabulary), 1);
   const logProb = new Float32Array(targets.ids.length);
   const entropy = new Float32Array(withEntropy ? logProb.length : 0);
   const chunkCount = Math.ceil(count / size);

@@ -88,7 +88,8 @@ export const beside =
 export const gated =
   (pass: Pass, gate: Layer, other: Layer): Layer =>
   (x) => {
-    const [a, b] = [gate(x), other(x)];
+    const a = gate(x);
+    const b = other(x);
     pass.save(a.value, b.value);
     return {
       value: k.mul(a.value, b.value),
@@ -133,7 +134,8 @@ export function linear(pass: Pass, { name, hasBias }: Linear): Layer {
   if (!pass.weights.has(a)) return base;
   const adapter = chain(pass, product(pass, a), scaled(pass.loraScale), product(pass, b));
   return (x) => {
-    const [plain, change] = [base(x), adapter(x)];
+    const plain = base(x);
+    const change = adapter(x);
     return {
       value: k.add(plain.value, change.value),
       back: (dy) => k.add(plain.back(dy), change.back(dy)),
@@ -150,7 +152,8 @@ export function norm(pass: Pass, name: string): Layer {
   const normalised: Layer = (x) => {
     const mean = (t: Tensor): Tensor => k.mul(k.sumEach(t), scalar(1 / width));
     const centre = (t: Tensor): Tensor => (family === 'gpt2' ? k.sub(t, mean(t)) : t);
-    const [gain, centred] = [weightOf(pass, `${name}.weight`), centre(x)];
+    const gain = weightOf(pass, `${name}.weight`);
+    const centred = centre(x);
     const inverse = k.rsqrt(k.add(mean(k.mul(centred, centred)), scalar(epsilon)));
     const normal = k.mul(centred, inverse);
     pass.save(normal, inverse);

@@ -75,7 +75,9 @@ export function adapterConfig(
     target_modules: lora.targets,
     fan_in_fan_out: family === 'gpt2',
     modules_to_save: scores ? ['score'] : null,
-    ...{ lora_dropout: 0, bias: 'none', inference_mode: true },
+    lora_dropout: 0,
+    bias: 'none',
+    inference_mode: true,
   };
 }
 
@@ -89,7 +91,10 @@ const adapterSchema = z.object({
   lora_alpha: z.number(),
   target_modules: z.array(z.string()),
   bias: z.literal('none').optional(),
-  ...{ use_dora: off, use_rslora: off, rank_pattern: empty, alpha_pattern: empty },
+  use_dora: off,
+  use_rslora: off,
+  rank_pattern: empty,
+  alpha_pattern: empty,
 });
 
 export function readAdapterConfig(path: string): { lora: Lora; base: Base } {

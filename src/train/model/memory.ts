@@ -6,7 +6,8 @@ import type { Architecture } from './architecture';
 import { countOf } from './parameters';
 import { modelShapes } from './tensor-names';
 
-const [FLOAT, GB] = [4, 2 ** 30];
+const FLOAT = 4;
+const GB = 2 ** 30;
 /** For one pass's saved activations, and for the key-value cache. */
 const PASS_BYTES = GB;
 const CACHE_BYTES = GB / 2;

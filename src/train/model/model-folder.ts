@@ -118,7 +118,9 @@ function wholeConfig({ config, heads }: Model, padding: number | undefined): Jso
     ...Object.fromEntries(types),
     ...(heads.includes('score') && {
       architectures: [`${title}ForSequenceClassification`],
-      ...{ id2label: { 0: 'score' }, label2id: { score: 0 }, pad_token_id: padding },
+      id2label: { 0: 'score' },
+      label2id: { score: 0 },
+      pad_token_id: padding,
     }),
   };
 }

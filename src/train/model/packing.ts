@@ -13,15 +13,14 @@ export interface Packed {
 }
 
 export function pack(sequences: readonly (readonly number[])[], vocabulary: number): Packed {
-  const [ids, positions, rowOf, rows]: [number[], number[], number[], Int32Array[]] = [
-    [],
-    [],
-    [],
-    [],
-  ];
+  const ids: number[] = [];
+  const positions: number[] = [];
+  const rowOf: number[] = [];
+  const rows: Int32Array[] = [];
   const children = new Map<number, number>();
   const paths = sequences.map((sequence) => {
-    const [path, before] = [new Int32Array(sequence.length), ids.length];
+    const path = new Int32Array(sequence.length);
+    const before = ids.length;
     sequence.forEach((id, position) => {
       const edge = (position === 0 ? 0 : path[position - 1] + 1) * vocabulary + id;
       let token = children.get(edge);

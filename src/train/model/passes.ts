@@ -43,7 +43,8 @@ export function inPasses<T>(
   sequencesOf: (item: T) => readonly Sequence[],
 ): T[][] {
   const passes: T[][] = [];
-  let [count, longest] = [Infinity, 0];
+  let count = Infinity;
+  let longest = 0;
   for (const item of items) {
     const sequences = sequencesOf(item);
     const length = Math.max(
@@ -53,7 +54,8 @@ export function inPasses<T>(
     // Attention pads each to the longest.
     if (count > PASS_SEQUENCES || count * longest > passTokens) {
       passes.push([]);
-      [count, longest] = [sequences.length, length];
+      count = sequences.length;
+      longest = length;
     }
     passes[passes.length - 1].push(item);
   }

@@ -96,7 +96,9 @@ function sampleChunk(
 
     let rows = prompts.map((prompt, i): Row => ({
       sample: { ids: [], logProbs: [], samplerLogProbs: [], entropies: [] },
-      ...{ promptLength: prompt.length, source: packed.rowOf[ends[i]], state: read.places[i] },
+      promptLength: prompt.length,
+      source: packed.rowOf[ends[i]],
+      state: read.places[i],
     }));
     const samples = rows.map(({ sample }) => sample);
     for (let drawn = 0; ; drawn++) {

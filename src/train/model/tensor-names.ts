@@ -14,17 +14,25 @@ export type Head = keyof typeof HEADS;
 const FAMILIES = {
   gpt2: {
     root: 'transformer.',
-    ...{ embedding: 'wte', block: 'h', lastNorm: 'ln_f', norms: ['ln_1', 'ln_2'] },
-    ...{ attentionIn: ['attn.c_attn'], attentionOut: 'attn.c_proj' },
-    ...{ feedIn: ['mlp.c_fc'], feedOut: 'mlp.c_proj' },
+    embedding: 'wte',
+    block: 'h',
+    lastNorm: 'ln_f',
+    norms: ['ln_1', 'ln_2'],
+    attentionIn: ['attn.c_attn'],
+    attentionOut: 'attn.c_proj',
+    feedIn: ['mlp.c_fc'],
+    feedOut: 'mlp.c_proj',
   },
   llama: {
     root: 'model.',
-    ...{ embedding: 'embed_tokens', block: 'layers', lastNorm: 'norm' },
+    embedding: 'embed_tokens',
+    block: 'layers',
+    lastNorm: 'norm',
     norms: ['input_layernorm', 'post_attention_layernorm'],
     attentionIn: ['self_attn.q_proj', 'self_attn.k_proj', 'self_attn.v_proj'],
     attentionOut: 'self_attn.o_proj',
-    ...{ feedIn: ['mlp.gate_proj', 'mlp.up_proj'], feedOut: 'mlp.down_proj' },
+    feedIn: ['mlp.gate_proj', 'mlp.up_proj'],
+    feedOut: 'mlp.down_proj',
   },
 };
 
@@ -59,11 +67,14 @@ export interface TensorNames {
 export function tensorNames(architecture: Architecture): TensorNames {
   const { family, width, innerWidth, heads, keyHeads, headSize, tied } = architecture;
   const { root, ...names } = FAMILIES[family];
-  const [queries, keys] = [heads * headSize, keyHeads * headSize];
+  const queries = heads * headSize;
+  const keys = keyHeads * headSize;
   const blocks = Array.from({ length: architecture.layers }, (_, i): Block => {
     const prefix = `${root}${names.block}.${i}.`;
     const linear = (name: string, inputs: number, outputs: number): Linear => ({
-      ...{ name: prefix + name, inputs, outputs },
+      name: prefix + name,
+      inputs,
+      outputs,
       hasBias: architecture.biased.includes(name.slice(name.indexOf('.') + 1)),
     });
     const sizes = family === 'gpt2' ? [queries + 2 * keys] : [queries, keys, keys];
@@ -77,7 +88,9 @@ export function tensorNames(architecture: Architecture): TensorNames {
   });
   const embedding = `${root}${names.embedding}.weight`;
   return {
-    ...{ root, embedding, blocks },
+    root,
+    embedding,
+    blocks,
     positionEmbedding: family === 'gpt2' ? `${root}wpe.weight` : undefined,
     lastNorm: root + names.lastNorm,
     languageHead: tied ? embedding : HEADS.language,

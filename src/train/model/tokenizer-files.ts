@@ -15,7 +15,8 @@ export const OPTIONAL_TOKENIZER_FILES = [SETTINGS_FILE, SPECIAL_TOKENS_FILE, TEM
 export const NO_TOKENIZER = `it has no ${TOKENIZER_FILE}. Load its tokenizer in transformers, and save_pretrained writes one`;
 
 export function readTokenizer(folder: string): Tokenizer {
-  const [path, template] = [join(folder, TOKENIZER_FILE), join(folder, TEMPLATE_FILE)];
+  const path = join(folder, TOKENIZER_FILE);
+  const template = join(folder, TEMPLATE_FILE);
   if (!existsSync(path)) throw fileError(folder, NO_TOKENIZER);
   const optional = (name: string): JsonObject =>
     existsSync(join(folder, name)) ? readJsonObject(join(folder, name)) : {};

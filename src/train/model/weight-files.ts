@@ -36,7 +36,8 @@ let halves: Float32Array | undefined;
 /** By its bits: a sign, 5 of exponent and 10 of fraction. */
 const everyHalf = (): Float32Array =>
   (halves ??= Float32Array.from({ length: 2 ** 16 }, (_, bits) => {
-    const [exponent, fraction] = [(bits >> 10) & 31, (bits & 1023) / 1024];
+    const exponent = (bits >> 10) & 31;
+    const fraction = (bits & 1023) / 1024;
     const size =
       exponent === 0
         ? 2 ** -14 * fraction

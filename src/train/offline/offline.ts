@@ -121,10 +121,8 @@ export async function offline(
   }
 
   function train(step: number): StepResult {
-    const [epoch, first] = [
-      Math.floor((step - 1) / stepsAnEpoch),
-      ((step - 1) % stepsAnEpoch) * batchSize,
-    ];
+    const epoch = Math.floor((step - 1) / stepsAnEpoch);
+    const first = ((step - 1) % stepsAnEpoch) * batchSize;
     const batch = Array.from({ length: Math.min(batchSize, training.length - first) }, (_, i) =>
       exampleAt(epoch * training.length + first + i),
     );

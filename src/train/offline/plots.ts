@@ -18,8 +18,12 @@ const PLOTS: readonly { file: string; title: string; series: Record<string, stri
   },
 ];
 const COLOURS = ['#4269d0', '#d9730d'];
-const [WIDTH, HEIGHT] = [720, 420];
-const [LEFT, RIGHT, TOP, BOTTOM] = [64, WIDTH - 24, 68, HEIGHT - 48];
+const WIDTH = 720;
+const HEIGHT = 420;
+const LEFT = 64;
+const RIGHT = WIDTH - 24;
+const TOP = 68;
+const BOTTOM = HEIGHT - 48;
 
 interface Line {
   readonly label: string;

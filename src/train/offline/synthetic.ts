@@ -14,7 +14,8 @@ const MOST_PROMPTS_A_PAIR = 20;
 
 /** Right answers, with their working. */
 export function makeDemonstrations({ config: { data, seed } }: Setting): JsonObject[] {
-  const [task, random] = [TASKS[data.task], randomStream(seed, 'demonstrations')];
+  const task = TASKS[data.task];
+  const random = randomStream(seed, 'demonstrations');
   return Array.from({ length: data.num_synthetic_samples }, () => {
     const problem = task.draw(random);
     return {

@@ -35,7 +35,8 @@ function storedRollout(
   facts: RolloutFacts & { index: number },
   model: Model,
 ): Trainable | undefined {
-  const [text, tokens] = [from.text(facts.index), from.tokens(facts.index)];
+  const text = from.text(facts.index);
+  const tokens = from.tokens(facts.index);
   const { old_log_prob, advantage } = tokens?.signals ?? {};
   const promptIds = Array.isArray(text.prompt_ids)
     ? text.prompt_ids.map(Number)
@@ -74,10 +75,8 @@ export function recentSource({ config: { adaptive, replay }, saved, reference }:
   const path = saved && join(saved.folder, BUFFER_FILE);
   const file = path !== undefined && existsSync(path) ? new StepFile(path) : undefined;
   for (const facts of file?.rollouts ?? []) {
-    const [rollout, step = 0] = [
-      file && storedRollout(file, facts, reference),
-      facts.replayed_from,
-    ];
+    const rollout = file && storedRollout(file, facts, reference);
+    const step = facts.replayed_from ?? 0;
     if (rollout) buffer.addTrajectory(buffered(rollout, step), step);
   }
   return { name: 'step', buffer, share: replay.enable ? 1 - replay.ratio : 1 };

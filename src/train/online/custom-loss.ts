@@ -76,7 +76,8 @@ function checkDerivative(evaluate: Evaluate, settings: ClipSettings): void {
       const old_log_prob = Array.from({ length: 1 + trial }, () => -0.01 - 4 * random());
       const near = (by: number): number[] =>
         old_log_prob.map((value) => Math.min(value + by * randomNormal(random), -1e-3));
-      const [log_prob, advantage] = [near(spread), (trial % 2 ? -1 : 1) * (0.2 + random())];
+      const log_prob = near(spread);
+      const advantage = (trial % 2 ? -1 : 1) * (0.2 + random());
       const input = {
         log_prob,
         detached_log_prob: log_prob,
@@ -141,7 +142,8 @@ export async function loadCustomLoss(
         const start = batch.offsets[row];
         const part = (values: ArrayLike<number>): number[] =>
           Array.from({ length: batch.offsets[row + 1] - start }, (_, t) => values[start + t]);
-        const [log_prob, old_log_prob] = [part(batch.log_prob), part(batch.old_log_prob)];
+        const log_prob = part(batch.log_prob);
+        const old_log_prob = part(batch.old_log_prob);
         const rollout_log_probs = part(batch.rollout_log_probs ?? batch.old_log_prob);
         const result = evaluate(
           {

@@ -212,7 +212,11 @@ function runUpdate(
     };
     accumulateGradient(state.model, rows.map(sequenceOf), settings, lossDerivative, gradient);
     log.microBatches.push({
-      ...{ epoch, update, logged_step: step, denominator, scale: 1 },
+      epoch,
+      update,
+      logged_step: step,
+      denominator,
+      scale: 1,
       ...updating.bounds,
       loss: updating.policyLoss.name,
       loss_agg_mode: aggregation.mode,

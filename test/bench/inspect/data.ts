@@ -11,8 +11,11 @@ import { MICRO_BATCH, startAttempt } from '../../support/runs';
 
 export const DATA = process.env.ROLLSCOPE_BENCH_DATA ?? join(tmpdir(), 'rollscope-bench-inspect');
 export const PHRASE = 'let me reconsider';
-export const [CAP, SPIKE_STEP] = [20_480, 61_803];
-const [GROUP, WRITERS, VOCABULARY] = [16, 8, 150_000];
+export const CAP = 20_480;
+export const SPIKE_STEP = 61_803;
+const GROUP = 16;
+const WRITERS = 8;
+const VOCABULARY = 150_000;
 
 const random = randomStream('inspect');
 const below = (count) => Math.floor(random() * count);
@@ -88,10 +91,17 @@ function rolloutOf(length, group) {
     entropy: old_log_prob.map((value) => -value * random()),
   };
   return {
-    ...{ group: String(group), prompt: `Problem ${group}. Find the answer.`, ground_truth: '42' },
+    group: String(group),
+    prompt: `Problem ${group}. Find the answer.`,
+    ground_truth: '42',
     response: Array.from(ids, (id) => WORDS[id]).join(''),
-    ...{ score, overlong_reward, reward: score + overlong_reward, correct: score > 0 },
-    ...{ overlong: overlong_reward < 0, truncated: false, unused: null },
+    score,
+    overlong_reward,
+    reward: score + overlong_reward,
+    correct: score > 0,
+    overlong: overlong_reward < 0,
+    truncated: false,
+    unused: null,
     tokens: { ids, mask: new Uint8Array(length).fill(1), signals },
   };
 }
@@ -128,7 +138,9 @@ export const recordedRun = (steps, meanLength) =>
         groupOf(group, meanLength),
       );
       const uses = rollouts.map(({ tokens }, rollout) => ({
-        ...{ rollout, micro_batch: rollout >> 6, weight: 1 },
+        rollout,
+        micro_batch: rollout >> 6,
+        weight: 1,
         log_prob: tokens.signals.old_log_prob.map((value) => value * (1 + (random() - 0.5) * 0.25)),
       }));
       const microBatches = range(0, 15).map((update) => ({
@@ -176,7 +188,10 @@ function dumpLines(step, rows) {
     const fields = {
       input: `user\nProblem ${row >> 4}. ${stock.slice(row >> 4, 400 + (row >> 4))}\nassistant\n`,
       output: random() < 0.01 ? `${text} ${PHRASE}.` : text,
-      ...{ gts: '42', score: below(2), step, acc: below(2) },
+      gts: '42',
+      score: below(2),
+      step,
+      acc: below(2),
     };
     return `{${Object.entries(fields)
       .map((pair) => pair.map((part) => JSON.stringify(part)).join(': '))

@@ -208,7 +208,8 @@ async function compared(editor, count) {
 test('20 runs of 100,000 steps', async ({ editor }) => {
   const reportHost = await openEditor(editor, longRuns());
   await expect(editor.runRows.first()).toBeVisible();
-  const [two, twenty] = [await compared(editor, 2), await compared(editor, 20)];
+  const two = await compared(editor, 2);
+  const twenty = await compared(editor, 20);
   report('Zoom 20 runs', twenty.zoom, 'ms', { against: '2 runs', baseline: two.zoom, most: 100 });
   report('Scrub 20 runs', twenty.scrub, 'ms', {
     against: '2 runs',

@@ -30,8 +30,10 @@ export function installProbe({ home }) {
   put(join(path, 'package.json'), { ...manifest, main: 'main.js', activationEvents: ['*'] });
   put(join(path, 'main.js'), SOURCE);
   const entry = {
-    ...{ identifier: { id: 'bench.probe' }, version: '1.0.0' },
-    ...{ location: { $mid: 1, path, scheme: 'file' }, relativeLocation: 'bench.probe-1.0.0' },
+    identifier: { id: 'bench.probe' },
+    version: '1.0.0',
+    location: { $mid: 1, path, scheme: 'file' },
+    relativeLocation: 'bench.probe-1.0.0',
   };
   put(list, [...readJson(list).filter(({ identifier }) => identifier.id !== 'bench.probe'), entry]);
 }

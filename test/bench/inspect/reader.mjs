@@ -59,7 +59,8 @@ const WORKS = {
   async search() {
     await lastStep();
     const start = performance.now();
-    let [first, matches] = [undefined, 0];
+    let first;
+    let matches = 0;
     for (let from = 0; from !== undefined;) {
       const slice = await ask('search', { query, split: 'train', from, run: 0 });
       for (const step of slice.steps) matches += step.matches;

@@ -64,7 +64,8 @@ function loadedBy(program, logdir) {
 }
 
 test('TensorBoard', async () => {
-  const [folder, program] = [eventFolder(), dataServer()];
+  const folder = eventFolder();
+  const program = dataServer();
   const [own, peer] = await interleaved([ours('scalars', folder), () => loadedBy(program, folder)]);
   expect(own.points).toBe(1_000_000);
   report('Read 1 million scalars', own.ms, 'ms', {
@@ -75,11 +76,9 @@ test('TensorBoard', async () => {
 });
 
 test('opening a run', async () => {
-  const [base, longer, heavier] = [
-    recordedRun(300, 400),
-    recordedRun(3000, 400),
-    recordedRun(300, 4000),
-  ];
+  const base = recordedRun(300, 400);
+  const longer = recordedRun(3000, 400);
+  const heavier = recordedRun(300, 4000);
   const curves = join(DATA, 'curves-alone');
   cpSync(longer, curves, { recursive: true, filter: (path) => !path.endsWith('steps') });
   const [small, long, heavy, metrics] = await interleaved([
@@ -149,7 +148,8 @@ test('what-if', async () => {
 });
 
 test('dumps', async () => {
-  const [huge, small] = [dumps(8192), dumps(512)];
+  const huge = dumps(8192);
+  const small = dumps(512);
   const files = readdirSync(huge).map((name) => join(huge, name));
   const size = `${(files.reduce((total, file) => total + statSync(file).size, 0) / 1e9).toFixed(1)} GB`;
   const grep = () => {

@@ -19,8 +19,13 @@ import { adapted, evaluate, GPT2, TEMPERATURE, whole } from '../../support/tiny-
 const installation = installationAt(ROOT);
 
 const QWEN = {
-  ...{ model_type: 'qwen2', vocab_size: 210, hidden_size: 16, intermediate_size: 24 },
-  ...{ num_hidden_layers: 2, num_attention_heads: 4, num_key_value_heads: 2 },
+  model_type: 'qwen2',
+  vocab_size: 210,
+  hidden_size: 16,
+  intermediate_size: 24,
+  num_hidden_layers: 2,
+  num_attention_heads: 4,
+  num_key_value_heads: 2,
 };
 
 const MODELS = {
@@ -98,10 +103,8 @@ describe.each(['wasm', 'native'])('on the %s engine', (backend) => {
         entropy: [0.4, 0.1],
       }).dataSync(),
     );
-    const [first, second] = [
-      logitGradient(softmax(logits), 2, 0.7, 0.4),
-      logitGradient(softmax(logits), 1, -2, 0.1),
-    ];
+    const first = logitGradient(softmax(logits), 2, 0.7, 0.4);
+    const second = logitGradient(softmax(logits), 1, -2, 0.1);
     expect([...ours]).toEqual(logits.map((_, k) => expect.closeTo(first[k] + second[k], 5)));
   });
 

@@ -10,7 +10,8 @@ beforeAll(() => startEngine('wasm', installationAt(ROOT)));
 const counting = (...shape) => tf.reshape(tf.range(0, tf.util.sizeFromShape(shape)), shape);
 
 test("gathering and transposed products give what TensorFlow.js's own do", () => {
-  const [x, indexes] = [counting(3, 19, 5), integers(Int32Array.of(2, 0, 2, 1), [2, 2])];
+  const x = counting(3, 19, 5);
+  const indexes = integers(Int32Array.of(2, 0, 2, 1), [2, 2]);
   expect(kernels.gather(x, indexes).arraySync()).toEqual(tf.gather(x, indexes).arraySync());
   for (const a of [x, counting(35, 7)])
     for (const flags of [
@@ -29,7 +30,8 @@ test('scattering starts from zeros, in memory that was in use before', () => {
 });
 
 test('a row that does not exist is refused', () => {
-  const [x, indexes] = [counting(2, 2), integers(Int32Array.of(0, 2))];
+  const x = counting(2, 2);
+  const indexes = integers(Int32Array.of(0, 2));
   expect(() => kernels.gather(x, indexes)).toThrow('No row 2 of 2');
   expect(() => kernels.scatter(x, indexes, 2)).toThrow('No row 2 of 2');
 });

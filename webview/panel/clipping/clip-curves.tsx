@@ -71,10 +71,8 @@ function Card({
   const lines = useMemo(() => {
     const curves = new Map(answer.data);
     return sides.flatMap(({ state, name }) => {
-      const [curve, colour] = [
-        curves.get(name),
-        state === 'both' ? colours.line : colours.clip[state],
-      ];
+      const curve = curves.get(name);
+      const colour = state === 'both' ? colours.line : colours.clip[state];
       return curve ? { curve, colour, dash: [...DASHES[state]] } : [];
     });
   }, [answer.data, colours]);

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Account, Culprit, Fate } from '../../../src/protocol';
+import type { Account, Contributor, TokenOutcome } from '../../../src/protocol';
 import { formatCount, formatShare } from '../../../src/shared/format';
 import { Notice } from '../../components/states';
 import { Link } from '../../controls/plain';
@@ -9,7 +9,7 @@ import { batchFor, batchVersion, type BatchAddress } from '../batches';
 import { loneText, visibleControls } from '../rollouts/token-text';
 import { measure, openRollouts, TRAIN, type RunProps } from '../state';
 
-const FATES: Readonly<Record<Fate, readonly [label: string, about: string]>> = {
+const TOKEN_OUTCOMES: Readonly<Record<TokenOutcome, readonly [label: string, about: string]>> = {
   useful: ['useful', 'Trained on, with an advantage, and never clipped.'],
   clipped: ['clipped', 'Held by a bound in at least one pass.'],
   truncated: ['truncated', 'In a response that was cut at the cap.'],
@@ -22,26 +22,29 @@ const FATES: Readonly<Record<Fate, readonly [label: string, about: string]>> = {
 
 function AccountBar({ account: { amounts, unit } }: { readonly account: Account }): VNode {
   const total = Object.values(amounts).reduce((a, b) => a + b);
-  const fates = (Object.keys(FATES) as Fate[]).filter((fate) => amounts[fate] > 0);
+  const outcomes = (Object.keys(TOKEN_OUTCOMES) as TokenOutcome[]).filter(
+    (outcome) => amounts[outcome] > 0,
+  );
   return (
     <figure data-testid="account">
       <figcaption>
         <h3>What became of {formatCount(total, unit.slice(0, -1))}</h3>
       </figcaption>
       <div class="account" aria-hidden="true">
-        {fates.map((fate) => (
-          <span key={fate} class={`fate-${fate}`} style={{ flexGrow: amounts[fate] }} />
+        {outcomes.map((outcome) => (
+          <span key={outcome} class={`outcome-${outcome}`} style={{ flexGrow: amounts[outcome] }} />
         ))}
       </div>
       <p class="row wrap small">
-        {fates.map((fate) => (
+        {outcomes.map((outcome) => (
           <span
-            key={fate}
+            key={outcome}
             class="nowrap"
-            title={`${formatCount(amounts[fate], unit.slice(0, -1))}. ${FATES[fate][1]}`}
+            title={`${formatCount(amounts[outcome], unit.slice(0, -1))}. ${TOKEN_OUTCOMES[outcome][1]}`}
           >
-            <span class={`fate fate-${fate}`} /> <span class="muted">{FATES[fate][0]}</span>{' '}
-            {formatShare(amounts[fate] / total, 2)}
+            <span class={`outcome outcome-${outcome}`} />{' '}
+            <span class="muted">{TOKEN_OUTCOMES[outcome][0]}</span>{' '}
+            {formatShare(amounts[outcome] / total, 2)}
           </span>
         ))}
       </p>
@@ -49,17 +52,17 @@ function AccountBar({ account: { amounts, unit } }: { readonly account: Account 
   );
 }
 
-function Culprits({
+function Contributors({
   kind,
-  culprits,
+  contributors,
   at,
 }: {
   readonly kind: 'Token' | 'Rollout';
-  readonly culprits: readonly Culprit[];
+  readonly contributors: readonly Contributor[];
   readonly at: BatchAddress;
 }): VNode {
   return (
-    <table class="figures-table culprits" data-testid={`top-${kind.toLowerCase()}s`}>
+    <table class="figures-table contributors" data-testid={`top-${kind.toLowerCase()}s`}>
       <thead>
         <tr>
           <th>{kind}</th>
@@ -68,7 +71,7 @@ function Culprits({
         </tr>
       </thead>
       <tbody>
-        {culprits.map(({ text, special, share, tokenShare, place }) => (
+        {contributors.map(({ text, special, share, tokenShare, place }) => (
           <tr key={`${place.rollout} ${place.token}`}>
             <td class="mono ellipsis">
               <Link
@@ -120,8 +123,8 @@ export function StepCauses({ run, overview, step }: RunProps): VNode | null {
             <p class="muted">It is 0 at this step.</p>
           ) : (
             <div class="cards">
-              <Culprits kind="Token" culprits={attribution.tokens} at={at} />
-              <Culprits kind="Rollout" culprits={attribution.rollouts} at={at} />
+              <Contributors kind="Token" contributors={attribution.tokens} at={at} />
+              <Contributors kind="Rollout" contributors={attribution.rollouts} at={at} />
             </div>
           )}
         </>

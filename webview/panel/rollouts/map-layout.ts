@@ -49,7 +49,8 @@ function arrange(groups: readonly Row[][], stripCount: number, sizes: Sizes): Ma
 
   const strips: { x: number; height: number }[] = [];
   const rows: { x: number; y: number; height: number }[] = [];
-  let [placed, y] = [0, 0];
+  let placed = 0;
+  let y = 0;
   for (const group of groups) {
     if (strips.length === 0 || placed + extent(group) / 2 > strips.length * share) {
       strips.push({ x: Math.round(strips.length * stripWidth), height: 0 });

@@ -51,7 +51,11 @@ export function TokenCard({ view, rollout, token, linked, onShown }: TokenCardPr
     error,
     outdated,
   } = useQuery('token', {
-    ...{ step, split, rollout: rollout.index, token, pass: choice },
+    step,
+    split,
+    rollout: rollout.index,
+    token,
+    pass: choice,
     changes: changes.value ?? undefined,
   });
   const keys = useContext(ClipKeys);

@@ -23,7 +23,7 @@ interface FlowProps {
 }
 
 /** The token that speaks for a piece: a clipped one, or else the one with the most colour. */
-function spokesman({ first, last }: Piece, { tokens, scale }: FlowProps): number {
+function representativeToken({ first, last }: Piece, { tokens, scale }: FlowProps): number {
   const values = scale && tokens.signals[scale.signal.id];
   const strength = (t: number): number =>
     tokens.clip[t] ? Infinity : Math.abs((values?.[t] ?? 0) - (scale?.signal.neutral ?? 0));
@@ -34,7 +34,7 @@ function spokesman({ first, last }: Piece, { tokens, scale }: FlowProps): number
 
 function drawPiece(piece: Piece, props: FlowProps): VNode {
   const { tokens, length, penaltyAfter = Infinity, scale, selected = -1 } = props;
-  const t = spokesman(piece, props);
+  const t = representativeToken(piece, props);
   const masked = tokens.mask?.[t] === 0;
   const special = tokens.special.includes(piece.last);
   const value = scale && !masked ? tokens.signals[scale.signal.id]?.[t] : undefined;

@@ -27,7 +27,8 @@ export function Controls({ logged, wanted, cap = 1 }: ControlsProps): VNode {
     max: number,
     step: number,
   ): VNode | undefined => {
-    const [was, value = 0] = [logged[name], now[name]];
+    const was = logged[name];
+    const value = now[name] ?? 0;
     // The far end of a bound that was off turns it off again.
     const top = was === Infinity ? max : Math.max(max, was ?? 0);
     return was === undefined ? undefined : (

@@ -7,7 +7,8 @@ export const distributionShift: Rule = {
   title: 'Rewards shifted',
   causes: ['reward-collapse', 'excess-clipping'],
   check({ trends }) {
-    const [detected, reward] = [trends.get('shift-detected'), trends.reward];
+    const detected = trends.get('shift-detected');
+    const reward = trends.reward;
     if (!detected || !reward) return undefined;
     const steps = detected.step.filter((_, i) => detected.value[i] === 1);
     const falls = steps.filter(

@@ -8,7 +8,8 @@ export const entropyExplosion: Rule = {
   threshold: 3,
   causes: ['excess-clipping', 'rollout-mismatch'],
   check({ trends, threshold }) {
-    const [entropy, reward] = [trends.get('entropy'), trends.reward];
+    const entropy = trends.get('entropy');
+    const reward = trends.reward;
     if (!entropy || !reward || entropy.start.mean <= 0) return undefined;
     const high = entropy.longest((value) => value > threshold * entropy.start.mean);
     if (!high || high.values.length < 5) return undefined;

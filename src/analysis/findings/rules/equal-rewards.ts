@@ -10,7 +10,8 @@ export const equalRewards: Rule = {
   check({ trends, threshold }) {
     if (trends.setting('filter_groups') === true) return undefined;
     // verl logs no such share, but a step whose largest advantage is 0 has only such groups.
-    const [share, largest] = [trends.get('equal-rewards'), trends.get('advantage-max')];
+    const share = trends.get('equal-rewards');
+    const largest = trends.get('advantage-max');
     const equal = share
       ? share.lately((value) => value >= threshold)
       : largest?.lately((value) => value === 0, threshold);

@@ -8,7 +8,8 @@ export const lengthExplosion: Rule = {
   threshold: 1.5,
   causes: ['reward-hacking', 'entropy-explosion'],
   check({ trends, threshold }) {
-    const [length, reward] = [trends.get('length', 'characters'), trends.reward];
+    const length = trends.get('length', 'characters');
+    const reward = trends.reward;
     const long = length?.lately((value) => value > threshold * length.start.mean);
     if (!length || !long || !reward || !length.exceeds(long, length.start) || trends.hasGained)
       return undefined;

@@ -8,7 +8,8 @@ export const noGradient: Rule = {
   threshold: 0.4,
   causes: ['truncation', 'reward-stuck', 'equal-rewards'],
   check({ trends, threshold }) {
-    const [norm, loss] = [trends.get('gradient-norm'), trends.get('loss')];
+    const norm = trends.get('gradient-norm');
+    const loss = trends.get('loss');
     const none = norm?.lately((value) => value === 0, threshold);
     if (norm && none) {
       const share = shareOf(none.values, (value) => value === 0);

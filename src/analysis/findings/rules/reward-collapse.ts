@@ -23,16 +23,19 @@ const newest = (trend: Trend): Stretch => trend.last(Math.min(trend.width, ENOUG
 
 /** Its largest fall, if that is beyond noise and loses that share of the gain before it. */
 function fallOf(trend: Trend, share: number, range: number): Fall | undefined {
-  let [peak, best, trough] = [trend.start, trend.start, trend.start];
+  let peak = trend.start;
+  let best = trend.start;
+  let trough = trend.start;
   for (const moment of [...trend.moments, newest(trend)]) {
     if (moment.mean > peak.mean) peak = moment;
     if (peak.mean - moment.mean > best.mean - trough.mean) [best, trough] = [peak, moment];
   }
-  const [gain, lost] = [best.mean - trend.start.mean, best.mean - trough.mean];
+  const gain = best.mean - trend.start.mean;
+  const lost = best.mean - trough.mean;
   // The worst of many stretches needs more than one comparison's margin, and a steady run has little noise to measure by.
   const beyondNoise =
     lost > (best.index === 0 ? 3 : 2) * trend.noise &&
-    trend.exceeds(best, trough, trend.wander) &&
+    trend.exceeds(best, trough, trend.blockNoise) &&
     lost > SMALLEST_OF_RANGE * range &&
     lost > SMALLEST_LOSS * Math.max(Math.abs(best.mean), Math.abs(trough.mean));
   return beyondNoise && lost >= share * gain ? { trend, best, trough } : undefined;
@@ -59,7 +62,8 @@ export const rewardCollapse: Rule = {
   causes: ['excess-clipping', 'entropy-explosion', 'non-finite', 'rollout-mismatch', 'kl-spike'],
   check({ trends, threshold }) {
     const reward = trends.reward ?? trends.get('held-out-accuracy', 'held-out-reward');
-    const [top, bottom] = [trends.get('reward-max'), trends.get('reward-min')];
+    const top = trends.get('reward-max');
+    const bottom = trends.get('reward-min');
     const range = top && bottom ? median(top.value) - median(bottom.value) : 1;
     const atOnce = fallFromStart(trends);
     const fall = atOnce ?? (reward && fallOf(reward, threshold, range));
