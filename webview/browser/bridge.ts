@@ -43,8 +43,12 @@ async function followRuns(): Promise<void> {
 }
 
 async function copy(text: string): Promise<void> {
-  await navigator.clipboard.writeText(text);
-  showMessage(`Copied: ${text}`);
+  try {
+    await navigator.clipboard.writeText(text);
+    showMessage(`Copied: ${text}`);
+  } catch {
+    showMessage(`The browser did not allow copying: ${text}`);
+  }
 }
 
 async function answer(request: Request): Promise<Reply> {

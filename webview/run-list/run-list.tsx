@@ -8,14 +8,19 @@ import type { RunEntry } from '../../src/protocol';
 import { formatCount, formatSigned } from '../../src/shared/format';
 import { addressOf } from '../browser/address';
 import { SeverityIcon } from '../components/severity';
-import { Empty } from '../components/states';
+import { Empty, Loading } from '../components/states';
 import { Status } from '../components/status';
 import { Button, SearchField } from '../controls/toolkit';
+import { onHostEvent } from '../host';
 import { entries } from '../run-state';
 import { matchesWords } from '../series';
 
 const filter = signal('');
 const selected = signal<readonly string[]>([]);
+const hasArrived = signal(false);
+onHostEvent(({ type }) => {
+  if (type === 'runs') hasArrived.value = true;
+});
 
 function toggle(path: string): void {
   selected.value = selected.value.includes(path)
@@ -86,6 +91,7 @@ function Section({ runs }: { readonly runs: readonly RunEntry[] }): VNode {
 }
 
 export function RunList(): VNode {
+  if (!hasArrived.value) return <Loading />;
   const shown = entries.value.filter(({ path, summary }) =>
     matchesWords(`${summary?.name ?? ''} ${path}`, filter.value),
   );

@@ -49,9 +49,9 @@ export class ServedRuns {
 
   /** These runs, as they are now. They are kept open and followed for a while. */
   async follow(paths: readonly string[]): Promise<RunEntry[]> {
+    for (const path of paths) this.lastAskedAt.set(path, performance.now());
     // A poll that is under way may not cover these runs.
     await this.polling;
-    for (const path of paths) this.lastAskedAt.set(path, performance.now());
     await this.refresh();
     return paths.flatMap((path) => this.entries.get(path) ?? []);
   }
