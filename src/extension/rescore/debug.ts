@@ -1,7 +1,10 @@
 // One rollout through a reward function, under the editor's debugger.
+import { spawn } from 'node:child_process';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Readable } from 'node:stream';
 import * as vscode from 'vscode';
+import { nodeEnvironment } from '../../platform/environment';
 import { installationAt } from '../../platform/installation';
 import type { Settings } from '../../platform/settings';
 import type { RescoredRow } from '../../protocol';
@@ -14,6 +17,20 @@ import { rewardDefinitions } from './definitions';
 import type { Session } from './rescorer';
 
 const LOAD_SECONDS = 86_400;
+const SESSION_NAME = 'Rollscope: one rollout';
+
+/** Node announces the port on standard error. */
+function inspectorPort(errors: Readable): Promise<number> {
+  return new Promise((resolve, reject) => {
+    let printed = '';
+    errors.on('data', (chunk: Buffer) => {
+      printed += chunk.toString();
+      const port = /ws:\/\/127\.0\.0\.1:(\d+)\//.exec(printed)?.[1];
+      if (port !== undefined) resolve(Number(port));
+    });
+    errors.on('close', () => reject(new Error(`The reward function did not start: ${printed}`)));
+  });
+}
 
 /** With no breakpoint in the file, the function would be over before anyone saw it. */
 async function ensureBreakpoint(uri: vscode.Uri, name: string): Promise<void> {
@@ -72,26 +89,43 @@ export async function debugRollout(
 
   const { rewardHosts } = installationAt(context.extensionPath);
   const env = { [KWARGS_VARIABLE]: JSON.stringify(kwargs) };
-  const launch = isPython
-    ? { type: 'debugpy', program: rewardHosts.python, python: await workspacePython(uri), env }
-    : {
-        type: 'node',
-        program: rewardHosts.node,
-        runtimeExecutable: process.execPath,
-        env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
-        // By --inspect-brk. The debugger's usual way is a preload in NODE_OPTIONS, which Electron may ignore.
-        attachSimplePort: 0,
-        continueOnAttach: true,
-        resolveSourceMapLocations: ['**', '!**/node_modules/**', `!${context.extensionPath}/**`],
-        outFiles: [],
-        outputCapture: 'std',
-      };
   const folder = vscode.workspace.getWorkspaceFolder(uri);
-  await vscode.debug.startDebugging(folder, {
-    name: 'Rollscope: one rollout',
-    request: 'launch',
-    args: [path],
-    cwd: folder?.uri.fsPath,
-    ...launch,
+  const cwd = folder?.uri.fsPath;
+  if (isPython) {
+    await vscode.debug.startDebugging(folder, {
+      name: SESSION_NAME,
+      type: 'debugpy',
+      request: 'launch',
+      program: rewardHosts.python,
+      python: await workspacePython(uri),
+      args: [path],
+      cwd,
+      env,
+    });
+    return;
+  }
+
+  // The debugger unsets ELECTRON_RUN_AS_NODE in whatever it launches, so it attaches instead.
+  const host = spawn(process.execPath, ['--inspect-brk=127.0.0.1:0', rewardHosts.node, path], {
+    cwd,
+    env: nodeEnvironment(env),
+    stdio: ['ignore', 'ignore', 'pipe'],
   });
+  const port = await inspectorPort(host.stderr);
+  const ending = vscode.debug.onDidTerminateDebugSession(({ configuration }) => {
+    if (configuration.port === port) host.kill('SIGKILL');
+  });
+  host.on('exit', () => void ending.dispose());
+  const attached = await vscode.debug.startDebugging(folder, {
+    name: SESSION_NAME,
+    type: 'node',
+    request: 'attach',
+    address: '127.0.0.1',
+    port,
+    continueOnAttach: true,
+    autoAttachChildProcesses: false,
+    resolveSourceMapLocations: ['**', '!**/node_modules/**', `!${context.extensionPath}/**`],
+    outFiles: [],
+  });
+  if (!attached) host.kill('SIGKILL');
 }
