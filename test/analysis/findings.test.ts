@@ -347,6 +347,12 @@ test.each([
   ['train.py', 'adam_beta=1\nGRPOConfig(\n    beta = 0.04,\n)', 'beta', 3],
   ['ppo.yaml', 'data:\n  max_response_length: 512', 'data.max_response_length', 2],
   ['ppo.yaml', 'actor:\n  lr: 1\ncritic:\n  lr: 2', 'actor.optim.lr', undefined],
+  [
+    'ppo.yaml',
+    'actor_rollout_ref:\n  actor:\n    optim:\n      lr: 1\ncritic:\n  optim:\n    lr: 2',
+    'actor_rollout_ref.actor.optim.lr',
+    4,
+  ],
 ])('a key is found in %s (%#)', (name, text, key, line) => {
   const { span } = locateKey(name, text, key);
   expect(span && text.slice(0, span.offset).split('\n').length).toBe(line);
