@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { tellParent } from '../launch/messages';
-import { InputError } from '../platform/errors';
+import { describeError, InputError } from '../platform/errors';
 import type { Installation } from '../platform/installation';
 import { hideSecretsInText } from '../platform/secrets';
 import { EXPORT_DATA } from '../service/export';
@@ -11,7 +11,7 @@ import { downloadCommand } from './download';
 import { exportCommand } from './export';
 import { decimal, json, repeated, wholeNumber } from './flags';
 import { metricsCommand } from './metrics';
-import { fail, write } from './output';
+import { fail, say, write } from './output';
 import { rescoreCommand, type RescoreOptions } from './rescore';
 import { rolloutsCommand } from './rollouts';
 import { addTrainingCommands } from './training-commands';
@@ -170,8 +170,8 @@ export async function runCommandLine(
     } else if (error instanceof InputError) {
       fail(error.message, BAD_INPUT);
     } else {
-      console.error(error);
-      process.exitCode = 1;
+      if (error instanceof Error) error.stack?.split('\n').forEach((line) => say(line));
+      fail(describeError(error), 1);
     }
   }
 }

@@ -15,8 +15,6 @@ export interface Evidence {
   readonly config: Settings;
   /** The `framework` that the Python recorder stored, such as `trl-dpo`. */
   readonly recordedAs?: string | undefined;
-  /** As in `0.9.1`, if the run says. */
-  readonly version?: string | undefined;
 }
 
 export interface Framework {

@@ -40,16 +40,22 @@ export function frameworkOfSeries(names: Iterable<string>): Framework | undefine
   return FRAMEWORKS.find(({ signature }) => series.some((name) => signature?.test(name)));
 }
 
+/** The same, with which of the framework's trainers it is, such as `TRL DPO`. */
+export function trainerLabelOfSeries(names: Iterable<string>): string | undefined {
+  const all = [...names];
+  return frameworkOfSeries(all)?.trainer({ series: comparable(all), config: {} }).label;
+}
+
 /** What a run's trainer is known by. */
 export type Identifiable = Pick<Run, 'metrics' | 'revision'> & {
-  readonly info: Pick<Run['info'], 'origin' | 'recordedAs' | 'engine' | 'config' | 'sources'>;
+  readonly info: Pick<Run['info'], 'origin' | 'recordedAs' | 'config' | 'sources'>;
 };
 
 function frameworkWriting({ info, metrics }: Identifiable): Framework {
   if (info.origin === 'own') return OWN_FRAMEWORK;
   const owners = (info.sources ?? []).flatMap(({ format }) => ownerOfFormat(format) ?? []);
   return (
-    FRAMEWORKS.find(({ id }) => id === info.recordedAs?.split('-')[0]) ??
+    FRAMEWORKS.find(({ id }) => `${info.recordedAs}-`.startsWith(`${id}-`)) ??
     frameworkOfSeries(metrics.series.keys()) ??
     owners.findLast(({ traits }) => traits.namesWriter)?.framework ??
     unknown
@@ -59,12 +65,11 @@ function frameworkWriting({ info, metrics }: Identifiable): Framework {
 /** A live run is looked at again when it changes, since its first records may not tell. */
 const resolved = remembered(
   (run: Identifiable): { framework: Framework; trainer: Trainer } => {
-    const { config = {}, recordedAs, engine } = run.info;
+    const { config = {}, recordedAs } = run.info;
     const evidence: Evidence = {
       series: comparable(run.metrics.series.keys()),
       config,
       recordedAs,
-      version: engine?.match(/\d+(\.\d+)+/)?.[0],
     };
     const framework = frameworkWriting(run);
     return { framework, trainer: framework.trainer(evidence) };

@@ -5,7 +5,13 @@ import { denominatorOf } from '../rl/aggregation';
 import type { ConceptId } from '../run/concepts';
 import type { Band, Framework, Setting, SettingName, Vocabulary } from './framework';
 import { boundedTokenKl } from './loss';
-import { argumentsFrom, assignKey, settingIn, type SettingKeys } from './settings';
+import {
+  argumentsFrom,
+  assignKey,
+  assignKlCoefficient,
+  settingIn,
+  type SettingKeys,
+} from './settings';
 
 const VOCABULARY: Vocabulary = {
   names: {
@@ -143,7 +149,8 @@ export const rollscope: Framework = {
       argumentsFor: (changes) =>
         argumentsFrom(
           changes,
-          (name, value) => assignKey(setting(name), value),
+          (name, value) =>
+            (name === 'kl_coef' ? assignKlCoefficient : assignKey)(setting(name), value),
           (key, value) => ['--set', `${key}=${String(value)}`],
         ),
       loss: {

@@ -46,6 +46,18 @@ export function argumentsFrom(
 export const assignKey = (setting: Setting | undefined, value: SettingValue): Assignments =>
   setting && [[setting.key, value]];
 
+/** While verl's KL loss is off, the setting is its switch, and a coefficient needs that turned on. */
+export const assignKlCoefficient = (
+  setting: Setting | undefined,
+  value: SettingValue,
+): Assignments =>
+  setting?.key.endsWith('.use_kl_loss')
+    ? [
+        [setting.key, true],
+        [setting.key.replace(/use_kl_loss$/, 'kl_loss_coef'), value],
+      ]
+    : assignKey(setting, value);
+
 /** As Python's parsers read it. */
 export function pythonValue(value: SettingValue): string {
   if (typeof value === 'boolean') return value ? 'True' : 'False';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { atPath, fileError, NOT_UTF8 } from '../platform/errors';
 import { listFolder, readRange } from '../platform/files';
 import { isObject, parseJson, type JsonObject } from '../platform/json';
-import { isMisencoded, TOO_LONG } from '../platform/line-follower';
+import { TOO_LONG } from '../platform/line-follower';
 import { readLines } from '../platform/line-range';
 import { readParquet } from '../platform/parquet';
 import { readText } from '../platform/text';
@@ -72,11 +72,10 @@ function parsePlain(text: string): unknown {
 async function readJson(path: string): Promise<DataRow[]> {
   const rows: DataRow[] = [];
   let isList = false as boolean;
-  await readLines(path, 0, Infinity, (line) => {
-    const { text, number } = line;
+  await readLines(path, 0, Infinity, ({ text, number, isMisencoded }) => {
     const place = `${path}:${number}`;
     if (text === undefined) throw fileError(place, `this line ${TOO_LONG}`);
-    if (isMisencoded(line)) throw fileError(place, `this line ${NOT_UTF8}`);
+    if (isMisencoded) throw fileError(place, `this line ${NOT_UTF8}`);
     if (text.trim() === '') return true;
     isList ||= rows.length === 0 && text.trim().startsWith('[');
     if (isList) return true;

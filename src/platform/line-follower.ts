@@ -19,6 +19,8 @@ export interface Line {
   readonly end: number;
   /** As they lie in the file, unless that is gzipped or in UTF-16. */
   readonly bytes?: Buffer | undefined;
+  /** Whether some of its bytes are not UTF-8, as in a file saved as Windows-1252. */
+  readonly isMisencoded?: boolean;
 }
 
 /** A reader that can pass a line over by its bytes does not pay for its text. */
@@ -32,13 +34,14 @@ class PlainLine implements Line {
     readonly end: number,
   ) {}
 
+  get isMisencoded(): boolean {
+    return !isUtf8(this.bytes);
+  }
+
   get text(): string {
     return (this.decoded ??= UTF8.decode(this.bytes));
   }
 }
-
-/** Whether some of its bytes are no characters, as in a file saved as Windows-1252. */
-export const isMisencoded = ({ bytes }: Line): boolean => bytes !== undefined && !isUtf8(bytes);
 
 /** Returns false to read no more of the file. */
 export type LineSink = (line: Line) => unknown;
@@ -128,7 +131,7 @@ export class LineFollower {
     if (length > MAX_LINE_BYTES) return { text: undefined, number, start, end };
     const bytes = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
     return this.utf16 || this.bytes.isGzipped
-      ? { text: UTF8.decode(bytes), number, start, end }
+      ? { text: UTF8.decode(bytes), number, start, end, isMisencoded: !isUtf8(bytes) }
       : new PlainLine(bytes, number, start, end);
   }
 }

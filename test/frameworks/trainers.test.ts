@@ -7,6 +7,7 @@ import { trainerOf } from '../../src/frameworks';
 import { trl } from '../../src/frameworks/trl';
 import { verl } from '../../src/frameworks/verl';
 import { openRun } from '../../src/logs/open';
+import { LogSearch } from '../../src/logs/search';
 import { cliJson, scratch } from '../support/cli';
 import { put } from '../support/files';
 import { jsonLines, RAY, truncatingVerlLog, verlLines } from '../support/logs';
@@ -109,4 +110,20 @@ test.each([
     reward_kwargs: { bonus: 0.25 },
     reproduced: true,
   });
+});
+
+test("a loop of the user's own that logs TRL's DPO series is read as DPO", async () => {
+  const folder = scratch();
+  const writer = startAttempt(folder, { framework: 'other' });
+  writer.writeMetrics(1, { 'rewards/margins': 0.1, 'rewards/accuracies': 0.6 });
+  writer.end('finished');
+  expect(trainerOf(await openRun(folder)).label).toBe('TRL DPO');
+});
+
+test("the logs of two of TRL's trainers in one folder stay two runs", async () => {
+  const folder = scratch();
+  const log_history = [{ step: 1, loss: 0.69, 'rewards/margins': 0.1 }];
+  put(join(folder, 'trainer_state.json'), JSON.stringify({ global_step: 1, log_history }));
+  put(join(folder, 'out.log'), "{'loss': 0.01, 'reward': 0.5, 'reward_std': 0.2}\n");
+  expect((await new LogSearch().search(folder, false)).fileSets).toHaveLength(2);
 });

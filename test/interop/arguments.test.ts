@@ -72,7 +72,6 @@ const VERL = {
   val_files: 'data.val_files',
   prompt_key: 'data.prompt_key',
   lr: `${ACTOR}.optim.lr`,
-  grad_clip: `${ACTOR}.grad_clip`,
   save_freq: 'trainer.save_freq',
   max_response_length: 'data.max_response_length',
   group_size: 'actor_rollout_ref.rollout.n',
@@ -84,7 +83,7 @@ const VERL = {
   clip_ratio_low: `${ACTOR}.clip_ratio_low`,
   clip_ratio_high: `${ACTOR}.clip_ratio_high`,
   clip_ratio_c: `${ACTOR}.clip_ratio_c`,
-  kl_coef: `${ACTOR}.kl_loss_coef`,
+  kl_coef: { [`${ACTOR}.use_kl_loss`]: true, [`${ACTOR}.kl_loss_coef`]: 0.07 },
   entropy_coeff: `${ACTOR}.entropy_coeff`,
   norm_adv_by_std_in_grpo: 'algorithm.norm_adv_by_std_in_grpo',
 };
@@ -142,9 +141,10 @@ const openRlhfDpo = { framework: 'openrlhf', parser: 'train_dpo', series: ['reje
 const TRAINERS = {
   'verl 0.9': {
     ...verl,
-    base: [`${ACTOR}.use_kl_loss=true`],
     changed: {
       ...VERL,
+      // The config also has `actor.grad_clip`, which nothing reads.
+      grad_clip: `${ACTOR}.optim.clip_grad`,
       rollout_correction: 'algorithm.rollout_correction.rollout_is',
       tis_imp_ratio_cap: {
         'algorithm.rollout_correction.rollout_is': 'token',
@@ -158,10 +158,10 @@ const TRAINERS = {
   'verl 0.6': {
     ...verl,
     release: 'verl==0.6.0',
-    base: [`${ACTOR}.use_kl_loss=true`],
     values: { rollout_correction: true },
     changed: {
       ...VERL,
+      grad_clip: `${ACTOR}.grad_clip`,
       rollout_correction: 'algorithm.rollout_is',
       tis_imp_ratio_cap: {
         'algorithm.rollout_is': true,

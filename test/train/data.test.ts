@@ -91,8 +91,11 @@ test('an epoch takes each training prompt once, and none that is held out', asyn
 test.each(['{"prompt": "a"}\n{"prompt": "café"}', '[\n{"prompt": "café"}]'])(
   'data saved as Windows-1252 is refused: %j',
   async (text) => {
-    const path = put(join(scratch(), 'rows.jsonl'), Buffer.from(text, 'latin1'));
-    await expect(readDataset([path])).rejects.toThrow('rows.jsonl:2: this line is not UTF-8');
+    const bytes = Buffer.from(text, 'latin1');
+    for (const saved of [bytes, gzipSync(bytes)])
+      await expect(readDataset([put(join(scratch(), 'rows.jsonl'), saved)])).rejects.toThrow(
+        'rows.jsonl:2: this line is not UTF-8',
+      );
   },
 );
 

@@ -1,5 +1,5 @@
 // One rollout through a reward function, under the editor's debugger.
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcessByStdio } from 'node:child_process';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
@@ -20,15 +20,16 @@ const LOAD_SECONDS = 86_400;
 const SESSION_NAME = 'Rollscope: one rollout';
 
 /** Node announces the port on standard error. */
-function inspectorPort(errors: Readable): Promise<number> {
+function inspectorPort(host: ChildProcessByStdio<null, Readable, Readable>): Promise<number> {
   return new Promise((resolve, reject) => {
     let printed = '';
-    errors.on('data', (chunk: Buffer) => {
+    host.on('error', reject);
+    host.stderr.on('data', (chunk: Buffer | string) => {
       printed += chunk.toString();
       const port = /ws:\/\/127\.0\.0\.1:(\d+)\//.exec(printed)?.[1];
       if (port !== undefined) resolve(Number(port));
     });
-    errors.on('close', () => reject(new Error(`The reward function did not start: ${printed}`)));
+    host.on('close', () => reject(new Error(`The reward function did not start: ${printed}`)));
   });
 }
 
@@ -109,23 +110,35 @@ export async function debugRollout(
   const host = spawn(process.execPath, ['--inspect-brk=127.0.0.1:0', rewardHosts.node, path], {
     cwd,
     env: nodeEnvironment(env),
-    stdio: ['ignore', 'ignore', 'pipe'],
+    stdio: ['ignore', 'pipe', 'pipe'],
   });
-  const port = await inspectorPort(host.stderr);
+  // Until a debugger attaches, it would wait for ever.
+  const end = (): void => void host.kill('SIGKILL');
+  context.subscriptions.push({ dispose: end });
+  const port = await inspectorPort(host);
+  // The function's result, or its error, is in what the host prints.
+  for (const stream of [host.stdout, host.stderr])
+    stream
+      .setEncoding('utf8')
+      .on('data', (text: string) => vscode.debug.activeDebugConsole.append(text));
   const ending = vscode.debug.onDidTerminateDebugSession(({ configuration }) => {
-    if (configuration.port === port) host.kill('SIGKILL');
+    if (configuration.port === port) end();
   });
   host.on('exit', () => void ending.dispose());
-  const attached = await vscode.debug.startDebugging(folder, {
-    name: SESSION_NAME,
-    type: 'node',
-    request: 'attach',
-    address: '127.0.0.1',
-    port,
-    continueOnAttach: true,
-    autoAttachChildProcesses: false,
-    resolveSourceMapLocations: ['**', '!**/node_modules/**', `!${context.extensionPath}/**`],
-    outFiles: [],
-  });
-  if (!attached) host.kill('SIGKILL');
+  let isAttached = false;
+  try {
+    isAttached = await vscode.debug.startDebugging(folder, {
+      name: SESSION_NAME,
+      type: 'node',
+      request: 'attach',
+      address: '127.0.0.1',
+      port,
+      continueOnAttach: true,
+      autoAttachChildProcesses: false,
+      resolveSourceMapLocations: ['**', '!**/node_modules/**', `!${context.extensionPath}/**`],
+      outFiles: [],
+    });
+  } finally {
+    if (!isAttached) end();
+  }
 }

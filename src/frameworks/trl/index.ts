@@ -36,7 +36,7 @@ function trainer({ series, config, recordedAs }: Evidence): Trainer {
       rolloutAdvice:
         "TRL's PPO sends a table of them to W&B. Open the folder that holds both that and the log.",
     };
-  if (recordedAs === 'trl-dpo' || (recordedAs === undefined && logs(HAS_PAIRS)))
+  if (recordedAs === 'trl-dpo' || (recordedAs !== 'trl' && logs(HAS_PAIRS)))
     return {
       label: 'TRL DPO',
       vocabulary: DPO,

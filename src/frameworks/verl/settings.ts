@@ -12,6 +12,7 @@ import type {
 import {
   argumentsFrom,
   assignKey,
+  assignKlCoefficient,
   pythonValue,
   settingIn,
   type Assignments,
@@ -32,6 +33,7 @@ export interface Release {
   readonly isV1: boolean;
   /** In older releases, only the DAPO recipe has dynamic sampling. */
   readonly filtersGroups: boolean;
+  readonly gradClip: string;
   readonly rewardFunction: string;
   readonly rewardManager: string;
   /** Its keys are in no default config. */
@@ -56,10 +58,16 @@ export function releaseOf({ config, series }: Evidence): Release {
   const isKnown = isOld || isSettings(config.reward);
   // A recipe brings its own trainer, whatever `use_v1` says. DAPO's logs its sampling rounds.
   const isRecipe = series.includes('num_gen_batches');
+  // Only the legacy FSDP worker reads `actor.grad_clip`. It is gone from 0.8, and the key remains.
+  const legacyWorker = settingAt(config, 'trainer.use_legacy_worker_impl');
+  const hasLegacyWorker = legacyWorker === undefined ? isOld : legacyWorker !== 'disable';
+  const clipsInActor =
+    has(`${ACTOR}.grad_clip`) && (hasLegacyWorker || !has(`${ACTOR}.optim.clip_grad`));
   return {
     isKnown,
     isV1: !isRecipe && (isKnown ? settingAt(config, 'trainer.use_v1') === true : true),
     filtersGroups: !isKnown || has('algorithm.filter_groups'),
+    gradClip: clipsInActor ? `${ACTOR}.grad_clip` : `${ACTOR}.optim.clip_grad`,
     rewardFunction: isOld ? 'custom_reward_function' : 'reward.custom_reward_function',
     rewardManager: isOld ? 'reward_model.reward_manager' : 'reward.reward_manager.name',
     rewardKwargs: isOld ? 'reward_model.reward_kwargs' : 'reward.reward_kwargs',
@@ -98,7 +106,7 @@ function keysIn(config: Settings, release: Release): SettingKeys {
     val_files: 'data.val_files',
     prompt_key: 'data.prompt_key',
     lr: `${ACTOR}.optim.lr`,
-    grad_clip: `${ACTOR}.grad_clip`,
+    grad_clip: release.gradClip,
     save_freq: 'trainer.save_freq',
     max_response_length: 'data.max_response_length',
     group_size: 'actor_rollout_ref.rollout.n',
@@ -154,6 +162,7 @@ export class VerlSettings {
 
   private assign(name: SettingName, value: SettingValue, wanted: SettingValues): Assignments {
     const own = assignKey(this.setting(name), value);
+    if (name === 'kl_coef') return assignKlCoefficient(this.setting(name), value);
     if (name === 'tis_imp_ratio_cap') return own && this.importanceCap(Number(value), own);
     if (name.startsWith('overlong_'))
       return wanted.overlong_enable === false ? own : own && this.withOverlongBuffer(own, wanted);

@@ -1,5 +1,5 @@
 import type { LastLine } from '../../frameworks/log-readers';
-import { isMisencoded, LineFollower, TOO_LONG, type Line } from '../../platform/line-follower';
+import { LineFollower, TOO_LONG, type Line } from '../../platform/line-follower';
 import { NOT_UTF8 } from '../../platform/errors';
 import type { Log } from '../log';
 import type { Reader } from './format';
@@ -33,7 +33,7 @@ export function followLines(log: Log, consumer: LineConsumer): Reader {
     const read = { stale: false };
     const grew = await follower.readNew((line) => {
       if (line.number === taken?.number) return !(read.stale = extendsTaken(line));
-      if (!log.remarks.has('encoding') && !consumer.mayHoldBinary && isMisencoded(line))
+      if (!log.remarks.has('encoding') && !consumer.mayHoldBinary && line.isMisencoded)
         log.remarks.set(
           'encoding',
           `line ${line.number} ${NOT_UTF8} to see all of its characters.`,

@@ -2,7 +2,7 @@
 // asks for evidence.
 
 import { basename, dirname } from 'node:path';
-import { frameworkOfSeries } from '../../frameworks';
+import { trainerLabelOfSeries } from '../../frameworks';
 import { bareName } from '../../frameworks/names';
 import { isObject, type JsonObject } from '../../platform/json';
 import { valueAt, type Series } from '../../run/metrics';
@@ -184,7 +184,7 @@ const fitsWithin = (a: Log, b: Log): boolean => lastStep(a) <= 1.5 * lastStep(b)
 
 /** Whether nothing speaks against two logs of different kinds being of one run. */
 export function mayBeOneRun(a: Log, b: Log): boolean {
-  const [x, y] = [a, b].map(({ metrics }) => frameworkOfSeries(metrics.series.keys()));
+  const [x, y] = [a, b].map(({ metrics }) => trainerLabelOfSeries(metrics.series.keys()));
   return (
     a.format !== b.format &&
     (x === y || (!x && fitsWithin(a, b)) || (!y && fitsWithin(b, a))) &&
