@@ -81,7 +81,9 @@ export class ConfigDocument {
       // What follows the first error is mostly its echo.
       const code = printParseErrorCode(errors[0].error);
       this.syntaxProblems = problem(
-        SYNTAX_MESSAGES[code] ?? `This is not JSON (${code}).`,
+        text.includes('\0')
+          ? `This text ${NOT_UTF8}.`
+          : (SYNTAX_MESSAGES[code] ?? `This is not JSON (${code}).`),
         errors[0],
       );
     } else if (this.root?.type !== 'object') {

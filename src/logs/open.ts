@@ -109,7 +109,9 @@ export async function openRun(given: string, search = new LogSearch()): Promise<
     if (file.log ?? file.failure) return runOfFile([file]);
     throw fileError(
       given,
-      stats.size === 0 ? 'the file is empty' : `not a training log. ${LOOKED_FOR}`,
+      stats.size === 0
+        ? 'the file is empty'
+        : `not a training log. ${LOOKED_FOR}. Text must be UTF-8, or UTF-16 with a byte-order mark`,
     );
   }
 

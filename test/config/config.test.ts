@@ -134,6 +134,7 @@ test('a config saved as Windows-1252 is read, unless a value has lost a characte
     new ConfigFile(put(join(scratch(), 'a.rollscope.jsonc'), Buffer.from(text, 'latin1'))).layer()
       .settings;
   expect(settingsOf('// café\n{ "name": "tea" }')).toEqual({ name: 'tea' });
+  expect(() => settingsOf('{\0}\0')).toThrow('This text is not UTF-8');
   expect(() => settingsOf('{\n"name": "café" }')).toThrow(':2: This text is not UTF-8');
 });
 

@@ -238,13 +238,21 @@ const TRAINERS = {
   'OpenRLHF 0.11 PPO': {
     ...openRlhf,
     release: 'openrlhf==0.11.2',
-    base: ['--critic.model_name_or_path', 'critic', '--reward.remote_url', 'first.py'],
+    base: '--critic.model_name_or_path c --reward.remote_url a.py --rollout.max_new_tokens 500'.split(
+      ' ',
+    ),
     changed: {
       model: 'actor.model_name_or_path',
       lr: 'actor.adam.lr',
       grad_clip: 'actor.max_norm',
       save_freq: 'ckpt.save_steps',
-      max_response_length: 'rollout.max_new_tokens',
+      // The prompt keeps its 1,548 tokens.
+      max_response_length: { 'rollout.max_new_tokens': 700, 'data.max_len': 2248 },
+      clip_ratio_low: { 'actor.eps_clip_low_high': [0.1, 0.2] },
+      clip_ratio_high: { 'actor.eps_clip_low_high': [0.2, 0.3] },
+      overlong_enable: {},
+      overlong_len: 'reward.overlong_buffer_len',
+      overlong_penalty_factor: 'reward.overlong_penalty_factor',
       group_size: 'rollout.n_samples_per_prompt',
       temperature: 'rollout.temperature',
       epochs: 'train.max_epochs',
@@ -270,13 +278,18 @@ const TRAINERS = {
   'OpenRLHF 0.10.1 PPO': {
     ...openRlhf,
     release: 'openrlhf==0.10.1.post2',
-    base: ['--critic_pretrain', 'critic', '--remote_rm_url', 'first.py'],
+    base: '--critic_pretrain c --remote_rm_url a.py --max_new_tokens 500'.split(' '),
     changed: {
       model: 'pretrain',
       lr: 'actor_learning_rate',
       grad_clip: 'max_norm',
       save_freq: 'save_steps',
-      max_response_length: 'max_new_tokens',
+      max_response_length: { max_new_tokens: 700, max_len: 2248 },
+      clip_ratio_low: { eps_clip_low_high: [0.1, 0.2] },
+      clip_ratio_high: { eps_clip_low_high: [0.2, 0.3] },
+      overlong_enable: {},
+      overlong_len: 'overlong_buffer_len',
+      overlong_penalty_factor: 'overlong_penalty_factor',
       group_size: 'n_samples_per_prompt',
       temperature: 'temperature',
       epochs: 'max_epochs',
@@ -333,6 +346,9 @@ test("verl: arguments that depend on the run's config", async () => {
     'algorithm.rollout_correction.rollout_is=token',
     'algorithm.use_kl_in_reward=true',
     'trainer.use_v1=false',
+    `${ACTOR}.use_dynamic_bsz=true`,
+    `${ACTOR}.ppo_max_token_len_per_gpu=1024`,
+    'actor_rollout_ref.rollout.max_model_len=1024',
   ]);
   expect(dapo.trainer.setting('overlong_len').value).toBe(100);
   for (const [changes, effect] of [
@@ -343,7 +359,13 @@ test("verl: arguments that depend on the run's config", async () => {
     [{ max_num_gen_batches: 9 }, { 'algorithm.filter_groups.max_num_gen_batches': 9 }],
     [
       { max_response_length: 700 },
-      { 'data.max_response_length': 700, 'reward.reward_kwargs.max_resp_len': 700 },
+      {
+        'data.max_response_length': 700,
+        'reward.reward_kwargs.max_resp_len': 700,
+        // With the default prompt of 512.
+        'actor_rollout_ref.rollout.max_model_len': 1212,
+        [`${ACTOR}.ppo_max_token_len_per_gpu`]: 1212,
+      },
     ],
   ])
     expect(await dapo.effectOf(changes)).toEqual(effect);
@@ -364,6 +386,14 @@ test("TRL: arguments that depend on the run's config", async () => {
   expect(cispo.trainer.setting('clip_ratio_high').value).toBe(4);
   expect(await cispo.effectOf({ clip_ratio_high: 0.3 })).toEqual({ epsilon_high: 1.3 });
   expect(await cispo.effectOf({ loss_agg_mode: 'seq-mean-token-mean' })).toEqual({});
+
+  // Its batch of 8 has no room for a group of 16.
+  expect(cispo.trainer.argumentsFor({ group_size: 16 }, {}).lacking).toEqual(['group_size']);
+  const adaptive = await startedWith(['--use_adaptive_entropy', 'True', '--entropy_coef', '0.01']);
+  expect(await adaptive.effectOf({ entropy_coeff: 0 })).toEqual({
+    entropy_coef: 0,
+    use_adaptive_entropy: false,
+  });
 
   const { effectOf } = await startedWith(['--loss_type', 'bnpo', '--epsilon_high', '0.28']);
   for (const [changes, effect] of [

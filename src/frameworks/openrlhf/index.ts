@@ -1,13 +1,12 @@
-// OpenRLHF's PPO and DPO trainers. Their flags are checked against 0.11.2 and 0.10.1.
+// OpenRLHF's PPO and DPO trainers. Their flags are tested against 0.11.2 and 0.10.1.
 import { valueAt, type Series } from '../../run/metrics';
 import { TRAIN_SPLIT } from '../../run/run';
 import { numberOf } from '../../run/values';
-import type { Framework, Setting, SettingName, Vocabulary } from '../framework';
+import type { Framework, Vocabulary } from '../framework';
 import type { LogRecord } from '../log-readers';
 import { USUAL_LOSS } from '../loss';
-import { argumentsFrom, asFlag, assignKey, settingIn } from '../settings';
 import { consoleDialect } from './console';
-import { hasSections, keysIn, NEWEST } from './settings';
+import { hasSections, NEWEST, openRlhfSettings } from './settings';
 
 const VOCABULARY: Vocabulary = {
   names: {
@@ -64,15 +63,11 @@ export const openRlhf: Framework = {
   signature:
     /^(ppo_clip_ratio|actor_lr|total_length|rollout\/reward_mean|group_reward_std|reject_reward|response_clip_ratio)$/,
   trainer({ series, config }) {
-    const keys = keysIn(config, series.includes('reject_reward'));
-    const setting = (name: SettingName): Setting | undefined => settingIn(config, keys, name);
     return {
       label: 'OpenRLHF',
       assumedVersion: hasSections(config) === undefined ? NEWEST : undefined,
       vocabulary: VOCABULARY,
-      setting,
-      argumentsFor: (changes) =>
-        argumentsFrom(changes, (name, value) => assignKey(setting(name), value), asFlag),
+      ...openRlhfSettings(config, series.includes('reject_reward')),
       loss: USUAL_LOSS,
       rolloutAdvice:
         'OpenRLHF sends one a step to TensorBoard or W&B. Open the folder that holds both that and the log.',

@@ -1,6 +1,15 @@
 // OpenRLHF's flags. Release 0.10.2 put them all into sections.
+import { asNumber } from '../../platform/json';
 import { settingAt, type Settings } from '../../platform/settings';
-import type { SettingKeys } from '../settings';
+import type { Setting, SettingName, SettingValue, SettingValues, Trainer } from '../framework';
+import {
+  argumentsFrom,
+  asFlag,
+  assignKey,
+  settingIn,
+  type Assignments,
+  type SettingKeys,
+} from '../settings';
 
 export const NEWEST = '0.11';
 
@@ -27,6 +36,11 @@ function sectionedKeys(config: Settings, isDpo: boolean): SettingKeys {
     group_size: 'rollout.n_samples_per_prompt',
     temperature: 'rollout.temperature',
     updates: 'train.max_epochs',
+    clip_ratio_low: ['actor.eps_clip_low_high', 'actor.eps_clip'],
+    clip_ratio_high: ['actor.eps_clip_low_high', 'actor.eps_clip'],
+    overlong_enable: 'reward.overlong_buffer_len',
+    overlong_len: 'reward.overlong_buffer_len',
+    overlong_penalty_factor: 'reward.overlong_penalty_factor',
     kl_coef: 'algo.kl.init_coef',
     entropy_coeff: 'actor.entropy_coef',
     reward_function: 'reward.remote_url',
@@ -48,11 +62,74 @@ function flatKeys(config: Settings, isDpo: boolean): SettingKeys {
     group_size: 'n_samples_per_prompt',
     temperature: 'temperature',
     updates: 'max_epochs',
+    clip_ratio_low: ['eps_clip_low_high', 'eps_clip'],
+    clip_ratio_high: ['eps_clip_low_high', 'eps_clip'],
+    overlong_enable: 'overlong_buffer_len',
+    overlong_len: 'overlong_buffer_len',
+    overlong_penalty_factor: 'overlong_penalty_factor',
     kl_coef: 'init_kl_coef',
     entropy_coeff: 'entropy_loss_coef',
     reward_function: 'remote_rm_url',
   };
 }
 
-export const keysIn = (config: Settings, isDpo: boolean): SettingKeys =>
-  hasSections(config) === false ? flatKeys(config, isDpo) : sectionedKeys(config, isDpo);
+function keysIn(config: Settings, isDpo: boolean): SettingKeys {
+  return hasSections(config) === false ? flatKeys(config, isDpo) : sectionedKeys(config, isDpo);
+}
+
+export function openRlhfSettings(
+  config: Settings,
+  isDpo: boolean,
+): Pick<Trainer, 'setting' | 'argumentsFor'> {
+  const keys = keysIn(config, isDpo);
+  // The prompt and the response share this many tokens.
+  const totalKey = hasSections(config) === false ? 'max_len' : 'data.max_len';
+  const total = asNumber(settingAt(config, totalKey));
+
+  function setting(name: SettingName): Setting | undefined {
+    const found = settingIn(config, keys, name);
+    if (!found) return undefined;
+    if (name === 'max_response_length' && found.value === undefined && total !== undefined)
+      return { key: totalKey, loggedKey: totalKey, value: undefined };
+    if (name.startsWith('clip_ratio_') && Array.isArray(found.value))
+      return { ...found, value: found.value.at(name === 'clip_ratio_low' ? 0 : 1) };
+    return name === 'overlong_enable' ? { ...found, value: Boolean(found.value) } : found;
+  }
+
+  function assign(name: SettingName, value: SettingValue, wanted: SettingValues): Assignments {
+    const valueOf = (other: SettingName): number | undefined =>
+      asNumber(wanted[other] ?? setting(other)?.value);
+    switch (name) {
+      case 'clip_ratio_low':
+      case 'clip_ratio_high': {
+        const bounds = [valueOf('clip_ratio_low'), valueOf('clip_ratio_high')];
+        return bounds.includes(undefined) ? undefined : assignKey(setting(name), bounds.join(' '));
+      }
+      case 'max_response_length': {
+        const now = asNumber(setting(name)?.value);
+        const own = assignKey(settingIn(config, keys, name), value);
+        if (total === undefined || !own) return own;
+        // Otherwise the prompts would lose the tokens that the responses gain.
+        return now === undefined ? undefined : [...own, [totalKey, total + Number(value) - now]];
+      }
+      case 'overlong_enable':
+        // It has no switch: a buffer's length turns the penalty on.
+        return undefined;
+      default:
+        return assignKey(setting(name), value);
+    }
+  }
+
+  return {
+    setting,
+    argumentsFor: (changes, current) =>
+      argumentsFrom(
+        changes,
+        (name, value) => assign(name, value, { ...current, ...changes }),
+        (key, value) =>
+          key.endsWith('eps_clip_low_high')
+            ? [`--${key}`, ...String(value).split(' ')]
+            : asFlag(key, value),
+      ),
+  };
+}

@@ -102,8 +102,8 @@ function grpoKeys(config: Settings): SettingKeys {
 }
 
 function policyLossIn(config: Settings): Setting {
-  if (config.loss_type === 'cispo')
-    return { key: 'loss_type', loggedKey: 'loss_type', value: 'cispo' };
+  if (['cispo', 'sapo', 'vespo'].includes(String(config.loss_type)))
+    return { key: 'loss_type', loggedKey: 'loss_type', value: config.loss_type };
   const key = 'importance_sampling_level';
   return { key, loggedKey: key, value: config[key] === 'sequence' ? 'gspo' : undefined };
 }
@@ -166,6 +166,19 @@ export function grpoSettings(config: Settings): TrainerSettings {
           setting(name),
           typeof config.scale_rewards === 'boolean' ? value : value ? 'group' : 'none',
         );
+      case 'group_size':
+        // TRL refuses a group that does not divide the batch, and three flags may set the batch's size.
+        return (asNumber(config.generation_batch_size) ?? NaN) % Number(value) === 0
+          ? assignKey(setting(name), value)
+          : undefined;
+      case 'entropy_coeff':
+        // The adaptive bonus would move the coefficient again.
+        return config.use_adaptive_entropy === true
+          ? [
+              ['entropy_coef', value],
+              ['use_adaptive_entropy', false],
+            ]
+          : assignKey(setting(name), value);
       case 'tis_imp_ratio_cap':
         return importanceCap(Number(value));
       default:

@@ -15,7 +15,7 @@ export const GRPO: Vocabulary = {
     'held-out-reward': ['eval_reward'],
     length: ['completions/mean_length', 'completion_length'],
     entropy: ['entropy'],
-    'clip-fraction': ['clip_ratio/region_mean', 'clip_ratio'],
+    'clip-fraction': ['clip_ratio/region_mean', 'clip_ratio', 'cispo_clip_ratio'],
     'kl-reference': ['kl'],
     'gradient-norm': ['grad_norm'],
     loss: ['loss'],

@@ -21,7 +21,24 @@ import {
 
 export const NEWEST = '0.9';
 export const ACTOR = 'actor_rollout_ref.actor';
-const LOG_PROBS = 'actor_rollout_ref.rollout.calculate_log_probs';
+const ROLLOUT = 'actor_rollout_ref.rollout';
+const REF = 'actor_rollout_ref.ref';
+const LOG_PROBS = `${ROLLOUT}.calculate_log_probs`;
+const PARALLEL = 'ulysses_sequence_parallel_size';
+/** For each pass: the switch of its dynamic batching, its limit on a GPU's tokens, and the GPUs that share a sequence. */
+const DYNAMIC_BATCHES = [
+  [`${ACTOR}.use_dynamic_bsz`, `${ACTOR}.ppo_max_token_len_per_gpu`, `${ACTOR}.${PARALLEL}`],
+  [
+    `${ROLLOUT}.log_prob_use_dynamic_bsz`,
+    `${ROLLOUT}.log_prob_max_token_len_per_gpu`,
+    `${ACTOR}.${PARALLEL}`,
+  ],
+  [
+    `${REF}.log_prob_use_dynamic_bsz`,
+    `${REF}.log_prob_max_token_len_per_gpu`,
+    `${REF}.${PARALLEL}`,
+  ],
+];
 /** DAPO's buffer is 4,096 of 20,480 tokens. */
 const BUFFER_SHARE = 0.2;
 
@@ -34,6 +51,8 @@ export interface Release {
   /** In older releases, only the DAPO recipe has dynamic sampling. */
   readonly filtersGroups: boolean;
   readonly gradClip: string;
+  /** Older releases refuse chunked prefill whose batch is smaller than one sequence. */
+  readonly prefillsWholeSequences: boolean;
   readonly rewardFunction: string;
   readonly rewardManager: string;
   /** Its keys are in no default config. */
@@ -67,6 +86,8 @@ export function releaseOf({ config, series }: Evidence): Release {
     isKnown,
     isV1: !isRecipe && (isKnown ? settingAt(config, 'trainer.use_v1') === true : true),
     filtersGroups: !isKnown || has('algorithm.filter_groups'),
+    prefillsWholeSequences:
+      isOld && settingAt(config, `${ROLLOUT}.enable_chunked_prefill`) === true,
     gradClip: clipsInActor ? `${ACTOR}.grad_clip` : `${ACTOR}.optim.clip_grad`,
     rewardFunction: isOld ? 'custom_reward_function' : 'reward.custom_reward_function',
     rewardManager: isOld ? 'reward_model.reward_manager' : 'reward.reward_manager.name',
@@ -166,11 +187,26 @@ export class VerlSettings {
     if (name === 'tis_imp_ratio_cap') return own && this.importanceCap(Number(value), own);
     if (name.startsWith('overlong_'))
       return wanted.overlong_enable === false ? own : own && this.withOverlongBuffer(own, wanted);
+    return name === 'max_response_length' && own ? [...own, ...this.roomFor(Number(value))] : own;
+  }
+
+  /** The other keys that a new length cap must move. */
+  private roomFor(cap: number): NonNullable<Assignments> {
+    const numberAt = (key: string): number | undefined => asNumber(settingAt(this.config, key));
+    const sequence = (numberAt('data.max_prompt_length') ?? 0) + cap;
+    // The sampler would cut responses at the first, and dynamic batching fails on a longer sequence.
+    const limits = [
+      [`${ROLLOUT}.max_model_len`, sequence] as const,
+      ...(this.release.prefillsWholeSequences
+        ? [[`${ROLLOUT}.max_num_batched_tokens`, sequence] as const]
+        : []),
+      ...DYNAMIC_BATCHES.filter(([on]) => settingAt(this.config, on) === true).map(
+        ([, key, parallel]) => [key, Math.ceil(sequence / (numberAt(parallel) ?? 1))] as const,
+      ),
+    ].filter(([key, needed]) => (numberAt(key) ?? Infinity) < needed);
+    // The overlong buffer would otherwise stay at the end of the old cap.
     const bufferEnd = `${this.release.rewardKwargs}.max_resp_len`;
-    // The buffer would otherwise stay at the end of the old cap.
-    const movesBuffer =
-      name === 'max_response_length' && settingAt(this.config, bufferEnd) !== undefined;
-    return movesBuffer ? [...(own ?? []), [bufferEnd, value]] : own;
+    return numberAt(bufferEnd) === undefined ? limits : [...limits, [bufferEnd, cap]];
   }
 
   /** Those of the assignments that the config does not have already. */
