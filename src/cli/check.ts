@@ -26,7 +26,7 @@ function ruleSettings(assignments: readonly string[]): RuleSettings {
     if (!rule) throw refuse(`the rules are ${RULES.map((known) => known.id).join(', ')}`);
     if (value === 'off') return [id, false];
     if (rule.threshold === undefined)
-      throw refuse('this rule has no threshold, and can only be off');
+      throw refuse('this rule has no threshold, and can only be turned off');
     if (value.trim() === '' || !(Number(value) >= 0)) throw refuse('give "off" or a threshold');
     return [id, Number(value)];
   });
@@ -45,7 +45,7 @@ function describe({
 }: Finding): string {
   const details = [
     message,
-    follows && `It may follow from: ${follows}.`,
+    follows && `Possible causes: ${follows}.`,
     remedy?.advice,
     remedy?.override ?? (remedy?.key && `Setting: ${remedy.key}`),
     remedy?.versionNote,
@@ -84,7 +84,7 @@ export async function checkCommand(
       version_note: remedy?.versionNote,
     }),
   );
-  const none = `No findings in ${formatCount(run.metrics.times.step.length, 'logged step')}. Rules judge only what is logged, and most need ten points.\n`;
+  const none = `No findings in ${formatCount(run.metrics.times.step.length, 'logged step')}. Rules check only the logged metrics, and most rules need ten logged steps.\n`;
   await write(
     json
       ? `${stringifyJson({ findings: documents, notices })}\n`

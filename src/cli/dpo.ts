@@ -56,7 +56,7 @@ export function dpoCommand(options: DpoOptions, installation: Installation): Pro
   const resume = options.resume === true && out !== undefined && existsSync(join(out, RUN_FILE));
   if (data === undefined && !synthetic && !resume) {
     throw new InputError(
-      'Name the pairs with --preference_data_path, or make some with --create_synthetic_data.',
+      'Name the pairs with --preference_data_path, or generate pairs with --create_synthetic_data.',
     );
   }
   if (options.steps !== undefined && options.dpo_num_epochs !== undefined)

@@ -27,7 +27,7 @@ import type { TrainOptions } from './train';
 /** A command that takes longer, and has no stop command, was not submitting a job. */
 const SUBMITTING_MS = 10_000;
 const TO_RECORD =
-  'Its script needs rollscope.attach(trainer). verl needs +rollscope.enable=true, with the package installed by pip.';
+  'The training script needs rollscope.attach(trainer). verl needs +rollscope.enable=true, with the package installed by pip.';
 const NOTHING_RECORDED = `The command ended, and recorded nothing. ${TO_RECORD}`;
 
 function endOf(run: string, launch: Launch, outcome: CommandOutcome): LaunchEnd {
@@ -54,7 +54,7 @@ async function report(run: string, json: boolean): Promise<void> {
   if (json)
     await write(`${stringifyJson({ run, status, steps: metrics.times.step.at(-1) ?? 0 })}\n`);
   else if (status === 'queued' || status === 'running') {
-    await write(`The command has returned. Its job is to record to ${printable(run)}\n`);
+    await write(`The command has returned. The job that it started will record to ${printable(run)}\n`);
     if (status === 'queued') say(`Nothing is recorded yet. ${TO_RECORD}`);
   } else if (status !== 'failed') await write(`The run is ${status}: ${printable(run)}\n`);
   if (status === 'failed') fail(error ?? 'The trainer failed.', 1);
@@ -68,7 +68,7 @@ function stopOnSignals(
 ): () => StopRequest | undefined {
   let request: StopRequest | undefined;
   const onSignal = async (): Promise<void> => {
-    if (request === undefined) say('Stopping. Ctrl+C again does not wait.');
+    if (request === undefined) say('Stopping. Press Ctrl+C again to stop without waiting.');
     request = request === undefined ? 'patient' : 'urgent';
     try {
       requestLaunchStop(run.path, request);

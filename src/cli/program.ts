@@ -47,10 +47,10 @@ function createProgram(installation: Installation): Command {
     .option('--split <name>', 'train (the default), or a held-out split such as eval')
     .option(
       '--where <query>',
-      'only those that match, such as "reward<0 overlong" (repeatable)',
+      'only rollouts that match, such as "reward<0 overlong" (repeatable)',
       (query, earlier: string | undefined) => `${earlier ?? ''} ${query}`,
     )
-    .option('--tokens', "add each token's numbers")
+    .option('--tokens', "include per-token values")
     .addOption(json())
     .action(rolloutsCommand);
 
@@ -59,7 +59,7 @@ function createProgram(installation: Installation): Command {
     .description('say what went wrong in a run, and which setting to change')
     .argument('<path>', 'a run folder, or any log file or folder')
     .addOption(
-      new Option('--fail-on <severity>', 'exit with 1 on a finding this bad or worse').choices([
+      new Option('--fail-on <severity>', 'exit with 1 on a finding of this severity or higher').choices([
         'warning',
         'critical',
       ]),
@@ -98,7 +98,7 @@ function createProgram(installation: Installation): Command {
     )
     .option(
       '--timeout <seconds>',
-      'for one call of the function',
+      'the timeout for one call of the function',
       (text) => Math.max(decimal(text), 0.1),
       30,
     )

@@ -32,7 +32,7 @@ export class Progress {
       ...figure('reward', 'reward', formatSigned),
       ...figure('held-out', 'held-out-accuracy', formatShare),
       ...figure('held-out loss', 'held-out-loss', formatNumber),
-      ...figure('held-out pairs', 'held-out-preference-accuracy', formatShare),
+      ...figure('held-out preference accuracy', 'held-out-preference-accuracy', formatShare),
       ...(step < this.totalSteps
         ? [`${formatDuration(pace * (this.totalSteps - step))} left`]
         : []),

@@ -80,7 +80,7 @@ export async function rescoreCommand(
   const use = rewardUseIn(run, resolve(file), name);
   const lacking = (use?.lacking ?? []).map(
     (key) =>
-      `The function was not given ${key}. That is a secret, which the run does not store, and no config file has it.`,
+      `The function was not given ${key}. That value is a secret, so the run does not store it, and no config file has it.`,
   );
   lacking.forEach(say);
   const hosts = new RewardHosts({

@@ -56,10 +56,10 @@ export function checkedResumption(
   if (secret !== undefined) {
     const isInChanges = !missingSecrets(plan.withChanges.settings, [plan.file]).includes(secret);
     const advice = isInChanges
-      ? `${stored.configPath} now has it for another address. To use that, add --with-changes`
-      : `Name a config that has it${secret.includes('.parts.') ? '' : `, or add --set ${secret}=…`}`;
+      ? `${stored.configPath} now has this secret for another address. To use it, add --with-changes`
+      : `Name a config that has the secret${secret.includes('.parts.') ? '' : `, or add --set ${secret}=…`}`;
     const problem =
-      plan.fileProblem === undefined ? '' : `. Its own config has a problem: ${plan.fileProblem}`;
+      plan.fileProblem === undefined ? '' : `. The run's own config has a problem: ${plan.fileProblem}`;
     throw fileError(
       info.path,
       `${secret} is a secret, so the run does not store it. ${advice}${problem}`,
@@ -73,16 +73,16 @@ export function checkedResumption(
   );
   const taken = withChanges ? plan.changes.filter(({ fixed }) => !fixed) : [];
   const offer = left.some(({ fixed }) => !fixed)
-    ? ' To take them, stop and add --with-changes.'
+    ? ' To apply the changes, stop and add --with-changes.'
     : '';
   const remarks = [
     ...code.map((each) => `This runs ${describeCode(each)}`),
     ...(plan.fileProblem === undefined
       ? []
-      : [`The run's config was not compared with it: ${plan.fileProblem}`]),
-    ...taken.map((change) => `Taking from the config: ${describeChange(change)}`),
+      : [`The run's config was not compared with its config file: ${plan.fileProblem}`]),
+    ...taken.map((change) => `Applying from the config: ${describeChange(change)}`),
     ...(left.length > 0
-      ? [`${stored.configPath} has changes that this run does not take.${offer}`]
+      ? [`${stored.configPath} has changes that this run does not apply.${offer}`]
       : []),
     ...left.map((change) => `  ${describeChange(change)}`),
   ];

@@ -8,7 +8,7 @@ export function stopOnSignal(): AbortSignal {
   for (const signal of STOP_SIGNALS) {
     process.once(signal, () => {
       if (!stopping.signal.aborted && signal === 'SIGINT')
-        say('Stopping after this step. Ctrl+C again does not wait.');
+        say('Stopping after this step. Press Ctrl+C again to stop without waiting.');
       stopping.abort();
     });
   }

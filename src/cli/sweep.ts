@@ -81,7 +81,7 @@ async function resumedSweep(
   }
   const folder = resolve(out);
   if (!isSweepFolder(folder)) throw fileError(out, 'there is no sweep here to resume');
-  if (await isAliveAfterWatching(folder)) throw fileError(out, 'this sweep is still going');
+  if (await isAliveAfterWatching(folder)) throw fileError(out, 'this sweep is still running');
 
   const runs: Resumptions = new Map();
   const remarks = new Set<string>();

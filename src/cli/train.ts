@@ -43,7 +43,7 @@ async function runToResume(
   if (out === undefined) throw new InputError('--resume needs --out, the folder of the run.');
   const run = existsSync(join(out, RUN_FILE)) ? await openRun(out) : undefined;
   if (run && run.info.origin !== 'own')
-    throw fileError(out, 'another trainer recorded this run, so only that one can resume it');
+    throw fileError(out, 'another trainer recorded this run, so only that trainer can resume it');
   if (!run?.info.config && !hasSettings) {
     throw fileError(out, 'there are no settings here to resume with. Name a config or a --preset');
   }
@@ -103,7 +103,7 @@ export async function trainCommand(
   const earlier = await runToResume(options, (configPath ?? options.preset) !== undefined);
   const file = configPath === undefined ? undefined : new ConfigFile(configPath);
   if (file?.document.sweep !== undefined)
-    say('This trains the config alone. `rollscope sweep` runs its sweep.');
+    say('This trains a single run of the config. `rollscope sweep` runs its sweep.');
   const given = [...(file ? [file.layer()] : []), ...(extras.layers ?? []), ...flagLayers(options)];
   const resumed = earlier?.info.config && (sweep?.orders ?? resumptionOf(earlier, given, options));
   const layers = [

@@ -25,7 +25,7 @@ const withOverrides = (command: Command): Command =>
     )
     .option('--steps <n>', 'the step to train up to', wholeNumber)
     .addOption(new Option('--backend <engine>', 'the engine').choices(BACKENDS))
-    .option('--with-changes', "with --resume: take the edits made to the run's config file")
+    .option('--with-changes', "with --resume: apply the edits made to the run's config file")
     .option(
       '--allow-code <file>',
       'with --resume: code that may run, though it is outside the project or inside the run (repeatable)',
@@ -35,9 +35,9 @@ const withOverrides = (command: Command): Command =>
 
 const forOneRun = (command: Command): Command =>
   withOverrides(command)
-    .option('--seed <n>', 'fixes the prompts and every draw', wholeNumber)
+    .option('--seed <n>', 'the random seed, for the prompts and all sampling', wholeNumber)
     .option('--out <dir>', 'the run folder (default: a new one in .rollscope/runs)')
-    .option('--resume', "go on from the last checkpoint in --out, with that run's settings");
+    .option('--resume', "continue from the last checkpoint in --out, with that run's settings");
 
 export function addTrainingCommands(program: Command, installation: Installation): void {
   forOneRun(fromConfig(program.command('train')))
@@ -72,14 +72,14 @@ export function addTrainingCommands(program: Command, installation: Installation
     .option('--beta <number>', 'scales the implicit reward (default: 0.1)', decimal)
     .option('--dpo_batch_size <n>', 'pairs in an update (default: 4)', wholeNumber)
     .option('--dpo_learning_rate <number>', "AdamW's learning rate (default: 5e-6)", decimal)
-    .option('--dpo_num_epochs <n>', 'passes over the pairs (default: 3)', wholeNumber)
+    .option('--dpo_num_epochs <n>', 'epochs over the pairs (default: 3)', wholeNumber)
     .option(
       '--create_synthetic_data',
       "make pairs from the reference model's samples, ranked by the task's scorer",
     )
     .option('--num_synthetic_samples <n>', 'how many pairs to make (default: 1000)', wholeNumber)
     .option('--save_dir <dir>', 'where the models and plots go (default: inside the run folder)')
-    .option('--model_name <name>', "what the models' folder names start with (default: dpo)")
+    .option('--model_name <name>', "the prefix of the models' folder names (default: dpo)")
     .addOption(
       new Option('--loss_type <type>', 'the loss (default: sigmoid)').choices(DPO_LOSS_TYPES),
     );
@@ -99,11 +99,11 @@ export function addTrainingCommands(program: Command, installation: Installation
     )
     .option(
       '--jobs <n>',
-      'runs at a time (default: one for each core, or 1 for a pretrained model)',
+      'how many runs to train in parallel (default: one for each core, or 1 for a pretrained model)',
       wholeNumber,
     )
     .option('--out <dir>', "the sweep's folder (default: a new one in .rollscope/runs)")
-    .option('--resume', 'go on with the unfinished runs in --out')
+    .option('--resume', 'continue the unfinished runs in --out')
     .action(async (config: string | undefined, options: SweepOptions) => {
       await (await import('./sweep')).sweepCommand(config, options, installation);
     });

@@ -62,7 +62,7 @@ function changesOf(run: Run, step: Step, assignments: readonly string[]): Change
     const offered = names.map((known) => ownKeyOf(known)).join(', ') || 'nothing';
     throw new InputError(
       name
-        ? `${key} cannot be above the length cap.`
+        ? `${key} cannot be above the max response length.`
         : [`What-if cannot change ${key} on this step. It can change ${offered}.`, ...limits].join(
             ' ',
           ),
@@ -97,8 +97,8 @@ export async function whatIfCommand(
     columns.map((column) => (row[column] === undefined ? '' : formatNumber(row[column], 6)));
   const notes = [
     lastStep > number &&
-      `This batch served steps ${number} to ${lastStep}, and these are its means.`,
-    agrees && "The recomputed figures are the trainer's own.",
+      `This batch was used in steps ${number} to ${lastStep}, and the metrics are means over those steps.`,
+    agrees && "The recomputed metrics match the trainer's log.",
     flipped !== undefined && `Advantages that change sign: ${flipped}.`,
     ...limits.map(printable),
   ];
@@ -108,7 +108,7 @@ export async function whatIfCommand(
   await write(
     [
       ...notes.filter(Boolean),
-      'This is one batch with its logged log-probs, and no forecast.\n',
+      'This is one batch with its logged log-probs, not a forecast.\n',
     ].join('\n'),
   );
 }

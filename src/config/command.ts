@@ -7,16 +7,16 @@ const text = z.string().regex(/\S/, 'some text');
 export const commandSchema = z.strictObject({
   name: runConfigSchema.shape.name,
   command: text.describe(
-    "A shell command that trains and records, such as `python train.py`. It finds the run's folder in $ROLLSCOPE_RUN, and a name for its job in $ROLLSCOPE_JOB.",
+    "A shell command that trains and records, such as `python train.py`. The command gets the run's folder in $ROLLSCOPE_RUN, and a job name in $ROLLSCOPE_JOB.",
   ),
   stop_command: text
     .optional()
     .describe(
-      'For a job that runs elsewhere: a shell command that ends it, such as `scancel --name $ROLLSCOPE_JOB`.',
+      'For a job that runs elsewhere: a shell command that ends the job, such as `scancel --name $ROLLSCOPE_JOB`.',
     ),
   cwd: text
     .optional()
-    .describe("The folder that both commands run in. The default is this file's."),
+    .describe("The folder that both commands run in. The default is the folder of this file."),
 });
 
 export type CommandConfig = z.output<typeof commandSchema>;

@@ -31,7 +31,7 @@ function* batchConflicts({
   const { enable: dynamic, max_num_gen_batches: rounds } = algorithm.filter_groups;
   if (dynamic && rollout.n === 1) {
     yield [
-      'Dynamic sampling would drop every group of one. Raise rollout.n, or set algorithm.filter_groups.enable to false.',
+      'Dynamic sampling would drop every group, because each group has only one response. Raise rollout.n, or set algorithm.filter_groups.enable to false.',
       'rollout.n',
       'algorithm.filter_groups.enable',
     ];
@@ -126,7 +126,7 @@ export function* conflicts(config: RunConfig, preset: RunConfig): Generator<Conf
   }
   if (buffer.enable && buffer.len > data.max_response_length) {
     yield [
-      `The penalty zone (reward_model.overlong_buffer.len, ${buffer.len}) is longer than the length cap (data.max_response_length, ${data.max_response_length}).`,
+      `The overlong buffer (reward_model.overlong_buffer.len, ${buffer.len}) is longer than the max response length (data.max_response_length, ${data.max_response_length}).`,
       'reward_model.overlong_buffer.len',
       'data.max_response_length',
     ];

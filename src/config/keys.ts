@@ -103,6 +103,6 @@ export function unknownKeyMessage(path: string): string {
   if (distance(path.slice(0, 100), 'command') <= 2)
     return `Unknown key "${path}". Did you mean "command"?`;
   const nearest = nearestKey(path);
-  if (nearest === path) return `Write "${path}" as nested objects: a key cannot hold dots.`;
+  if (nearest === path) return `Write "${path}" as nested objects: a key cannot contain dots.`;
   return `Unknown key "${path}".${nearest ? ` Did you mean "${nearest}"?` : ''}`;
 }

@@ -77,7 +77,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   ),
   grpo: criticFree(
     'GRPO',
-    'Advantages standardised within each group, a mean over responses, and a KL loss',
+    'Advantages normalised within each group, a mean over responses, and a KL loss',
     PLAIN,
     {
       actor: { loss_agg_mode: 'seq-mean-token-mean', use_kl_loss: true },
@@ -85,7 +85,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   ),
   'dr-grpo': criticFree(
     'Dr. GRPO',
-    "GRPO with no division by a response's length or a group's deviation",
+    "GRPO without normalising by response length or group std",
     PLAIN,
     {
       actor: { loss_agg_mode: 'seq-mean-token-sum-norm' },
@@ -94,7 +94,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   ),
   rloo: criticFree(
     'RLOO',
-    "The rest of the group's mean reward as the baseline, and one update a step",
+    "Leave-one-out baseline (the mean reward of the rest of the group), and one update per step",
     PLAIN,
     oneUpdate(16),
     {
@@ -104,7 +104,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   ),
   reinforce: criticFree(
     'REINFORCE',
-    'The plain policy gradient: no baseline, and one update a step',
+    'The plain policy gradient: no baseline, and one update per step',
     PLAIN,
     UNGROUPED,
     oneUpdate(128),
@@ -122,7 +122,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
       algorithm: { adv_estimator: 'reinforce_plus_plus', use_kl_in_reward: true },
     },
   ),
-  gspo: criticFree('GSPO', 'One ratio for a whole response, with narrow bounds', PLAIN, {
+  gspo: criticFree('GSPO', 'One sequence-level ratio per response, with a narrow clip range', PLAIN, {
     actor: {
       policy_loss: { loss_mode: 'gspo' },
       loss_agg_mode: 'seq-mean-token-mean',
@@ -140,7 +140,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   ),
   a2c: actorCritic(
     'A2C',
-    'GAE, an entropy bonus, and one update a step',
+    'GAE, an entropy bonus, and one update per step',
     PLAIN,
     UNGROUPED,
     VALUE_HEAD,
@@ -166,7 +166,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   ),
   rlhf: family(PREFERENCES)(
     'RLHF',
-    'Stage 3: PPO against a reward model, with true accuracy beside it',
+    'Stage 3: PPO against a reward model, with true accuracy also logged',
     ...PPO,
     {
       reward_model: { enable: true },

@@ -21,21 +21,21 @@ const trainer = z.strictObject({
     .nullable()
     .default(60)
     .describe(
-      'Steps to train for. In sft, reward-model and dpo, null leaves it to trainer.total_epochs.',
+      'Steps to train for. In sft, reward-model and dpo, null uses trainer.total_epochs.',
     ),
   total_epochs: count(10_000)
     .default(3)
-    .describe('Passes over the data in sft, reward-model and dpo.'),
+    .describe('Epochs over the data in sft, reward-model and dpo.'),
   test_freq: count(10_000_000)
     .default(5)
-    .describe('Steps between held-out evaluations. Step 0 and the last step always have one.'),
+    .describe('Steps between held-out evaluations. Step 0 and the last step are always evaluated.'),
   save_freq: count(10_000_000)
     .default(10)
-    .describe('Steps between checkpoints. One is also saved on stopping and at the end.'),
+    .describe('Steps between checkpoints. A checkpoint is also saved on stopping and at the end.'),
   backend: z
     .enum(BACKENDS)
     .default('auto')
-    .describe('The engine. auto takes the native one where it is set up, and else WebAssembly.'),
+    .describe('The engine. auto uses the native engine if it is set up, and WebAssembly otherwise.'),
 });
 
 export const runConfigSchema = z.strictObject({
@@ -44,11 +44,11 @@ export const runConfigSchema = z.strictObject({
     .default('dapo')
     .describe('The algorithm and its settings. The other keys override parts of it.'),
   name: z.string().min(1).max(200).optional().describe("The run's name in the Runs tree."),
-  seed: z.int().min(0).default(1).describe('Fixes the prompts and every draw.'),
+  seed: z.int().min(0).default(1).describe('The random seed, for the prompts and all sampling.'),
   model: optionalPath(
-    "The model to start from, which is also the reference: a Hugging Face id such as distilbert/distilgpt2, a folder, the run that trained it, or the config of that run. Null is the task's built-in model.",
+    "The model to start from, which is also the reference model: a Hugging Face id such as distilbert/distilgpt2, a folder, the run that trained it, or the config of that run. Null is the task's built-in model.",
   ),
-  lora: lora.prefault({}).describe('Training an adapter over frozen weights.'),
+  lora: lora.prefault({}).describe('LoRA: trains an adapter while the base weights stay frozen.'),
   data: data.prefault({}).describe('Prompts and batch sizes.'),
   rollout: rollout.prefault({}).describe('Sampling.'),
   actor: actor.prefault({}).describe('The loss and the updates.'),

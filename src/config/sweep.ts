@@ -14,7 +14,7 @@ export const sweepSchema = z
       .array(z.looseObject({ name: z.string().min(1).max(100).describe("The variant's name.") }))
       .default([])
       .describe(
-        'Each has a name, and any settings that it lays over the rest of this file. With none, only the seed varies.',
+        'Each variant has a name, and settings that override the rest of this file. With no variants, only the seed varies.',
       ),
   })
   .describe(

@@ -56,7 +56,7 @@ export class ServiceClient implements vscode.Disposable {
     clearTimeout(this.watchdog);
     if (this.waiting.size === 0) return;
     this.watchdog = setTimeout(() => {
-      this.abandon(new Error(`Reading gave no answer in ${STUCK_MS / 1000} s, and was abandoned.`));
+      this.abandon(new Error(`Reading did not finish in ${STUCK_MS / 1000} s, and was abandoned.`));
     }, STUCK_MS);
   }
 

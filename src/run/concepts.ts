@@ -22,26 +22,26 @@ export const CONCEPTS = {
     title: 'Preference accuracy',
     unit: 'share',
     about:
-      'Pairs whose chosen response has the higher reward. In DPO, that is the implicit reward.',
+      'The share of pairs whose chosen response has the higher reward. In DPO, that is the implicit reward.',
   },
   margin: {
     title: 'Reward margin',
     about:
-      "The chosen response's implicit or learned reward minus the rejected one's. No reward function is involved.",
+      "The chosen response's implicit or learned reward minus the rejected response's. No reward function is involved.",
   },
   'held-out-preference-accuracy': {
     title: 'Held-out preference accuracy',
     unit: 'share',
-    about: 'On pairs that are not trained on. A tie is not a win, so it starts at 0.',
+    about: 'Preference accuracy on pairs that are not trained on. A tie counts as incorrect, so this metric starts at 0.',
   },
   'held-out-accuracy': {
     title: 'Held-out accuracy',
     unit: 'share',
-    about: 'On prompts that are not trained on.',
+    about: 'Accuracy on prompts that are not trained on.',
   },
   'held-out-reward': {
     title: 'Held-out reward',
-    about: 'On prompts that are not trained on.',
+    about: 'Mean reward on prompts that are not trained on.',
   },
   length: {
     title: 'Response length',
@@ -56,7 +56,7 @@ export const CONCEPTS = {
   overlong: {
     title: 'Overlong',
     unit: 'share',
-    about: 'Rollouts that end inside the overlong buffer.',
+    about: 'The share of rollouts that end inside the overlong buffer.',
   },
   entropy: {
     title: 'Entropy',
@@ -66,7 +66,7 @@ export const CONCEPTS = {
   'clip-fraction': {
     title: 'Clip fraction',
     unit: 'share',
-    about: 'Tokens clipped at 1 − ε or 1 + ε, as a mean over the updates.',
+    about: 'The fraction of tokens clipped at 1 − ε or 1 + ε, as a mean over the updates.',
   },
   'kl-reference': {
     title: 'KL to reference',
@@ -77,7 +77,7 @@ export const CONCEPTS = {
     title: 'KL to old policy',
     unit: 'nats',
     about:
-      'How far the updates moved from the sampling policy. It says nothing of the reference model, and can be negative.',
+      'How far the updates moved from the sampling policy. This KL says nothing about the reference model, and can be negative.',
   },
   'gradient-norm': {
     title: 'Gradient norm',
@@ -90,49 +90,49 @@ export const CONCEPTS = {
   truncated: {
     title: 'Truncated',
     unit: 'share',
-    about: 'Rollouts cut at the length cap. This is not PPO clipping.',
+    about: 'The share of rollouts truncated at the max response length. This is not PPO clipping.',
   },
   'equal-rewards': {
     title: 'Groups with equal rewards',
     unit: 'share',
-    about: 'Such a group has no advantage, and so gives no gradient.',
+    about: 'When all rewards in a group are equal, every advantage is 0, so the group gives no gradient.',
   },
   'sampling-rounds': {
     title: 'Sampling rounds',
     unit: 'rounds',
-    about: 'Batches that dynamic sampling drew to fill the step.',
+    about: 'The number of batches that dynamic sampling generated to fill the step.',
   },
   accuracy: {
     title: 'Training accuracy',
     unit: 'share',
-    about: 'Correct responses among all sampled rollouts.',
+    about: 'The share of correct responses among all sampled rollouts.',
   },
   'reward-part': {
     title: 'Reward part',
-    about: "One reward function's mean, before its weight.",
+    about: "One reward function's mean, before weighting.",
   },
   'chosen-log-prob': {
     title: 'Chosen log-prob',
     unit: 'nats',
-    about: 'Summed over each chosen response.',
+    about: 'The log-prob of the chosen response, summed over its tokens.',
   },
   'rejected-log-prob': {
     title: 'Rejected log-prob',
     unit: 'nats',
-    about: 'Summed over each rejected response.',
+    about: 'The log-prob of the rejected response, summed over its tokens.',
   },
   'held-out-loss': {
     title: 'Held-out loss',
-    about: 'On data that is not trained on.',
+    about: 'The loss on data that is not trained on.',
   },
   'held-out-margin': {
     title: 'Held-out reward margin',
-    about: 'On pairs that are not trained on.',
+    about: 'The reward margin on pairs that are not trained on.',
   },
   'learned-reward': {
     title: 'Learned reward',
     about:
-      "The reward model's mean score. If it rises while true accuracy does not, the policy is exploiting the model.",
+      "The reward model's mean score. If it rises while true accuracy does not, the policy is exploiting the reward model.",
   },
   'value-loss': {
     title: 'Value loss',
@@ -145,43 +145,43 @@ export const CONCEPTS = {
   },
   'kl-coefficient': {
     title: 'KL coefficient',
-    about: "Multiplies the KL that is taken from each token's reward.",
+    about: "The coefficient of the KL penalty that is subtracted from each token's reward.",
   },
   'clip-range': {
     title: 'Clip range',
-    about: 'The range that adaptive clipping gave the step.',
+    about: 'The clip range that adaptive clipping set for the step.',
   },
   'ratio-bound': {
     title: 'Ratio bound',
-    about: 'Where adaptive clipping put this bound for the step.',
+    about: 'The ratio bound that adaptive clipping set for the step.',
   },
   'weight-variance': {
     title: 'Weight variance',
-    about: 'Of sampling weight times ratio, over the tokens trained on.',
+    about: 'The variance of sampling weight times ratio, over the tokens trained on.',
   },
   'effective-sample': {
     title: 'Effective sample size',
     unit: 'share',
     about:
-      'Of the tokens trained on. It is 100% when sampling weight times ratio is the same for all.',
+      'The effective sample size, as a share of the tokens trained on. It is 100% when sampling weight times ratio is the same for all tokens.',
   },
   shift: {
     title: 'Distribution shift',
     about:
-      'How far the latest rewards or values lie from the earlier ones, in standard deviations. Noise alone can pass the threshold.',
+      'How far the latest rewards or values are from earlier rewards or values, in standard deviations. Noise alone can exceed the threshold.',
   },
   'shift-detected': {
     title: 'Shift detected',
     about:
-      '1 where the shift passed its threshold and was significant. Fast learning is a shift too.',
+      '1 where the shift exceeded its threshold and was significant. Fast learning is a shift too.',
   },
   'reference-reward': {
     title: "Reference model's reward",
-    about: 'Mean over its responses to the same prompts.',
+    about: "The mean reward of the reference model's responses to the same prompts.",
   },
   'reward-after-kl': {
     title: 'Reward after KL penalty',
-    about: 'The same as the reward, unless KL is a part of it.',
+    about: 'The same as the reward, unless the reward includes a KL penalty.',
   },
   'mismatch-probability': {
     title: 'Rollout mismatch, in probability',
@@ -200,34 +200,34 @@ export const CONCEPTS = {
   'held-out-overlong': {
     title: 'Held-out overlong',
     unit: 'share',
-    about: 'Held-out responses that end inside the overlong buffer.',
+    about: 'The share of held-out responses that end inside the overlong buffer.',
   },
   'clip-high': {
     title: 'Clipped high',
     unit: 'share',
-    about: 'Positive advantage, and a ratio above the upper bound.',
+    about: 'Tokens with a positive advantage and a ratio above the upper bound, 1 + ε.',
   },
   'clip-low': {
     title: 'Clipped low',
     unit: 'share',
-    about: 'Negative advantage, and a ratio below the lower bound.',
+    about: 'Tokens with a negative advantage and a ratio below the lower bound, 1 − ε.',
   },
   'clip-dual': {
     title: 'Dual clip',
     unit: 'share',
-    about: 'Negative advantage, and a ratio above the dual clip. This is not the lower bound.',
+    about: 'Tokens with a negative advantage and a ratio above the dual clip. This is not the lower bound.',
   },
   'reward-max': {
     title: 'Highest reward',
-    about: "Among the step's rollouts.",
+    about: "The highest reward among the step's rollouts.",
   },
   'reward-min': {
     title: 'Lowest reward',
-    about: "Among the step's rollouts.",
+    about: "The lowest reward among the step's rollouts.",
   },
   'advantage-max': {
     title: 'Highest advantage',
-    about: 'It is 0 when every group has equal rewards.',
+    about: 'The highest advantage is 0 when every group has equal rewards.',
   },
   'learning-rate': {
     title: 'Learning rate',

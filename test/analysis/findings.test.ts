@@ -360,7 +360,7 @@ test.each([
     /grew most: "(wait ){2,}wait"/,
     'custom_reward_function.path',
   ],
-  ['tight-cap', 12, 'truncation', /reach the length cap/, 'data.max_response_length'],
+  ['tight-cap', 12, 'truncation', /reach the max response length/, 'data.max_response_length'],
   ['high-rate', 12, 'reward-collapse', /fell from \+0\.\d+ around step 0/, 'actor.optim.lr'],
 ])(
   'the example %s goes wrong, and gets its finding first',

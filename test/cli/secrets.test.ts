@@ -96,7 +96,7 @@ test('a new key does not go to the old address, and a tag that reads <hidden> is
   await cliJson(['train', config, '--out', run]);
   write(calling('http://new', SECRET));
   const resuming = ['train', '--resume', '--out', run, '--steps', '2'];
-  expect(await refusal(resuming, { cwd })).toContain('now has it for another address');
+  expect(await refusal(resuming, { cwd })).toContain('now has this secret for another address');
   await cliJson([...resuming, '--with-changes'], { cwd });
   expect(lastScore(run, 2)).toBe(1);
 });

@@ -49,7 +49,7 @@ test('a problem leads to its finding, and a TypeScript reward is re-scored on sa
   };
   await replaceBody('for (;;); return 0;');
   await rescored.getByRole('button', { name: 'Cancel' }).click();
-  await expect(rescored.locator('.notice.error')).toContainText('It was cancelled.');
+  await expect(rescored.locator('.notice.error')).toContainText('Re-scoring was cancelled.');
   await replaceBody('return 7;');
   await expect(rescored.locator('.rescored').first().getByTestId('score')).toHaveText(/→ \+7\.00$/);
 

@@ -28,7 +28,7 @@ test('the hackable reward', async ({ editor, page }) => {
     await of.screenshot({ path: join(ROOT, 'docs', 'images', `${name}.png`) });
   };
   await picture('finding');
-  await panel.getByRole('button', { name: 'Phrases that grew' }).click();
+  await panel.getByRole('button', { name: 'Phrases that became more frequent' }).click();
   await panel.getByTestId('phrases').locator('td.mono > *').first().click();
   await picture('search');
   await panel.locator('.hits li').first().getByText('step 1').click();

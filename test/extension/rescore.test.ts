@@ -31,7 +31,7 @@ test.runIf(findProgram('python3', 'python'))(
     await window.run('rescoreRollouts', reward, undefined, run);
     const page = window.page();
     const first = await summaryOn(page);
-    expect(first).toBe('It reproduces the logged scores.');
+    expect(first).toBe('The function reproduces the logged scores.');
 
     await window.edit(
       reward,
@@ -71,5 +71,5 @@ test('a verl dump is re-scored once a dataset supplies its missing input', async
   expect(first).toContain('ground_truth, which the log lacks');
   window.picks = [data];
   page.send('rescoring', { action: 'join' });
-  expect(await summaryOn(page, first)).toContain('It reproduces the logged scores.');
+  expect(await summaryOn(page, first)).toContain('The function reproduces the logged scores.');
 });

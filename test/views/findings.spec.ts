@@ -17,9 +17,9 @@ test('a reward hack leads from its finding to a token, and a runaway search can 
   await show(run);
   await openTab(page, 'Findings');
   await expect(page.locator('[data-finding="reward-hacking"]')).toContainText(
-    'These grew most: "wait',
+    'The phrases that grew most in frequency: "wait',
   );
-  await page.getByRole('button', { name: 'Phrases that grew' }).click();
+  await page.getByRole('button', { name: 'Phrases that became more frequent' }).click();
   const phrase = page.getByTestId('phrases').locator('td.mono').first();
   const text = await phrase.innerText();
   await phrase.getByText(text).click();

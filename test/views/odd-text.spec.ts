@@ -80,7 +80,7 @@ test("markup, command links, colour codes and formulas in a log's names and text
   await openTab(page, 'Rollouts');
   await expect(page.locator('.response').last()).toContainText('⟨U+001B⟩[31mred');
   await expectInert(page.locator('main'));
-  await page.getByRole('button', { name: 'Follow this prompt' }).click();
+  await page.getByRole('button', { name: 'Show this prompt' }).click();
   await expect(page.getByRole('tabpanel', { name: 'Search' })).toBeVisible();
   await expectInert(page.locator('.tab-body'));
 });

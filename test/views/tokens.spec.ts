@@ -194,7 +194,7 @@ test('sampling weights, the moving clip range and the bands show', async ({ page
   const index = Number(await item.getAttribute('data-rollout'));
   const own = uses.filter(({ rollout }) => rollout === index);
   await expect(item.getByTestId('weight')).toHaveText(
-    `weight ${Number(own[0].weight.toPrecision(3))} drawn ${own.length}×`,
+    `weight ${Number(own[0].weight.toPrecision(3))} sampled ${own.length}×`,
   );
 
   await openTab(page, 'Clipping');

@@ -20,7 +20,7 @@ const CHOICES: readonly Choice<BandSet>[] = [
   {
     value: 'classic-control',
     label: 'Classic-control bands',
-    title: 'The advice for small control tasks. Healthy language-model runs are often outside it.',
+    title: 'The recommended ranges for small control tasks. Healthy language-model runs are often outside these ranges.',
   },
 ];
 

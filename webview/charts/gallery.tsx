@@ -87,12 +87,12 @@ export function Gallery({
       </div>
       <div class="scroll">
         {!answer.data && <Pending answer={answer} />}
-        {matching === 0 && <Empty>No series has such a name.</Empty>}
+        {matching === 0 && <Empty>No series matches the filter.</Empty>}
         <div class="cards">{children}</div>
         {Boolean(answer.data) && shown.length > 0 && (
           <p class="row wrap footer muted">
             <span class="grow">{hint}</span>
-            {everything && hidden > 0 && <span>The filter reaches {hidden} more.</span>}
+            {everything && hidden > 0 && <span>Use the filter to find {hidden} more series.</span>}
             {!filtering() && matching > FIRST_SHOWN && (
               <Link onClick={() => (showAllSeries.value = !everything)}>
                 {everything ? 'Show the main series' : `Show more (${hidden} others)`}

@@ -59,11 +59,11 @@ export function ComparedConfig(): VNode {
       )}
       {mixed && (
         <p class="muted">
-          Different trainers have different keys, so only their main settings are matched up.
+          Different trainers have different config keys, so only the main settings are compared.
         </p>
       )}
       {!mixed && unlogged.length === 0 && differences.length === 0 && (
-        <p class="muted">Their configs are the same.</p>
+        <p class="muted">These runs have the same config.</p>
       )}
     </div>
   );

@@ -13,7 +13,7 @@ export function SeriesMarks({
       {derived && (
         <span
           class="tag"
-          title="The trainer did not log this. It is worked out from what it did log."
+          title="The trainer did not log this metric. Rollscope computed it from other logged data."
         >
           derived
         </span>

@@ -48,7 +48,7 @@ function Facts({ run }: { readonly run: RunSummary }): VNode {
         run.configPath
       )
     ) : (
-      run.origin === 'own' && 'None: it was started from a preset.'
+      run.origin === 'own' && 'None: the run was started from a preset.'
     ),
     Command: run.command && <span class="mono">{run.command}</span>,
     Script: run.script,

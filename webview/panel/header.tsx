@@ -58,7 +58,7 @@ export function Header({ run }: { readonly run: RunSummary }): VNode {
         </h1>
         {kind && !repeatsName && <span class="badge">{kind}</span>}
         <Status run={run} />
-        <span class="muted grow ellipsis" title={run.engineNote ?? 'The engine that trained it'}>
+        <span class="muted grow ellipsis" title={run.engineNote ?? 'The engine that trained this run'}>
           {run.engine && formatEngine(run.engine)}
         </span>
         {inEditor && <Actions run={run} />}
@@ -68,8 +68,8 @@ export function Header({ run }: { readonly run: RunSummary }): VNode {
       )}
       {run.status === 'interrupted' && (
         <Notice>
-          The trainer is gone, and did not say why. Every finished step is here.
-          {inEditor && run.resumable && ' Resume goes on from the last checkpoint.'}
+          The trainer exited without reporting an error. Every finished step was saved.
+          {inEditor && run.resumable && ' Resume continues from the last checkpoint.'}
         </Notice>
       )}
       <div class="notices">

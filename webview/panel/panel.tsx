@@ -70,7 +70,7 @@ function Body({ run, overview }: { readonly run: RunSummary; readonly overview: 
       return (
         <Loading>
           Waiting for the first step…
-          {run.command !== undefined && " The run's log has what its command prints."}
+          {run.command !== undefined && " The output of the command is in the run's log."}
         </Loading>
       );
     // The header says what it waits for.

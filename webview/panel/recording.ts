@@ -4,6 +4,6 @@ import type { RunSummary } from '../../src/protocol';
 export function howToRecordRollouts({ rolloutAdvice }: RunSummary): string {
   const advice =
     rolloutAdvice ??
-    'Rollscope reads them from any table with a step, a response and a reward. Open the folder that holds both that and the log.';
+    'Rollscope reads rollouts from any table with step, response and reward columns. Open the folder that contains both the table and the log.';
   return `This log has no rollouts. ${advice} To see each token too, run Rollscope: Copy Recording Code.`;
 }

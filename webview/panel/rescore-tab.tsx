@@ -53,16 +53,16 @@ function Row({
   return (
     <article class="rescored">
       <div class="row wrap facts-line">
-        <Link title="Open it among its group" onClick={() => openRollout(step, name, rollout)}>
+        <Link title="Open this rollout in its group" onClick={() => openRollout(step, name, rollout)}>
           step {step}
         </Link>
         <Change label="score" from={row.logged} to={row.score} />
         <Change label="advantage" from={row.logged_advantage} to={row.advantage} />
-        {row.flipped && <span class="tag">flipped</span>}
+        {row.flipped && <span class="tag">sign flipped</span>}
         <span class="grow ellipsis">
           {truth !== null && (
             <>
-              <span class="muted">truth</span>{' '}
+              <span class="muted">ground truth</span>{' '}
               {visibleControls(typeof truth === 'string' ? truth : JSON.stringify(truth))}
             </>
           )}
@@ -108,7 +108,7 @@ export function RescoreTab({ overview, step }: RunProps): VNode {
           </Chip>
         )}
         <Chip
-          title={dataset ?? 'For the inputs that the log lacks'}
+          title={dataset ?? 'Take the inputs that the log lacks from a dataset'}
           onClick={ask({ action: 'join' })}
         >
           <Icon name="database" /> {dataset ? fileName(dataset) : 'Join a dataset'}
@@ -130,8 +130,7 @@ export function RescoreTab({ overview, step }: RunProps): VNode {
           <p class="muted small">
             {formatCount(result.rollouts, 'rollout')} of{' '}
             {result.steps.length === 1 ? `step ${result.steps[0]}` : `${result.steps.length} steps`}
-            . Saving the file scores them again. The log is never changed. Advantages are GRPO's,
-            from the rewards.
+            . Saving the file scores the rollouts again. The log is never changed. Advantages are computed from the rewards as in GRPO.
           </p>
           {result.rows.map((row, place) => (
             <Row key={`${row.step} ${row.rollout}`} row={row} place={place} name={result.split} />

@@ -60,9 +60,9 @@ function Phrases({
       <div class="row wrap">
         <h2
           class="grow nowrap"
-          title={`From ${responses[0]} responses before, and ${responses[1]} after`}
+          title={`Based on ${responses[0]} responses in the earlier range and ${responses[1]} in the later range`}
         >
-          Phrases that grew
+          Phrases that became more frequent
         </h2>
         <RangeInput
           label="from steps"
@@ -77,7 +77,7 @@ function Phrases({
       </div>
       {!answer.data && <Pending answer={answer} />}
       {answer.data && phrases.length === 0 && (
-        <p class="muted">No phrase grew by more than chance explains.</p>
+        <p class="muted">No phrase became significantly more frequent.</p>
       )}
       {phrases.length > 0 && (
         <table class="figures-table">
@@ -86,7 +86,7 @@ function Phrases({
               <th>Phrase</th>
               <th>Before</th>
               <th>After</th>
-              <th title="Of the responses that hold it, in both ranges and between them">
+              <th title="The mean advantage of the responses that contain the phrase, in both step ranges and between them">
                 Mean advantage
               </th>
             </tr>
@@ -95,7 +95,7 @@ function Phrases({
             {phrases.map(({ phrase, before, after, advantage }) => (
               <tr key={phrase}>
                 <td class="mono">
-                  <Link title="Search all steps for it" onClick={() => onPick(phrase)}>
+                  <Link title="Search all steps for this phrase" onClick={() => onPick(phrase)}>
                     {visibleControls(phrase)}
                   </Link>
                 </td>

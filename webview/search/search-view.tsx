@@ -49,7 +49,7 @@ const CHARTS: readonly {
     unit: 'share',
     of: ({ matches, total }) => matches / total,
   },
-  { title: 'Their mean reward', unit: undefined, of: ({ reward }) => reward },
+  { title: 'Mean reward of matches', unit: undefined, of: ({ reward }) => reward },
 ];
 
 function Charts({
@@ -176,7 +176,7 @@ export function SearchView(props: SearchViewProps): VNode {
       <div class="row toolbar" onKeyDown={({ key }) => key === 'Enter' && start()}>
         <SearchField
           label="Search all steps"
-          placeholder='Search all steps: reward<0 overlong "some text" /a pattern/'
+          placeholder='Search all steps: reward<0 overlong "some text" /regex/'
           help={QUERY_HELP}
           value={searchText.value}
           onInput={(text) => (searchText.value = text)}

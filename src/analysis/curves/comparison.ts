@@ -51,11 +51,11 @@ const COMMON_SETTINGS: Readonly<Record<string, SettingName>> = {
   Model: 'model',
   'Learning rate': 'lr',
   'Group size': 'group_size',
-  'Length cap': 'max_response_length',
+  'Max response length': 'max_response_length',
   Temperature: 'temperature',
   'Lower clip': 'clip_ratio_low',
   'Upper clip': 'clip_ratio_high',
-  'Passes over a batch': 'epochs',
+  'Epochs per batch': 'epochs',
   'Gradient clip': 'grad_clip',
 };
 

@@ -17,7 +17,7 @@ async function whatGrew(run: Run, { evidence: { growth } }: Finding): Promise<st
     ({ phrase, before, after }) =>
       `"${phrase}" (${formatShare(before, 2)} to ${formatShare(after, 2)} of responses)`,
   );
-  return list.length > 0 ? `These grew most: ${list.join(', ')}.` : undefined;
+  return list.length > 0 ? `The phrases that grew most in frequency: ${list.join(', ')}.` : undefined;
 }
 
 /** A reward that misses right answers often has only their form wrong. */
@@ -41,7 +41,7 @@ async function truthInWrongAnswers(
   });
   const share = holding.length / step.rollouts.length;
   return share >= 0.1
-    ? `At step ${step.step}, the last number of ${formatShare(share, 2)} of the responses is the ground truth.`
+    ? `At step ${step.step}, in ${formatShare(share, 2)} of the responses the last number equals the ground truth.`
     : undefined;
 }
 

@@ -22,7 +22,7 @@ interface Entry {
 const REMEDIES = {
   rate: {
     setting: 'lr',
-    advice: 'Lower the learning rate, and start again from before it.',
+    advice: 'Lower the learning rate, and restart from a checkpoint before the problem began.',
     value: (now) => now / 3,
   },
   precision: {
@@ -37,13 +37,13 @@ const REMEDIES = {
   },
   cap: {
     setting: 'max_response_length',
-    advice: 'Raise the length cap. If responses ramble, add an overlong penalty instead.',
+    advice: 'Raise the max response length. If responses are needlessly long, add an overlong penalty instead.',
     value: (now) => 2 * now,
   },
   groups: {
     setting: 'group_size',
     advice:
-      'Sample larger groups, drop the groups that give no signal, or use prompts of another difficulty.',
+      'Sample larger groups, filter out groups with equal rewards (dynamic sampling), or use prompts of a different difficulty.',
     value: (now) => 2 * now,
   },
   rounds: {
@@ -58,19 +58,19 @@ const REMEDIES = {
   anchor: {
     setting: 'kl_coef',
     advice:
-      'Go back to a checkpoint from before it, with a lower learning rate or a stronger KL term.',
+      'Go back to a checkpoint from before the drop, with a lower learning rate or a larger KL coefficient.',
   },
-  kl: { setting: 'kl_coef', advice: 'Strengthen the KL term, or lower the learning rate.' },
+  kl: { setting: 'kl_coef', advice: 'Raise the KL coefficient, or lower the learning rate.' },
   'clip-higher': {
     setting: 'clip_ratio_high',
-    advice: 'Raise the upper clip bound, so that unlikely tokens can grow.',
+    advice: 'Raise the upper clip bound (Clip-Higher), so that low-probability tokens can become more likely.',
     // DAPO goes from 0.2 to 0.28, and GSPO's bounds are a thousandth of that. CISPO drops no token's gradient.
     value: (now, { setting }) =>
       setting('policy_loss')?.value === 'cispo' ? NaN : Math.min(1.4 * now, now + 0.08),
   },
   entropy: {
     setting: 'entropy_coeff',
-    advice: 'Remove any entropy bonus, narrow the upper clip bound, and use the token-level loss.',
+    advice: 'Remove any entropy bonus, lower the upper clip bound, and use the token-level loss.',
     value: () => 0,
   },
   overlong: {
@@ -80,21 +80,21 @@ const REMEDIES = {
   },
   minibatch: {
     setting: 'updates',
-    advice: 'The bounds act only with several updates on each batch.',
+    advice: 'Clipping has an effect only when there are several updates on each batch.',
   },
   mismatch: {
     setting: 'rollout_correction',
     advice:
-      "Correct for the sampler with importance weights, and check the two engines' precision.",
+      "Correct the mismatch with importance sampling weights, and check the precision of the rollout and training engines.",
   },
   sampler: {
     setting: 'sampler_temperature',
-    advice: "Raise the sampler's temperature, or shrink its buffer.",
+    advice: "Raise the sampler's temperature, or shrink the replay buffer.",
     value: (now) => 2 * now,
   },
   buffer: {
     setting: 'buffer_size',
-    advice: 'Shrink the buffer, or lower the learning rate.',
+    advice: 'Shrink the replay buffer, or lower the learning rate.',
     value: (now) => Math.ceil(now / 2),
   },
   beta: {

@@ -123,7 +123,7 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
     if (!step || own.length === 0 || (step.repeats !== undefined && steps.includes(step.repeats)))
       continue;
     if (step.text(own[0].index).response === undefined)
-      throw new InputError(`${run.info.path}: its rollouts have no text to score.`);
+      throw new InputError(`${run.info.path}: this run's rollouts have no text to score.`);
     const inputs = own.map(({ index }) => inputOf(step, index, dataset));
     for (const name of missingFrom(reward, inputs)) missing.add(name);
     unjoined += inputs.filter(({ joined }) => !joined).length;
@@ -135,7 +135,7 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
       .catch((error: unknown) => {
         if (missing.size === 0) throw error;
         throw new InputError(
-          `${describeError(error)}. The log${dataset ? ' and the dataset have' : ' has'} no ${[...missing].join(' or ')} for it. If that is the cause, join a dataset that has.`,
+          `${describeError(error)}. The log${dataset ? ' and the dataset have' : ' has'} no ${[...missing].join(' or ')} for the function. If that is the cause, join a dataset that has the missing inputs.`,
         );
       });
 
@@ -192,7 +192,7 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
     });
   }
   if (counts.rollouts === 0)
-    throw new InputError(`${run.info.path}: there are no rollouts of its own to score.`);
+    throw new InputError(`${run.info.path}: this run has no rollouts of its own to score.`);
   return {
     function: reward.name,
     compared_with,

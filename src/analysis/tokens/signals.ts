@@ -25,7 +25,7 @@ export interface Signal extends SignalInfo {
   readonly values: (data: TokenData) => Float32Array | undefined;
 }
 
-const TRAINING_ONLY = 'only rollouts that were trained on have it';
+const TRAINING_ONLY = 'only rollouts that were trained on have this value';
 
 const stored = (name: string): Pick<Signal, 'needs' | 'values'> => ({
   needs: [name],
@@ -77,7 +77,7 @@ const SIGNALS: readonly Signal[] = [
     id: 'implicit-reward',
     label: 'Implicit reward',
     about:
-      "β times the policy's log-prob minus the reference's. A response's tokens sum to its reward.",
+      "β × (the policy's log-prob − the reference model's log-prob). The sum over a response's tokens is the response's reward.",
     neutral: 0,
     diverging: true,
     ...stored('implicit_reward'),
@@ -85,17 +85,17 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'advantage',
     label: 'Advantage',
-    about: 'How much better than its baseline the token did: its group, the batch, or its value.',
+    about: 'How much better the token did than its baseline. The baseline comes from the group, the batch or the value head.',
     neutral: 0,
     diverging: true,
-    whenMissing: 'held-out rollouts have none',
+    whenMissing: 'held-out rollouts have no advantage',
     ...stored('advantage'),
   },
   {
     id: 'prefix-score',
     label: 'Reward model',
     about:
-      'What the reward model would give if the response ended at this token. Only the last is trained, and counts.',
+      "The reward model's score if the response ended at this token. Only the score at the last token is trained and used.",
     neutral: 0,
     diverging: true,
     ...stored('prefix_score'),
@@ -103,7 +103,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'probability',
     label: 'Probability',
-    about: 'Under the policy that sampled it. Unlikely tokens get the most colour.',
+    about: "The token's probability under the policy that sampled it. Low-probability tokens get the strongest colour.",
     neutral: 1,
     diverging: false,
     reach: -1,
@@ -113,7 +113,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'reward',
     label: 'Reward',
-    about: 'The reward tensor. It is 0 but for the last token, unless each token pays for its KL.',
+    about: 'The token-level reward. It is 0 except at the last token, unless a KL penalty is applied to each token.',
     neutral: 0,
     diverging: true,
     ...stored('reward'),
@@ -121,7 +121,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'gradient',
     label: 'Gradient weight',
-    about: '−∂loss/∂log-prob, summed over the chosen passes. A positive one pushed the token up.',
+    about: "−∂loss/∂log-prob, summed over the selected passes. A positive weight pushed the token's probability up.",
     neutral: 0,
     diverging: true,
     ...fromPasses(({ passes }) => {
@@ -132,7 +132,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'ratio',
     label: 'Ratio',
-    about: 'New probability over old, in the last chosen pass, or the last that clipped the token.',
+    about: 'The importance ratio: new probability / old probability, in the last selected pass or the last pass that clipped the token.',
     neutral: 1,
     diverging: true,
     ...fromPasses(
@@ -144,7 +144,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'entropy',
     label: 'Entropy',
-    about: 'Of the distribution that the token was drawn from, in nats.',
+    about: 'The entropy of the distribution that the token was sampled from, in nats.',
     neutral: 0,
     diverging: false,
     ...stored('entropy'),
@@ -153,7 +153,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'value',
     label: 'Value',
-    about: "The value head's prediction of the return, made before the token was drawn.",
+    about: "The value head's prediction of the return, made before the token was sampled.",
     neutral: 0,
     diverging: true,
     ...stored('value'),
@@ -161,7 +161,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'return',
     label: 'Return',
-    about: "The value head's target: its value plus the advantage before whitening.",
+    about: "The value head's target: the predicted value plus the advantage before whitening.",
     neutral: 0,
     diverging: true,
     ...stored('return'),
@@ -169,7 +169,7 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'mismatch',
     label: 'Rollout mismatch',
-    about: "The policy's log-prob minus the sampler's.",
+    about: "The policy's log-prob minus the sampler's log-prob.",
     neutral: 0,
     diverging: true,
     whenMissing: 'recorded when rollout.top_p is below 1',
@@ -194,7 +194,7 @@ export function signalsOf(step: Step): StepSignals {
     .map((name) => ({
       id: `signal/${name}`,
       label: name,
-      about: 'Added by the run.',
+      about: 'A custom per-token value that the run recorded.',
       neutral: 0,
       diverging: true,
       ...stored(name),

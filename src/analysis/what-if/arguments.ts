@@ -41,7 +41,7 @@ export function offeredArguments(
     const version =
       framework === own
         ? versionNoteOf(trainer)
-        : `These are for ${framework.label} ${trainer.assumedVersion}.`;
+        : `These arguments are for ${framework.label} ${trainer.assumedVersion}.`;
     return {
       framework: framework === OWN_FRAMEWORK ? undefined : framework.label,
       text: words.join(' '),

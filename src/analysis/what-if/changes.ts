@@ -61,16 +61,16 @@ function lossSettings(step: Step, limits: string[]): Changes {
     limits.push(
       last
         ? 'This step trained with a loss that Rollscope cannot run, so its loss cannot be recomputed.'
-        : "This step holds no token's log-probs through the updates, so its loss cannot be recomputed.",
+        : "This step has no per-token log-probs from the updates, so its loss cannot be recomputed.",
     );
     return {};
   }
   const { loss, clip_ratio_low, clip_ratio_high, clip_ratio_c, tis_imp_ratio_cap, loss_agg_mode } =
     last;
   const noCap = last.uses_have?.includes('token_weight')
-    ? "The trainer's own weight for each token stays as it was, so there is no importance cap to change."
+    ? "The per-token weights that the trainer recorded are kept, so there is no importance weight cap to change."
     : !step.signalNames.includes('rollout_log_prob') &&
-      "The importance cap needs the sampler's own log-probs, which this step does not have.";
+      "The importance weight cap needs the sampler's own log-probs, which this step does not have.";
   if (noCap) limits.push(noCap);
   return {
     clip_ratio_low,
@@ -144,14 +144,14 @@ export function baselineOf(step: Step, { loss: conventions, setting }: Trainer):
   });
   if (!estimator) {
     const cause = fresh.some(({ advantage }) => advantage !== undefined)
-      ? "Its advantages do not follow from its groups' rewards alone"
-      : 'It logs no advantage for each rollout';
+      ? "This step's advantages cannot be computed from the group rewards alone"
+      : 'This step has no per-rollout advantages in the log';
     limits.push(`${cause}, so normalisation and the overlong penalty cannot be changed.`);
     return { settings: loss, limits, estimator, conventions };
   }
   if (!step.rollouts.every(isFresh))
     limits.push(
-      'Replayed rollouts keep their rewards and advantages, and all keep their sampling weights.',
+      'Replayed rollouts keep their rewards and advantages, and all rollouts keep their sampling weights.',
     );
   const norm = estimator === leaveOneOut ? {} : { norm_adv_by_std_in_grpo: estimator !== centred };
   return {

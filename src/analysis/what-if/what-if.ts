@@ -15,9 +15,9 @@ export type { WhatIfFigure };
 const TOLERANCE = 1e-5;
 
 const INCOMPLETE = {
-  partial: "Some of this step's files are missing, so its figures are not compared with the log.",
+  partial: "Some of this step's files are missing, so its metrics are not compared with the log.",
   sampled:
-    'These figures are of the groups that were recorded, so they are not compared with the log.',
+    'These metrics cover only the recorded groups, so they are not compared with the log.',
 };
 
 export interface WhatIfRow {
@@ -109,7 +109,7 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
     limits: [
       ...(apart.length > 0
         ? [
-            `${apart.map(({ name }) => name).join(', ')} from these rollouts ${apart.length > 1 ? 'are not the logged values' : 'is not the logged value'}. They may be only a part of what the trainer had, or it may have computed in 16 bits.`,
+            `${apart.map(({ name }) => name).join(', ')} from these rollouts ${apart.length > 1 ? 'are not the logged values' : 'is not the logged value'}. The rollouts may be only a part of the trainer's batch, or the trainer may have used 16-bit precision.`,
           ]
         : []),
       ...(step.incomplete ? [INCOMPLETE[step.incomplete]] : []),

@@ -13,34 +13,34 @@ export const actor = z.strictObject({
     })
     .prefault({})
     .describe('The optimiser.'),
-  grad_clip: z.number().gt(0).default(1).describe("The most that the gradient's norm may be."),
+  grad_clip: z.number().gt(0).default(1).describe("Gradient clipping: the maximum gradient norm."),
   ppo_mini_batch_size: count(1024)
     .default(4)
-    .describe('Groups in one update. With one update a step, nothing is ever clipped.'),
+    .describe('The mini-batch size, in groups per update. With one update per step, no token is ever clipped.'),
   ppo_max_token_len_per_gpu: count(10_000_000)
     .nullable()
     .default(null)
     .describe(
-      'The most tokens in a micro-batch, with prompts and padding. It changes memory and speed, and not the update. Null takes what needs about 1 GB.',
+      'The maximum number of tokens in a micro-batch, including prompts and padding. It affects memory and speed, but not the update. Null chooses a size that needs about 1 GB.',
     ),
-  ppo_epochs: count(100).default(2).describe("Passes over a step's rollouts."),
+  ppo_epochs: count(100).default(2).describe("Epochs over a step's rollouts."),
   clip_ratio: z
     .number()
     .min(0)
     .default(0.2)
-    .describe('Stands in for clip_ratio_low and clip_ratio_high where they are null.'),
+    .describe('The default for clip_ratio_low and clip_ratio_high when they are null.'),
   clip_ratio_low: z
     .number()
     .min(0)
     .nullable()
     .default(null)
-    .describe("The ratio's lower bound is 1 − this. Null takes clip_ratio."),
+    .describe("The ratio's lower bound is 1 − this value. Null uses clip_ratio."),
   clip_ratio_high: z
     .number()
     .min(0)
     .nullable()
     .default(0.28)
-    .describe("The ratio's upper bound is 1 + this (Clip-Higher). Null takes clip_ratio."),
+    .describe("The ratio's upper bound is 1 + this value (Clip-Higher). Null uses clip_ratio."),
   clip_ratio_c: z
     .number()
     .gt(1)
@@ -50,20 +50,20 @@ export const actor = z.strictObject({
     .number()
     .default(-1)
     .describe(
-      'Caps the importance weight between the policy and the sampler, which differ when rollout.top_p is below 1. 0 or less turns the weight off.',
+      'Truncated importance sampling: caps the importance weight between the policy and the sampler, which differ when rollout.top_p is below 1. 0 or less turns the weighting off.',
     ),
   loss_agg_mode: z
     .enum(LOSS_AGG_MODES)
     .default('token-mean')
-    .describe("How tokens' losses are combined. token-mean is DAPO's token-level loss."),
-  entropy_coeff: z.number().default(0).describe('The weight of the entropy bonus.'),
+    .describe("How per-token losses are aggregated. token-mean is DAPO's token-level loss."),
+  entropy_coeff: z.number().default(0).describe('The coefficient of the entropy bonus.'),
   policy_loss: z
     .strictObject({
       loss_mode: z
         .enum([...POLICY_LOSSES.keys()])
         .default('vanilla')
         .describe(
-          "vanilla is PPO's clipped loss. gspo clips one ratio for the whole response. cispo clips the weight, and keeps the gradient.",
+          "vanilla is PPO's clipped loss. gspo clips one ratio for the whole response. cispo clips the importance weight, and keeps the gradient.",
         ),
       path: optionalPath(
         'A TypeScript or JavaScript file with a policy loss of your own, in place of loss_mode.',
@@ -74,7 +74,7 @@ export const actor = z.strictObject({
         .nullable()
         .default(null)
         .describe(
-          "The function in that file. Null takes policy_loss, or the file's only function.",
+          "The function in that file. Null uses policy_loss, or the file's only function.",
         ),
     })
     .prefault({})
@@ -83,7 +83,7 @@ export const actor = z.strictObject({
     false,
     'Adds the KL to the reference model, which is the starting model, to the loss.',
   ),
-  kl_loss_coef: z.number().min(0).default(0.001).describe("The KL loss's weight."),
+  kl_loss_coef: z.number().min(0).default(0.001).describe("The coefficient of the KL loss."),
   kl_loss_type: z.enum(KL_KINDS).default('low_var_kl').describe("The KL loss's estimator."),
 });
 
@@ -99,7 +99,7 @@ export const critic = z.strictObject({
         ),
     })
     .prefault({})
-    .describe("The head's optimiser."),
+    .describe("The optimiser of the value head or reward model head."),
   vf_coef: z
     .number()
     .min(0)
@@ -118,7 +118,7 @@ export const dpo = z.strictObject({
     .gt(0)
     .default(0.1)
     .describe(
-      'Scales the implicit reward. Up to 0.2 is usual, and above 0.5 holds the model close to the reference.',
+      'Scales the implicit reward. Up to 0.2 is usual, and above 0.5 keeps the model close to the reference.',
     ),
   loss_type: z.enum(DPO_LOSS_TYPES).default('sigmoid').describe("sigmoid is DPO's own loss."),
   label_smoothing: z
@@ -127,7 +127,7 @@ export const dpo = z.strictObject({
     .lt(0.5)
     .default(0)
     .describe(
-      'The share of pairs taken to be labelled the wrong way round, in the sigmoid and robust losses.',
+      'Label smoothing: the share of pairs assumed to have flipped labels, in the sigmoid and robust losses.',
     ),
   save_dir: optionalPath(
     "Where the epoch, best and final models and the plots go. Null is the run's checkpoints folder.",
@@ -136,5 +136,5 @@ export const dpo = z.strictObject({
     .string()
     .regex(/^[^\\/:*?"<>|]{1,100}$/, { error: 'a name for a folder, with no slash' })
     .default('dpo')
-    .describe("What those models' folder names start with."),
+    .describe("The prefix of the saved models' folder names."),
 });

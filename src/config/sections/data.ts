@@ -27,7 +27,7 @@ export const data = z.strictObject({
     .describe('Prompts sampled in each round of dynamic sampling.'),
   max_response_length: count(MAX_RESPONSE_LENGTH)
     .default(16)
-    .describe('The length cap, in tokens. A response is cut here.'),
+    .describe('The max response length, in tokens. Longer responses are truncated.'),
   val_max_samples: count(1024).default(128).describe('Held-out prompts in an evaluation.'),
   train_files: files(
     "Your own data, in place of the task's: a JSON Lines or Parquet file, a folder of them, or a list.",
@@ -35,7 +35,7 @@ export const data = z.strictObject({
   val_files: files(
     'Held-out data. Null holds out about a fifth of the prompts in data.train_files.',
   ),
-  prompt_key: z.string().min(1).default('prompt').describe('The column that holds the prompt.'),
+  prompt_key: z.string().min(1).default('prompt').describe('The column that contains the prompt.'),
   filter_overlong_prompts: flag(
     false,
     'Skips rows that are too long for the model. Otherwise such a row is an error.',
@@ -57,14 +57,14 @@ export const rollout = z.strictObject({
     .min(0.01)
     .max(100)
     .default(1)
-    .describe('Divides the logits, in sampling and in the loss.'),
+    .describe('The sampling temperature. The logits are divided by it, in sampling and in the loss.'),
   top_p: z
     .number()
     .gt(0)
     .max(1)
     .default(1)
     .describe(
-      "Samples from the likeliest tokens up to this mass. Below 1, the sampler's log-probs differ from the policy's, and are recorded.",
+      "Nucleus sampling: samples from the most likely tokens up to this cumulative probability. Below 1, the sampler's log-probs differ from the policy's, and are recorded.",
     ),
   val_kwargs: z
     .strictObject({

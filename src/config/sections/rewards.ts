@@ -9,11 +9,11 @@ const rewardFunction = (aboutPath: string) => ({
     .min(1)
     .nullable()
     .default(null)
-    .describe("The function in that file. Null takes compute_score, or the file's only function."),
+    .describe("The function in that file. Null uses compute_score, or the file's only function."),
   reward_kwargs: z
     .record(z.string(), z.unknown())
     .default({})
-    .describe('More arguments for the function, by name.'),
+    .describe('Extra keyword arguments for the function.'),
 });
 
 export const custom_reward_function = z.strictObject(
@@ -28,11 +28,11 @@ export const reward_model = z.strictObject({
       enable: z
         .boolean()
         .default(true)
-        .describe('Penalises responses that end in the zone. They count as overlong either way.'),
+        .describe('Penalises responses that end in the overlong buffer. These responses count as overlong even when the penalty is off.'),
       len: count(MAX_RESPONSE_LENGTH)
         .default(6)
-        .describe('The penalty zone: this many tokens before the length cap.'),
-      penalty_factor: z.number().min(0).default(1).describe('The penalty at the cap.'),
+        .describe('The length of the overlong buffer: this many tokens before the max response length.'),
+      penalty_factor: z.number().min(0).default(1).describe('The penalty at the max response length.'),
     })
     .prefault({})
     .describe('The soft overlong penalty.'),
@@ -45,7 +45,7 @@ export const reward_model = z.strictObject({
   model: z
     .strictObject({
       path: optionalPath(
-        'A reward model: its folder, the run that trained it, or the config of that run. Null is the one that ships for sums.',
+        'A reward model: its folder, the run that trained it, or the config of that run. Null is the built-in reward model for the sums task.',
       ),
     })
     .prefault({})
@@ -54,7 +54,7 @@ export const reward_model = z.strictObject({
     .array(
       z.strictObject({
         ...rewardFunction('A TypeScript, JavaScript or Python file. Null is the built-in scorer.'),
-        weight: z.number().default(1).describe('Multiplies this part in the score.'),
+        weight: z.number().default(1).describe('The weight of this part in the score.'),
       }),
     )
     .max(50)
@@ -67,5 +67,5 @@ export const reward_model = z.strictObject({
     .gt(0)
     .max(86_400)
     .default(30)
-    .describe('The seconds that one call of your reward function or policy loss may take.'),
+    .describe('The timeout, in seconds, for one call of your reward function or policy loss.'),
 });

@@ -5,7 +5,7 @@ import { inert } from '../text';
 import { runCli } from './cli-process';
 
 async function download(context: vscode.ExtensionContext, model: string): Promise<boolean> {
-  const detail = `It comes from ${inert(hubEndpoint())}, and is kept in ${hubCache()}. A model takes from hundreds of MB to many GB.`;
+  const detail = `The model is downloaded from ${inert(hubEndpoint())}, and is kept in ${hubCache()}. A model takes from hundreds of MB to many GB.`;
   if (
     !(await vscode.window.showInformationMessage(
       `Download ${model}?`,

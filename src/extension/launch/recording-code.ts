@@ -7,7 +7,7 @@ import { registerCommand } from '../commands';
 const SNIPPETS = [
   ...FRAMEWORKS.flatMap(({ label, recording }) => (recording ? { label, ...recording } : [])),
   {
-    label: 'A loop of your own',
+    label: 'A custom training loop',
     description: 'PyTorch or NumPy tensors',
     code: `import rollscope
 
@@ -19,7 +19,7 @@ with rollscope.Recorder(tokenizer=tokenizer) as recorder:
     ))
     recorder.log(step, {"loss": loss})
 `,
-    where: 'Put your own names in it.',
+    where: 'Replace the variable names with your own.',
   },
 ];
 

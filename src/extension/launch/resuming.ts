@@ -23,7 +23,7 @@ async function takesChanges(
   const problems = plans.flatMap(({ fileProblem }) => fileProblem ?? []);
   if (changes.length + problems.length === 0) return false;
   const choice = await vscode.window.showWarningMessage(
-    inert(`${basename(configPath)} has changed since this run took its settings.`),
+    inert(`${basename(configPath)} has changed since this run read its settings.`),
     { modal: true, detail: lines([...problems, ...changes.map(describeChange)]) },
     ...(changes.some(({ fixed }) => !fixed) ? [TAKE] : []),
     LEAVE,
@@ -45,7 +45,7 @@ async function mayRun(code: readonly UserCode[], received: string): Promise<bool
     return true;
   }
   const listed = code.map((each, i) => describeCode(each) + (doubts[i] ? `, ${doubts[i]}` : ''));
-  const detail = `${lines(listed)}\n\nThe run's folder names this code, and it would run with your rights. Go on only if you trust it.`;
+  const detail = `${lines(listed)}\n\nThe run's folder names this code, and it would run with your permissions. Continue only if you trust the code.`;
   const question = 'Resuming runs code that is not part of this project. Run it?';
   return (
     (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Run This Code')) !==

@@ -34,7 +34,7 @@ function restored(launch: Launch, move: Move | undefined): Launch {
   const stop_command = new ConfigDocument(text).check().command?.stop_command;
   if (stop_command === undefined)
     throw new Error(
-      `The stop command holds a secret, which the run does not store, and ${config_path ?? 'its config'} no longer has the command.`,
+      `The stop command contains a secret, which the run does not store, and ${config_path ?? 'its config'} no longer has the command.`,
     );
   return { ...moved, stop_command };
 }
@@ -59,7 +59,7 @@ async function stopCommand(
       return;
   } else if (atOnce) {
     const detail =
-      'It has been interrupted, and may be saving. This kills it and all that it started.';
+      'The command has been interrupted, and may be saving. This kills the command and every process that it started.';
     if (!(await confirmed('End the command now?', detail, 'End Now'))) return;
   }
   const python = (await workspacePython(vscode.Uri.file(config_path))) ?? chosenPython(config_path);
@@ -76,7 +76,7 @@ export function activateStopping(
   registerCommand(context, 'stopRun', async (argument) => {
     const folder = await chooseRun(catalog, argument, {
       placeHolder: 'Stop which run?',
-      only: { test: (run) => run.stoppable, none: 'No run that Rollscope started is going.' },
+      only: { test: (run) => run.stoppable, none: 'No run that Rollscope started is running.' },
     });
     if (!folder || clicks.isSecondClick(folder)) return;
     const { stopping = false, stepSeconds = UNKNOWN_STEP_SECONDS } =
@@ -87,7 +87,7 @@ export function activateStopping(
       await stopCommand(context, folder, restored(launch, move), stopping);
     } else {
       const detail =
-        'It is finishing its step. Resuming would repeat the steps since its last checkpoint.';
+        'The trainer is finishing its step. Resuming would repeat the steps since its last checkpoint.';
       if (stopping && !(await confirmed('End the trainer now?', detail, 'End Now'))) return;
       const patienceMs = stopping ? 0 : 1000 * (20 + 3 * stepSeconds);
       await Promise.all([stopRun(folder, patienceMs), catalog.refresh()]);

@@ -130,7 +130,7 @@ export function activateSweeps(
           sweep?.folder === folder && (status === 'running' || status === 'queued'),
       );
   registerCommand(context, 'stopSweep', async (argument) => {
-    const folder = await chooseSweep(catalog, argument, hasLiveRun, 'No sweep is going.');
+    const folder = await chooseSweep(catalog, argument, hasLiveRun, 'No sweep is running.');
     if (folder === undefined) return;
     stopSweep(folder);
     // With no queue to pass the request on, a run may still have been started on its own.

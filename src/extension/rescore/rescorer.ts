@@ -56,7 +56,7 @@ export class Rescorer implements vscode.Disposable {
         ...session,
         running: false,
         result: undefined,
-        error: 'It was cancelled.',
+        error: 'Re-scoring was cancelled.',
       });
   }
 

@@ -39,7 +39,7 @@ export function activateRuns(
     catalog.onDidChange(() => {
       const large = catalog.incomplete.map((folder) => basename(folder)).join(', ');
       view.message = large
-        ? `Only a part of ${large} was searched. Open Run reaches the rest.`
+        ? `Only a part of ${large} was searched. Use Open Run to open runs in the rest.`
         : undefined;
       const state =
         catalog.list().length > 0 ? 'some' : catalog.searchState === 'done' ? 'none' : 'unknown';

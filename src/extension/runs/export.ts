@@ -7,8 +7,8 @@ import { inert } from '../text';
 import type { ServiceClient } from '../service-client';
 
 const CONTENTS = [
-  { data: 'rollouts', label: 'Rollouts', description: 'a row for each' },
-  { data: 'metrics', label: 'Curves', description: 'a row for each step' },
+  { data: 'rollouts', label: 'Rollouts', description: 'one row per rollout' },
+  { data: 'metrics', label: 'Curves', description: 'one row per step' },
 ] as const;
 
 const FORMATS = [

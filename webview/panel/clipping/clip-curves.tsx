@@ -38,7 +38,7 @@ const CARDS = [
   {
     id: 'fraction',
     title: 'Clip fractions',
-    about: "The share of tokens that each bound held, as a mean over the step's updates",
+    about: "The fraction of tokens clipped at each bound, averaged over the step's updates",
     unit: 'share',
     sidesOf: fractionsOf,
   },
@@ -46,7 +46,7 @@ const CARDS = [
     id: 'bounds',
     title: 'Clip range',
     about:
-      'The range narrows when the KL to the old policy is above its target, and else widens when the clip fraction is above its own',
+      'The clip range narrows when the KL to the old policy is above the target KL. Otherwise it widens when the clip fraction is above the target clip fraction.',
     unit: undefined,
     sidesOf: boundsOf,
   },

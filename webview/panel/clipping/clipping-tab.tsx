@@ -15,9 +15,9 @@ import { ClipCurves } from './clip-curves';
 import { RatioHistogram, RatioScatter } from './ratio-charts';
 
 const RULES = new Map([
-  ['vanilla', 'Past a bound, a token is clipped only if its advantage pushes it further.'],
+  ['vanilla', 'A token outside the clip range is clipped only if its advantage pushes the ratio further out.'],
   ['gspo', "In GSPO, all of a rollout's tokens share one ratio, and are clipped together."],
-  ['cispo', "In CISPO, a bound holds a token's weight, and the token keeps its gradient."],
+  ['cispo', "In CISPO, a token's importance weight is clipped, and the token keeps its gradient."],
 ]);
 
 function MostClipped({ view }: { readonly view: ClippingView }): VNode {
@@ -40,7 +40,7 @@ function MostClipped({ view }: { readonly view: ClippingView }): VNode {
           <tr key={`${first.rollout} ${first.token}`}>
             <td class="mono">
               <Link
-                title="Open where it was first clipped"
+                title="Open the first place where this token was clipped"
                 onClick={() => {
                   openRollouts(view.step, TRAIN, first);
                 }}
@@ -82,17 +82,17 @@ function StepClipping({ view }: { readonly view: ClippingView }): VNode {
         <figcaption>
           <h3>Ratios</h3>
           <p class="muted small">
-            {RULES.get(view.settings.loss) ?? 'Your own loss says which tokens it clipped.'}
+            {RULES.get(view.settings.loss) ?? 'Your custom loss reports which tokens it clipped.'}
           </p>
         </figcaption>
         <RatioHistogram view={view} />
       </figure>
       <figure class="card tall">
         <figcaption>
-          <h3>Old probability against ratio</h3>
+          <h3>Ratio vs. old probability</h3>
           <p class="muted small">
-            Likely tokens have no room to rise.{' '}
-            {view.points.length < total ? 'This is a sample. ' : ''}Click one to open it.
+            The ratio of a high-probability token cannot rise far.{' '}
+            {view.points.length < total ? 'The chart shows a sample of the tokens. ' : ''}Click a point to open its token.
           </p>
         </figcaption>
         <RatioScatter view={view} />
@@ -122,10 +122,10 @@ export function ClippingTab(props: RunProps): VNode {
           {answer.data === null ? (
             <Empty>
               {props.run.sources
-                ? "This log does not hold each token's log-probs through the updates, so it has no ratios to show. Copy Recording Code adds them to the next run."
+                ? "This log has no per-token log-probs from the updates, so there are no ratios to show. Use Copy Recording Code to record them in the next run."
                 : seriesOf(props.overview, ['held-out-loss', 'margin']).length > 0
-                  ? 'Training on fixed data has no ratios, and clips nothing.'
-                  : `Step ${props.step} recorded no updates with a loss that Rollscope can run, so it has no ratios to show.`}
+                  ? 'Offline training has no importance ratios and no clipping.'
+                  : `Step ${props.step} recorded no updates with a loss that Rollscope can run, so there are no ratios to show.`}
             </Empty>
           ) : (
             <Pending answer={answer} />

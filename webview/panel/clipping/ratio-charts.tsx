@@ -88,7 +88,7 @@ function histogramConfig(
         x: {
           ...axis(colours, {
             format: plain,
-            title: beyond > 0 ? `ratio (the last bar holds ${beyond} beyond it)` : 'ratio',
+            title: beyond > 0 ? `ratio (the last bar includes ${beyond} larger ratios)` : 'ratio',
             grid: false,
             ticks: 8,
             min: from,

@@ -80,12 +80,12 @@ function Leads({ overview, finding: { evidence } }: FindingProps): VNode | null 
       </Chip>
       {evidence.measure && (
         <Chip onClick={rankTokens}>
-          <Icon name="symbol-text" /> Tokens behind it
+          <Icon name="symbol-text" /> Top contributing tokens
         </Chip>
       )}
       {evidence.growth && (
         <Chip onClick={showPhrases}>
-          <Icon name="search" /> Phrases that grew
+          <Icon name="search" /> Phrases that became more frequent
         </Chip>
       )}
     </div>
@@ -101,7 +101,7 @@ function Remedy({ run, finding: { remedy } }: FindingProps): VNode | null {
         <Icon name="lightbulb" class="muted" /> {advice}
       </span>
       {key && linked.value && (
-        <Link title="Go to its line" onClick={() => void request('revealSetting', { key })}>
+        <Link title="Go to the line that sets this value" onClick={() => void request('revealSetting', { key })}>
           <span class="mono">{key}</span>
         </Link>
       )}
@@ -135,7 +135,7 @@ function Details(props: FindingProps): VNode {
         {finding.message}
         {more}
       </p>
-      {finding.follows && <p class="muted">It may follow from: {finding.follows}.</p>}
+      {finding.follows && <p class="muted">Possible causes: {finding.follows}.</p>}
       <div class="cards">
         {curves.map(([name, curve]) => (
           <EvidenceChart key={name} {...props} name={name} curve={curve} />
@@ -154,7 +154,7 @@ export function FindingsTab(props: RunProps): VNode {
     <div class="scroll findings">
       {findings.length === 0 && (
         <p class="muted nothing">
-          Nothing found. Most rules need ten logged steps, and judge only what this run logs.
+          No findings. Most rules need ten logged steps, and rules check only the metrics that this run logs.
         </p>
       )}
       {findings.map((finding) => (

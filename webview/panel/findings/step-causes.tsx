@@ -10,14 +10,14 @@ import { loneText, visibleControls } from '../rollouts/token-text';
 import { measure, openRollouts, TRAIN, type RunProps } from '../state';
 
 const TOKEN_OUTCOMES: Readonly<Record<TokenOutcome, readonly [label: string, about: string]>> = {
-  useful: ['useful', 'Trained on, with an advantage, and never clipped.'],
-  clipped: ['clipped', 'Held by a bound in at least one pass.'],
-  truncated: ['truncated', 'In a response that was cut at the cap.'],
-  'all-right': ['all right', 'In a group that was all right, and so gave no signal.'],
-  'all-wrong': ['all wrong', 'In a group that was all wrong, and so gave no signal.'],
-  equal: ['equal rewards', 'In another group whose rewards were equal.'],
-  unused: ['unused', 'Surplus, or not drawn in this step.'],
-  masked: ['masked', 'Left out of the loss, such as tool output.'],
+  useful: ['useful', 'Trained on with a non-zero advantage, and never clipped.'],
+  clipped: ['clipped', 'Clipped in at least one pass.'],
+  truncated: ['truncated', 'In a response that was truncated at the max response length.'],
+  'all-right': ['all correct', 'In a group where every response was correct, so the advantage was 0.'],
+  'all-wrong': ['all wrong', 'In a group where every response was wrong, so the advantage was 0.'],
+  equal: ['equal rewards', 'In any other group where all rewards were equal.'],
+  unused: ['unused', 'Not needed to fill the batch, or not sampled in this step.'],
+  masked: ['masked', 'Masked out of the loss, such as tool output.'],
 };
 
 function AccountBar({ account: { amounts, unit } }: { readonly account: Account }): VNode {
@@ -28,7 +28,7 @@ function AccountBar({ account: { amounts, unit } }: { readonly account: Account 
   return (
     <figure data-testid="account">
       <figcaption>
-        <h3>What became of {formatCount(total, unit.slice(0, -1))}</h3>
+        <h3>Breakdown of {formatCount(total, unit.slice(0, -1))}</h3>
       </figcaption>
       <div class="account" aria-hidden="true">
         {outcomes.map((outcome) => (
@@ -66,8 +66,8 @@ function Contributors({
       <thead>
         <tr>
           <th>{kind}</th>
-          <th>Of the whole</th>
-          <th>Of tokens</th>
+          <th>Share of total</th>
+          <th>Share of tokens</th>
         </tr>
       </thead>
       <tbody>
@@ -75,7 +75,7 @@ function Contributors({
           <tr key={`${place.rollout} ${place.token}`}>
             <td class="mono ellipsis">
               <Link
-                title="Open where it is largest"
+                title="Open the token with the largest contribution"
                 onClick={() => openRollouts(at.step, at.split, place)}
               >
                 {kind === 'Token' ? loneText(text, special) : visibleControls(text)}
@@ -111,16 +111,16 @@ export function StepCauses({ run, overview, step }: RunProps): VNode | null {
       {attribution && (
         <>
           <div class="row">
-            <h3>What is behind</h3>
+            <h3>Top contributors to</h3>
             <Select
-              label="Figure"
+              label="Metric"
               choices={attribution.measures.map(({ id, label }) => ({ value: id, label }))}
               value={attribution.measure}
               onChange={(id) => (measure.value = id)}
             />
           </div>
           {attribution.tokens.length === 0 ? (
-            <p class="muted">It is 0 at this step.</p>
+            <p class="muted">This metric is 0 at this step.</p>
           ) : (
             <div class="cards">
               <Contributors kind="Token" contributors={attribution.tokens} at={at} />

@@ -20,23 +20,23 @@ interface MapProps {
 
 function Key({ view, map }: Omit<MapProps, 'scale'>): VNode {
   const { cap, penaltyAfter, penaltyOff } = map.limits;
-  const some = map.rows.length < view.counts.shown ? ` (${map.rows.length} of them)` : '';
+  const some = map.rows.length < view.counts.shown ? ` (${map.rows.length} shown)` : '';
   const cell = map.tokensPerColumn === 1 ? 'a token' : formatCount(map.tokensPerColumn, 'token');
   return (
     <figcaption class="row wrap muted small map-key">
       <span class="grow nowrap">
-        A row is a rollout{some}, a cell {cell}
+        Each row is a rollout{some}, each cell is {cell}
       </span>
       {cap !== undefined && penaltyAfter !== undefined && (
         <span class="nowrap">
-          <span class="swatch zone" /> {penaltyOff ? 'zone' : 'penalty zone'} {penaltyAfter + 1}–
+          <span class="swatch zone" /> overlong buffer {penaltyAfter + 1}–
           {cap}
           {penaltyOff && ', no penalty'}
         </span>
       )}
       {cap !== undefined && (
         <span class="nowrap">
-          <span class="swatch cap" /> cap {cap}
+          <span class="swatch cap" /> max length {cap}
         </span>
       )}
       {penaltyAfter !== undefined && (

@@ -119,7 +119,7 @@ export function DerivedNote({
   return (
     <p class="derived-note muted small" data-testid="derived">
       {repeats !== undefined && (
-        <span>These are the rollouts of step {repeats}, trained on again. </span>
+        <span>These are the rollouts of step {repeats}, reused for training. </span>
       )}
       <span class="tag">derived</span> {notes.join(' ')}
     </p>

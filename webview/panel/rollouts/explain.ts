@@ -4,12 +4,12 @@ import type { ClipState } from '../../../src/rl/losses/policy-loss';
 import { formatNumber } from '../../../src/shared/format';
 
 export const UNUSED_LABELS: Readonly<Record<UnusedReason, string>> = {
-  'all-right': 'dropped: all right',
+  'all-right': 'dropped: all correct',
   'all-wrong': 'dropped: all wrong',
   'equal-rewards': 'dropped: equal rewards',
-  surplus: 'surplus: the batch was full',
+  surplus: 'unused: the batch was full',
   filtered: 'filtered out of the loss',
-  'not-drawn': 'not drawn in this step',
+  'not-drawn': 'not sampled in this step',
 };
 
 /** With as many digits as it takes to tell a ratio from its bound. */
@@ -29,15 +29,15 @@ export function explainPass(
   const { clip: state, gradientWeight: weight } = pass;
   const sign = advantage > 0 ? 'positive' : advantage < 0 ? 'negative' : String(advantage);
   const others = [
-    entropy_coeff !== 0 && "the entropy bonus's",
-    Boolean(kl_loss_coef) && "the KL loss's",
+    entropy_coeff !== 0 && "the entropy bonus",
+    Boolean(kl_loss_coef) && "the KL loss",
   ].filter(Boolean);
-  const nothing = `gave no gradient${others.length > 0 ? ` but ${others.join(' and ')}` : ''}`;
+  const nothing = `gave no gradient${others.length > 0 ? ` except through ${others.join(' and ')}` : ''}`;
   const subject = loss === 'gspo' ? "The rollout's ratio" : 'Ratio';
   const effect = weight > 0 ? 'was pushed up' : weight < 0 ? 'was pushed down' : nothing;
   if (!POLICY_LOSSES.has(loss)) {
     return {
-      sentence: `Under your own loss, this token ${state === 'none' ? '' : `was clipped (${state}) and `}${effect}.`,
+      sentence: `Under your custom loss, this token ${state === 'none' ? '' : `was clipped (${state}) and `}${effect}.`,
     };
   }
   if (state === 'none') {
@@ -53,7 +53,7 @@ export function explainPass(
   const [ratio, limit] = apart(pass.ratio, bound);
   const cause =
     loss === 'cispo'
-      ? `, so its weight was held there. The advantage is ${sign}`
+      ? `, so its importance weight was clipped to that bound. The advantage is ${sign}`
       : ` and the advantage is ${sign}`;
   return {
     sentence: `${subject} ${ratio} is ${side} ${limit}${cause}, so this token ${effect}.`,

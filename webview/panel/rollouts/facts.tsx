@@ -47,7 +47,7 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
         <Icon
           name={correct ? 'check' : 'close'}
           class={correct ? 'good' : 'bad'}
-          label={correct ? 'Right' : 'Wrong'}
+          label={correct ? 'Correct' : 'Wrong'}
         />
       )}
       {reward !== undefined && (
@@ -72,10 +72,10 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
         <span
           class="nowrap"
           data-testid="weight"
-          title="The sampling weight. A rollout that is likelier to be drawn counts for less each time."
+          title="The importance sampling weight. A rollout that is more likely to be sampled gets a lower weight."
         >
           <span class="muted">weight</span> {formatNumber(sampling_weight)}{' '}
-          <span class="muted">drawn {rollout.useCount}×</span>
+          <span class="muted">sampled {rollout.useCount}×</span>
         </span>
       )}
       {length !== undefined && !side && (
@@ -92,13 +92,13 @@ export function Facts({ rollout }: { readonly rollout: RolloutView }): VNode {
       {rollout.overlong && (
         <span
           class="nowrap"
-          title={`It ends inside the penalty zone${rollout.overlong_reward === 0 ? ', but the penalty is off' : ''}`}
+          title={`The response ends inside the overlong buffer${rollout.overlong_reward === 0 ? ', but the penalty is off' : ''}`}
         >
           <Icon name="flag" class="warning" /> overlong
         </span>
       )}
       {rollout.truncated && (
-        <span class="nowrap" title="It was cut at the length cap">
+        <span class="nowrap" title="The response was truncated at the max response length">
           <Icon name="screen-cut" class="warning" /> truncated
         </span>
       )}

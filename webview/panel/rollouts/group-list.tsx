@@ -53,14 +53,14 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
         </span>
         {truth !== undefined && (
           <span class="ellipsis truth" title={truth}>
-            <span class="muted">truth</span> <span class="mono">{visibleControls(truth)}</span>
+            <span class="muted">ground truth</span> <span class="mono">{visibleControls(truth)}</span>
           </span>
         )}
         {promptKey && (
           <span class="follow" onClick={(event) => event.preventDefault()}>
             <IconButton
               icon="history"
-              label="Follow this prompt through the steps"
+              label="Show this prompt across all steps"
               onClick={follow}
             />
           </span>
@@ -76,7 +76,7 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
         {rollouts.length < size && <span class="muted nowrap">{rollouts.length} shown</span>}
         {right !== undefined && whole && (
           <span class="nowrap">
-            {right} of {size} right
+            {right} of {size} correct
           </span>
         )}
         {margin !== undefined && (
@@ -90,7 +90,7 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
       </summary>
       {!short && (
         <details class="rollout whole-prompt">
-          <summary class="muted small">Whole prompt</summary>
+          <summary class="muted small">Full prompt</summary>
           <div class="response text">
             <Turns turns={prompt} />
           </div>

@@ -35,7 +35,7 @@ function NextClipped({ view }: { readonly view: BatchView }): VNode {
         from: state.within(state.selectedToken.value, view),
       });
       if (place) state.goToToken(view, place);
-      else setProblem({ view, text: 'None passes the filter' });
+      else setProblem({ view, text: 'No clipped token matches the filter' });
     } catch (error) {
       setProblem({ view, text: (error as Error).message });
     }

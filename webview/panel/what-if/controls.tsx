@@ -60,7 +60,7 @@ export function Controls({ logged, wanted, cap = 1 }: ControlsProps): VNode {
       {slider('clip_ratio_low', 'Lower clip', 0, reach, reach / 100)}
       {slider('clip_ratio_high', 'Upper clip', 0, reach, reach / 100)}
       {slider('clip_ratio_c', 'Dual clip', 1.05, 10, 0.05)}
-      {slider('tis_imp_ratio_cap', 'Importance cap', 0, 5, 0.05)}
+      {slider('tis_imp_ratio_cap', 'Importance weight cap', 0, 5, 0.05)}
       {logged.loss_agg_mode && (
         <Select
           label="Aggregation"
@@ -71,7 +71,7 @@ export function Controls({ logged, wanted, cap = 1 }: ControlsProps): VNode {
       )}
       {'norm_adv_by_std_in_grpo' in logged && (
         <Checkbox
-          label="Divide by the group's deviation"
+          label="Normalise by group std"
           checked={now.norm_adv_by_std_in_grpo ?? false}
           onChange={(on) => set({ norm_adv_by_std_in_grpo: on })}
         />
@@ -83,8 +83,8 @@ export function Controls({ logged, wanted, cap = 1 }: ControlsProps): VNode {
           onChange={(on) => set({ overlong_enable: on })}
         />
       )}
-      {now.overlong_enable && slider('overlong_len', 'Zone', 1, cap, 1)}
-      {now.overlong_enable && slider('overlong_penalty_factor', 'Penalty', 0, 4, 0.05)}
+      {now.overlong_enable && slider('overlong_len', 'Overlong buffer', 1, cap, 1)}
+      {now.overlong_enable && slider('overlong_penalty_factor', 'Penalty factor', 0, 4, 0.05)}
     </div>
   );
 }

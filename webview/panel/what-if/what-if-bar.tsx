@@ -32,7 +32,7 @@ export function WhatIfChip({ step }: { readonly step: number }): VNode {
   return (
     <Chip
       pressed={changes.value !== null}
-      title="See this step under other settings"
+      title="Recompute this step with different settings"
       onClick={toggle}
     >
       <Icon name="settings" /> What if
@@ -65,9 +65,9 @@ function Figures({ result: { rows, flipped } }: { readonly result: WhatIf }): VN
         <span
           class="nowrap"
           data-figure="flipped"
-          title="Rollouts whose advantage changes sign, to or from 0 included"
+          title="Rollouts whose advantage changes sign, including changes to or from 0"
         >
-          <span class="muted">flipped</span> {flipped}
+          <span class="muted">sign flips</span> {flipped}
         </span>
       )}
     </p>

@@ -2,7 +2,7 @@ import type { Rule } from '../finding';
 
 export const clippingInactive: Rule = {
   id: 'clipping-inactive',
-  title: 'Clipping never acts',
+  title: 'Clipping is never active',
   causes: ['no-gradient'],
   check({ trends }) {
     const clipped = trends.get('clip-fraction');
@@ -13,7 +13,7 @@ export const clippingInactive: Rule = {
       severity: 'note',
       steps: clipped.stretch(0, clipped.length).steps,
       message:
-        'No token was ever clipped. With one update a batch the ratio is always 1, so the clip bounds, and Clip-Higher, do nothing.',
+        'No token was ever clipped. With one update per batch the ratio is always 1, so the clip bounds and Clip-Higher have no effect.',
       evidence: { series: [clipped.name] },
       remedy: 'minibatch',
     };

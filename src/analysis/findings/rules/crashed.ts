@@ -16,7 +16,7 @@ export const crashed: Rule = {
     return {
       severity: 'critical',
       steps,
-      message: 'The trainer is gone and did not say why: it was killed, or its machine went down.',
+      message: 'The trainer exited without reporting an error: it was killed, or its machine went down.',
       evidence: { series: [] },
     };
   },

@@ -16,7 +16,7 @@ export const dpoChosenFalls: Rule = {
     return {
       severity: worse ? 'warning' : 'note',
       steps: [chosen.start.steps[1], chosen.end.steps[1]],
-      message: `The log-prob of chosen responses fell from ${formatNumber(chosen.start.mean)} to ${formatNumber(chosen.end.mean)}. ${worse ? 'Held-out figures got worse too.' : 'That is common, and harmless while the margin grows and held-out figures hold.'}`,
+      message: `The log-prob of chosen responses fell from ${formatNumber(chosen.start.mean)} to ${formatNumber(chosen.end.mean)}. ${worse ? 'Held-out metrics got worse too.' : 'That is common, and harmless while the margin grows and held-out metrics do not get worse.'}`,
       evidence: { series: names(chosen, trends.get('rejected-log-prob'), trends.get('margin')) },
       remedy: 'beta',
     };

@@ -19,7 +19,7 @@ export const dpoStalled: Rule = {
       return {
         severity: 'warning',
         steps: [lowest.steps[1], held.end.steps[1]],
-        message: `Validation loss rose from ${formatNumber(lowest.mean)} to ${formatNumber(held.end.mean)}, so the model now fits its training pairs at the cost of others.`,
+        message: `Validation loss rose from ${formatNumber(lowest.mean)} to ${formatNumber(held.end.mean)}, so the model is overfitting its training pairs.`,
         evidence: { series: names(held, accuracy) },
         remedy: 'preferences',
       };
@@ -32,7 +32,7 @@ export const dpoStalled: Rule = {
     return {
       severity: isLearning ? 'note' : 'warning',
       steps: late.steps,
-      message: `Preference accuracy stays at ${formatShare(late.mean)}, under ${formatShare(threshold)}.${isLearning ? ' The loss has fallen, so the pairs may just be close.' : ''}`,
+      message: `Preference accuracy stays at ${formatShare(late.mean)}, under ${formatShare(threshold)}.${isLearning ? ' The loss has fallen, so the chosen and rejected responses may just be similar.' : ''}`,
       evidence: { series: names(accuracy, loss) },
       remedy: 'preferences',
     };

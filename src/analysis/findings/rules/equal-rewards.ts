@@ -17,13 +17,13 @@ export const equalRewards: Rule = {
       : largest?.lately((value) => value === 0, threshold);
     if (!equal) return undefined;
     const how = share
-      ? `${formatShare(equal.mean)} of groups give`
-      : `In ${formatShare(shareOf(equal.values, (value) => value === 0))} of steps, every group gives`;
+      ? `In ${formatShare(equal.mean)} of groups, all responses get`
+      : `In ${formatShare(shareOf(equal.values, (value) => value === 0))} of steps, all responses in each group get`;
     const accuracy = trends.get('accuracy');
     const kind = trends.isSolved
-      ? ' They are mostly all right: the task is solved, and sampling them is wasted.'
+      ? ' In most groups every response is correct: the task is solved, and sampling these groups wastes compute.'
       : accuracy && accuracy.end.mean < 0.25
-        ? ' They are mostly all wrong.'
+        ? ' In most groups every response is wrong.'
         : '';
     const harmless =
       trends.isSolved ||
@@ -32,7 +32,7 @@ export const equalRewards: Rule = {
     return {
       severity: harmless ? 'note' : 'warning',
       steps: equal.steps,
-      message: `${how} all responses one reward, and so no advantage.${kind}`,
+      message: `${how} the same reward, so their advantage is 0.${kind}`,
       evidence: { series: names(share ?? largest, trends.reward) },
       remedy: 'groups',
     };

@@ -15,7 +15,7 @@ export const excessClipping: Rule = {
     return {
       severity: 'warning',
       steps: high.steps,
-      message: `${formatShare(high.mean)} of tokens are clipped, so the updates move the policy far past its bounds. Healthy runs clip under 7%.`,
+      message: `${formatShare(high.mean)} of tokens are clipped, so the updates move the policy far outside the clip range. Healthy runs clip under 7%.`,
       evidence: {
         series: names(clipped, trends.get('kl-old')),
         step: high.steps[0],

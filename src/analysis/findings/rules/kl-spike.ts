@@ -36,7 +36,7 @@ export const klSpike: Rule = {
     return {
       severity: passed ? 'note' : 'warning',
       steps: spike.steps,
-      message: `The KL to the reference jumped from about ${formatNumber(worst.usual)} to ${formatNumber(spike.mean)}, for ${formatCount(worst.count, 'logged step')}.${passed ? ' A few unlikely tokens can do that.' : ''}`,
+      message: `The KL to the reference jumped from about ${formatNumber(worst.usual)} to ${formatNumber(spike.mean)}, for ${formatCount(worst.count, 'logged step')}.${passed ? ' A few low-probability tokens can cause such a spike.' : ''}`,
       evidence: { series: [kl.name], step: spike.steps[0], measure: 'kl' },
       remedy: 'kl',
     };

@@ -4,7 +4,7 @@ import { names } from '../trend';
 
 export const lengthExplosion: Rule = {
   id: 'length-explosion',
-  title: 'Responses grow for no gain',
+  title: 'Responses get longer without more reward',
   threshold: 1.5,
   causes: ['reward-hacking', 'entropy-explosion'],
   check({ trends, threshold }) {

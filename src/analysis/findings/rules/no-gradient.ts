@@ -17,7 +17,7 @@ export const noGradient: Rule = {
       return {
         severity: harmless ? 'note' : share === 1 ? 'critical' : 'warning',
         steps: none.steps,
-        message: `The gradient is 0 on ${formatShare(share)} of steps. ${harmless ? 'The run has learned, and its groups now often agree.' : 'Those steps change nothing.'}`,
+        message: `The gradient is 0 on ${formatShare(share)} of steps. ${harmless ? 'The run has learned, and the responses in a group now often get equal rewards.' : 'Those steps change nothing.'}`,
         evidence: { series: names(norm, loss) },
         remedy: trends.reward ? 'groups' : undefined,
       };
@@ -29,7 +29,7 @@ export const noGradient: Rule = {
       severity: 'note',
       steps: zero.steps,
       message:
-        'The loss is 0, but the gradient is not. That is normal with one update a batch: the ratio is 1, and the advantages sum to 0.',
+        'The loss is 0, but the gradient is not. That is normal with one update per batch: the ratio is 1, and the advantages sum to 0.',
       evidence: { series: names(loss, norm) },
     };
   },

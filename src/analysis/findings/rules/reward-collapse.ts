@@ -99,17 +99,17 @@ export const rewardCollapse: Rule = {
     const every = Number(trends.setting('save_freq'));
     const saved =
       every >= 1 && first > every
-        ? ` The last checkpoint before it is that of step ${every * Math.floor((first - 1) / every)}.`
+        ? ` The last checkpoint before the drop is at step ${every * Math.floor((first - 1) / every)}.`
         : '';
     const outlook = heldUp
-      ? ' Held-out figures did not fall, so the prompts may just be harder.'
-      : `${recovered ? ' It has since come back.' : ''}${saved}`;
+      ? ' Held-out metrics did not fall, so the prompts may just be harder.'
+      : `${recovered ? ' The reward has since recovered.' : ''}${saved}`;
     const moves = trends.get('kl-old')?.during([best.steps[1], first]).values ?? [0];
     return {
       title: isDip ? 'Reward dipped' : undefined,
       severity: heldUp || isDip ? 'note' : recovered ? 'warning' : 'critical',
       steps: [first, Math.max(...fallen.map(({ steps }) => steps[1]))],
-      message: `${trend.name} fell from ${formatSigned(best.mean)} around step ${best.steps[1]} to ${formatSigned(trough.mean)}.${mayBeNoise ? ' So far, its noise could explain that.' : ''}${outlook}`,
+      message: `${trend.name} fell from ${formatSigned(best.mean)} around step ${best.steps[1]} to ${formatSigned(trough.mean)}.${mayBeNoise ? ' So far, the drop could be noise.' : ''}${outlook}`,
       evidence: {
         series: names(trend, trend === reward ? others.at(0) : reward),
         step: first,

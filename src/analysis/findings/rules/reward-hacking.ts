@@ -45,7 +45,7 @@ export const rewardHacking: Rule = {
       return {
         severity: 'critical',
         steps: [peak.steps[1], end.steps[1]],
-        message: `Reward went from ${formatSigned(reward.start.mean)} to ${formatSigned(reward.end.mean)}, while ${truth.name} fell from ${formatNumber(peak.mean)} to ${formatNumber(end.mean)}. The policy has found something that the reward likes and the task does not.`,
+        message: `Reward went from ${formatSigned(reward.start.mean)} to ${formatSigned(reward.end.mean)}, while ${truth.name} fell from ${formatNumber(peak.mean)} to ${formatNumber(end.mean)}. This is reward hacking: the policy has found a way to raise the reward without doing the task better.`,
         evidence: {
           series: names(reward, truth),
           query: truth === trends.get('accuracy') ? 'wrong' : undefined,

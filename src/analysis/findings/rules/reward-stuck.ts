@@ -28,7 +28,7 @@ export const rewardStuck: Rule = {
       return {
         severity: trends.isGaining ? 'note' : 'warning',
         steps: whole.stretch.steps,
-        message: `${reward.name} sits at ${formatSigned(whole.value)}. Nearly every response gets that one score, so nothing tells better from worse.`,
+        message: `${reward.name} stays at ${formatSigned(whole.value)}. Nearly every response gets the same score, so the reward cannot rank responses.`,
         evidence: { series: [reward.name] },
         remedy: 'reward',
       };
@@ -41,7 +41,7 @@ export const rewardStuck: Rule = {
     return {
       severity: dead.some((part) => trends.correctnessParts.includes(part)) ? 'warning' : 'note',
       steps: dead[0].stretch(0, dead[0].length).steps,
-      message: `${names(...dead).join(' and ')} gave 0 at every step, which teaches nothing.`,
+      message: `${names(...dead).join(' and ')} gave 0 at every step, which gives no learning signal.`,
       evidence: { series: names(...dead) },
       remedy: 'reward',
     };

@@ -17,7 +17,7 @@ export const rolloutMismatch: Rule = {
       return {
         severity: 'warning',
         steps: wide.steps,
-        message: `${gap.name} is ${formatNumber(wide.mean)}, above ${formatNumber(limit)}. The rollouts do not come from the policy that is trained.`,
+        message: `${gap.name} is ${formatNumber(wide.mean)}, above ${formatNumber(limit)}. The rollouts do not come from the policy that is being trained.`,
         evidence: { series: [gap.name], measure: 'mismatch' },
         remedy: 'mismatch',
       };

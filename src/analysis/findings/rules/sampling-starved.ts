@@ -4,7 +4,7 @@ import { names } from '../trend';
 
 export const samplingStarved: Rule = {
   id: 'sampling-starved',
-  title: 'Dynamic sampling is starved',
+  title: 'Dynamic sampling needs many rounds',
   threshold: 3,
   causes: ['truncation', 'reward-collapse', 'reward-stuck'],
   check({ trends, threshold }) {
@@ -19,7 +19,7 @@ export const samplingStarved: Rule = {
     return {
       severity: learned ? 'note' : 'warning',
       steps: many.steps,
-      message: `A step needs ${formatNumber(many.mean, 2)} rounds of sampling to find groups with a signal.${learned ? ' The policy has learned, so most groups are probably all right.' : ''}`,
+      message: `A step needs ${formatNumber(many.mean, 2)} rounds of sampling to find groups whose rewards differ.${learned ? ' The policy has learned, so in most groups every response is probably correct.' : ''}`,
       evidence: { series: names(rounds, trends.get('accuracy')), query: '-used' },
       remedy: learned ? undefined : 'rounds',
     };

@@ -4,7 +4,7 @@ import { names } from '../trend';
 
 export const truncation: Rule = {
   id: 'truncation',
-  title: 'Responses are cut at the cap',
+  title: 'Responses are truncated',
   threshold: 0.25,
   causes: ['reward-hacking'],
   check({ trends, threshold }) {
@@ -17,7 +17,7 @@ export const truncation: Rule = {
     return {
       severity: isFalling ? 'note' : cut.mean >= 0.9 ? 'critical' : 'warning',
       steps: cut.steps,
-      message: `${formatShare(cut.mean)} of responses reach the length cap, and are scored unfinished.${isFalling ? ' Training is bringing that down.' : ''}`,
+      message: `${formatShare(cut.mean)} of responses reach the max response length, and are scored unfinished.${isFalling ? ' This share is falling as training goes on.' : ''}`,
       evidence: { series: names(truncated, trends.get('length')), query: 'truncated' },
       remedy: 'cap',
     };

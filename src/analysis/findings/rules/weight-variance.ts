@@ -14,7 +14,7 @@ export const weightVariance: Rule = {
       // Near a solved task, the heavy weights are those of rollouts with no advantage.
       severity: trends.isSolved ? 'note' : 'warning',
       steps: high.steps,
-      message: `The variance of sampling weight times ratio is about ${formatNumber(median(high.values))}, so a few rollouts can decide an update.`,
+      message: `The variance of sampling weight times ratio is about ${formatNumber(median(high.values))}, so a few rollouts can dominate an update.`,
       evidence: {
         series: names(variance, trends.get('effective-sample')),
         query: 'sampling_weight>10',
