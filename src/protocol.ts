@@ -27,7 +27,7 @@ export type { Growth, StepRange } from './analysis/rollouts/phrases';
 export type { RescoredRow, Rescoring } from './analysis/rescore/rescore';
 export type { SearchSlice, StepMatches } from './analysis/rollouts/search';
 export type { ChangeName, Changes } from './analysis/what-if/changes';
-export type { WhatIf, WhatIfFigure } from './analysis/what-if/what-if';
+export type { WhatIf, WhatIfMetric } from './analysis/what-if/what-if';
 export type { BandSet } from './analysis/curves/bands';
 export type { BatchMap } from './analysis/tokens/batch-map';
 export type { BatchView, GroupView } from './analysis/tokens/batch-view';

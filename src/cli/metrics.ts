@@ -26,8 +26,8 @@ export async function metricsCommand(path: string, { json }: OutputOptions): Pro
       const [lowest, highest] = [Math.min, Math.max].map((pick) =>
         value.reduce((a, b) => pick(a, b)),
       );
-      const figures = [value[0], value[value.length - 1], lowest, highest];
-      return [printable(series), String(value.length), ...figures.map((x) => formatNumber(x, 4))];
+      const summary = [value[0], value[value.length - 1], lowest, highest];
+      return [printable(series), String(value.length), ...summary.map((x) => formatNumber(x, 4))];
     });
   if (rows.length > 0)
     await write(`\n${table([['series', 'points', 'first', 'last', 'min', 'max'], ...rows])}`);

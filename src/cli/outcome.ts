@@ -7,7 +7,7 @@ import type { Run, RunStatus } from '../run/run';
 import { formatNumber, formatShare, formatSigned } from '../shared/format';
 import { OWN_DATA } from '../store/layout';
 
-const FIGURES = {
+const METRICS = {
   preference_accuracy: { concept: 'held-out-preference-accuracy', format: formatShare },
   loss: { concept: 'held-out-loss', format: formatNumber },
   accuracy: { concept: 'held-out-accuracy', format: formatShare },
@@ -15,13 +15,13 @@ const FIGURES = {
   overlong: { concept: 'held-out-overlong', format: formatShare },
 } satisfies Record<string, { concept: ConceptId; format: (value: number) => string }>;
 
-export type Figure = keyof typeof FIGURES;
-export const FIGURE_NAMES = Object.keys(FIGURES) as Figure[];
-export const formatFigure = (figure: Figure, value: number): string =>
-  FIGURES[figure].format(value);
+export type Metric = keyof typeof METRICS;
+export const METRIC_NAMES = Object.keys(METRICS) as Metric[];
+export const formatMetric = (metric: Metric, value: number): string =>
+  METRICS[metric].format(value);
 
 /** Those that the run measured. */
-export type HeldOut = Partial<Record<Figure, number>>;
+export type HeldOut = Partial<Record<Metric, number>>;
 
 export interface Outcome {
   readonly run: string;
@@ -32,14 +32,14 @@ export interface Outcome {
   readonly after: HeldOut;
 }
 
-/** A figure at each evaluation, over all the held-out data. Each data source may have its own series too. */
-function readingsOf(run: Run, figure: Figure): number[] {
+/** A metric at each evaluation, over all the held-out data. Each data source may have its own series too. */
+function readingsOf(run: Run, metric: Metric): number[] {
   const { config = {} } = run.info;
   const whole = settingAt(config, 'data.train_files') ? OWN_DATA : settingAt(config, 'data.task');
   // A resume with another rollout.val_kwargs.n goes on under another name.
   return [...run.metrics.series].flatMap(([name, { value }]) => {
     const { concept, of = whole } = meaningOf(name, trainerOf(run).vocabulary) ?? {};
-    return concept === FIGURES[figure].concept && of === whole ? value : [];
+    return concept === METRICS[metric].concept && of === whole ? value : [];
   });
 }
 
@@ -47,7 +47,7 @@ export function outcomeOf(run: Run): Outcome {
   const { info, metrics } = run;
   const heldOut = (at: number): HeldOut =>
     Object.fromEntries(
-      FIGURE_NAMES.map((figure) => [figure, readingsOf(run, figure).at(at)] as const).filter(
+      METRIC_NAMES.map((metric) => [metric, readingsOf(run, metric).at(at)] as const).filter(
         ([, value]) => value !== undefined,
       ),
     );
@@ -63,11 +63,11 @@ export function outcomeOf(run: Run): Outcome {
 
 /** `accuracy 50% → 92%, overlong 17% → 2%`. A run that was evaluated once has no arrows. */
 export function describeOutcome(run: Run): string {
-  return FIGURE_NAMES.flatMap((figure) => {
-    const values = readingsOf(run, figure).filter((_, i, all) => i === 0 || i === all.length - 1);
-    const change = values.map((value) => formatFigure(figure, value)).join(' → ');
+  return METRIC_NAMES.flatMap((metric) => {
+    const values = readingsOf(run, metric).filter((_, i, all) => i === 0 || i === all.length - 1);
+    const change = values.map((value) => formatMetric(metric, value)).join(' → ');
     return values.length === 0
       ? []
-      : `${figure.replace('_', ' ')} ${change}${values.length === 1 ? ' before training' : ''}`;
+      : `${metric.replace('_', ' ')} ${change}${values.length === 1 ? ' before training' : ''}`;
   }).join(', ');
 }

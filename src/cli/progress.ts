@@ -16,7 +16,7 @@ export class Progress {
 
   show(step: number, metrics: Readonly<Record<string, number>>): void {
     for (const [name, value] of Object.entries(metrics)) this.latest.set(name, value);
-    const figure = (
+    const metric = (
       label: string,
       concept: ConceptId,
       format: (value: number) => string,
@@ -29,10 +29,10 @@ export class Progress {
     const pace = (performance.now() - this.start) / 1000 / ++this.done;
     const text = [
       `step ${step}/${this.totalSteps}`,
-      ...figure('reward', 'reward', formatSigned),
-      ...figure('held-out', 'held-out-accuracy', formatShare),
-      ...figure('held-out loss', 'held-out-loss', formatNumber),
-      ...figure('held-out preference accuracy', 'held-out-preference-accuracy', formatShare),
+      ...metric('reward', 'reward', formatSigned),
+      ...metric('held-out', 'held-out-accuracy', formatShare),
+      ...metric('held-out loss', 'held-out-loss', formatNumber),
+      ...metric('held-out preference accuracy', 'held-out-preference-accuracy', formatShare),
       ...(step < this.totalSteps
         ? [`${formatDuration(pace * (this.totalSteps - step))} left`]
         : []),

@@ -28,12 +28,12 @@ export function stepsToRead(
   const steps = run.rolloutSteps().get(split) ?? [];
   if (wanted === undefined) return steps;
   if (steps.includes(wanted)) return [wanted];
-  const held =
+  const available =
     steps.length > 0
       ? `It has ${formatCount(steps.length, 'step')}, from ${steps[0]} to ${steps[steps.length - 1]}`
       : 'It has none';
   throw fileError(
     path,
-    `step ${wanted} has no ${split === TRAIN_SPLIT ? 'training' : split} rollouts. ${held}`,
+    `step ${wanted} has no ${split === TRAIN_SPLIT ? 'training' : split} rollouts. ${available}`,
   );
 }

@@ -1,11 +1,11 @@
-// Each variant's held-out figures, over the seeds that finished. Its JSON fields are a contract.
+// Each variant's held-out metrics, over the seeds that finished. Its JSON fields are a contract.
 import { mean } from '../rl/statistics';
 import type { Run } from '../run/run';
-import { FIGURE_NAMES, formatFigure, outcomeOf, type Figure, type Outcome } from './outcome';
+import { METRIC_NAMES, formatMetric, outcomeOf, type Metric, type Outcome } from './outcome';
 import { printable, table } from './output';
 
 type Spreads = Partial<
-  Record<Figure, { readonly mean: number; readonly min: number; readonly max: number }>
+  Record<Metric, { readonly mean: number; readonly min: number; readonly max: number }>
 >;
 
 export interface VariantSummary {
@@ -25,10 +25,10 @@ export function summariseSweep(all: readonly Run[]): VariantSummary[] {
       .map((run) => ({ seed: run.info.config?.seed, ...outcomeOf(run) }));
     const spreads = (when: 'before' | 'after'): Spreads =>
       Object.fromEntries(
-        FIGURE_NAMES.flatMap((figure) => {
-          const values = runs.filter(finished).flatMap((run) => run[when][figure] ?? []);
+        METRIC_NAMES.flatMap((metric) => {
+          const values = runs.filter(finished).flatMap((run) => run[when][metric] ?? []);
           return values.length > 0
-            ? [[figure, { mean: mean(values), min: Math.min(...values), max: Math.max(...values) }]]
+            ? [[metric, { mean: mean(values), min: Math.min(...values), max: Math.max(...values) }]]
             : [];
         }),
       );
@@ -37,22 +37,22 @@ export function summariseSweep(all: readonly Run[]): VariantSummary[] {
 }
 
 export function sweepTable(variants: readonly VariantSummary[]): string {
-  const figures = FIGURE_NAMES.filter((figure) => variants.some(({ after }) => figure in after));
+  const metrics = METRIC_NAMES.filter((metric) => variants.some(({ after }) => metric in after));
   const rows = variants.map(({ name, runs, before, after }) => [
     printable(name),
     `${runs.filter(finished).length} of ${runs.length}`,
-    ...figures.map((figure) => {
-      const start = before[figure];
-      const end = after[figure];
+    ...metrics.map((metric) => {
+      const start = before[metric];
+      const end = after[metric];
       if (!start || !end) return '';
       const [from, to, min, max] = [start.mean, end.mean, end.min, end.max].map((value) =>
-        formatFigure(figure, value),
+        formatMetric(metric, value),
       );
       return `${from} → ${to} (${min} to ${max})`;
     }),
   ]);
   return table([
-    ['variant', 'finished', ...figures.map((figure) => `held-out ${figure.replace('_', ' ')}`)],
+    ['variant', 'finished', ...metrics.map((metric) => `held-out ${metric.replace('_', ' ')}`)],
     ...rows,
   ]);
 }

@@ -85,11 +85,11 @@ export async function whatIfCommand(
   );
   const columns = ['logged', 'reproduced', 'changed'] as const;
   if (json) {
-    const figures = columns.map(
+    const metrics = columns.map(
       (column) => [column, Object.fromEntries(rows.map((row) => [row.name, row[column]]))] as const,
     );
     await write(
-      `${stringifyJson({ ...Object.fromEntries(figures), agrees, flipped_advantages: flipped, notices: limits })}\n`,
+      `${stringifyJson({ ...Object.fromEntries(metrics), agrees, flipped_advantages: flipped, notices: limits })}\n`,
     );
     return;
   }

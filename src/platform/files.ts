@@ -23,11 +23,11 @@ export function readRange(path: string, position: number, length: number): Uint8
   }
 }
 
-let held: { owner: object; file: number } | undefined;
+let cached: { owner: object; file: number } | undefined;
 
 function letGo(): void {
-  if (held) closeSync(held.file);
-  held = undefined;
+  if (cached) closeSync(cached.file);
+  cached = undefined;
 }
 
 /** The same, for many reads in a row. The file stays open until another is read, or this turn of the event loop ends. */
@@ -36,12 +36,12 @@ export function readRangeOf(
   position: number,
   length: number,
 ): Uint8Array<ArrayBuffer> {
-  if (held?.owner !== owner) {
-    if (!held) setImmediate(letGo);
+  if (cached?.owner !== owner) {
+    if (!cached) setImmediate(letGo);
     letGo();
-    held = { owner, file: openSync(owner.path, 'r') };
+    cached = { owner, file: openSync(owner.path, 'r') };
   }
-  return readOpen(held.file, position, length);
+  return readOpen(cached.file, position, length);
 }
 
 /** The names in a folder, and none if there is no such folder. */

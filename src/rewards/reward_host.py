@@ -89,8 +89,8 @@ def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Paramete
     """A decorator without functools.wraps shows only *args and **kwargs, so look inside it."""
     parameters = inspect.signature(function).parameters
     variable = all(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters.values())
-    held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
-    inner = [value for value in held if inspect.isfunction(value) and value is not function]
+    captured = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    inner = [value for value in captured if inspect.isfunction(value) and value is not function]
     return parameters_of(inner[0]) if variable and len(inner) == 1 else parameters
 
 

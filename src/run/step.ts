@@ -124,7 +124,7 @@ export interface MicroBatch {
 
   /** `k3`, or `k3-ratio` for k3 times the ratio, where the loss that is logged includes the KL's. */
   readonly kl_in_loss?: string;
-  /** What else it added to that figure. */
+  /** What else it added to that metric. */
   readonly other_loss?: number;
   /** An update's clip fraction is a mean over its pools, each of which has a fraction of its own. */
   readonly clip_pool?: number;

@@ -127,13 +127,13 @@ export class RunService {
 
   private async follow(path: string, rules: RuleSettings | undefined): Promise<RunEntry> {
     try {
-      const held = this.runs.get(path);
+      const opened = this.runs.get(path);
       const run = await this.open(path);
       const start = performance.now();
-      if (held && start > held.restUntil) {
+      if (opened && start > opened.restUntil) {
         await run.refresh();
         if (run.info.sources)
-          held.restUntil =
+          opened.restUntil =
             performance.now() + Math.min(REST_FACTOR * (performance.now() - start), 10_000);
       }
       await this.deriveSome(path, run);

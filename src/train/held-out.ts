@@ -27,7 +27,7 @@ function heldOutMetrics(
   };
 }
 
-/** Samples the held-out prompts. Data from several sources also gets figures for each. */
+/** Samples the held-out prompts. Data from several sources also gets metrics for each. */
 export async function sampleHeldOut(
   setting: Setting,
   { name, heldOut }: Prompts,

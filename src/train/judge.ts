@@ -5,7 +5,7 @@ import type { Installation } from '../platform/installation';
 import type { JsonObject } from '../platform/json';
 import { RewardHosts } from '../rewards/reward-functions';
 import type { Problem } from './data/problem';
-import { meanFigures, type StepMetrics } from './metrics';
+import { meanMetrics, type StepMetrics } from './metrics';
 import type { Model } from './model/model';
 import { readRewardModel } from './models';
 import {
@@ -33,7 +33,7 @@ export interface Judgement {
   /** [tokens] What the reward model would give if the response ended at each token. */
   readonly prefixScores: Float32Array | undefined;
   /** Its own values for the curves of parts and of other returned numbers. */
-  readonly figures: StepMetrics;
+  readonly metrics: StepMetrics;
 }
 
 export class Judge {
@@ -97,7 +97,7 @@ export class Judge {
     const results: PartVerdicts[] = [];
     for (const part of this.parts)
       results.push(await part.score(responses, { global_step: step, max_steps: this.totalSteps }));
-    const logged = meanFigures(
+    const logged = meanMetrics(
       results.flatMap(({ metrics = [] }) =>
         metrics.map(([name, value]) => ({ [`reward_extra/${name}`]: value })),
       ),
@@ -125,20 +125,20 @@ export class Judge {
     logged: StepMetrics,
   ): Judgement {
     const several = this.parts.length > 1;
-    const figures = { ...logged };
+    const metrics = { ...logged };
     const weighted = new Map<string, number>();
     const info = new Map<string, unknown>();
     this.parts.forEach(({ name, weight, kind }, i) => {
       const { score, info: returned } = verdicts[i];
       if (score === null) return;
       weighted.set(name, weight * score);
-      if (kind === 'learned') figures['reward/learned'] = score;
-      else if (several) figures[`rewards/${name}/mean`] = score;
+      if (kind === 'learned') metrics['reward/learned'] = score;
+      else if (several) metrics[`rewards/${name}/mean`] = score;
       for (const [key, value] of kind === 'function' ? Object.entries(returned) : []) {
         const label = info.has(key) ? `${name}/${key}` : key;
         info.set(label, value);
         if (typeof value === 'number' || typeof value === 'boolean')
-          figures[`reward_extra/${label}`] = Number(value);
+          metrics[`reward_extra/${label}`] = Number(value);
       }
     });
     const given = verdicts
@@ -163,7 +163,7 @@ export class Judge {
             : undefined
           : acc >= 1,
       prefixScores: verdicts.find((verdict) => verdict.prefixScores)?.prefixScores,
-      figures,
+      metrics,
     };
   }
 }

@@ -10,12 +10,12 @@ export function meanOf<T>(
 }
 
 /** Means by name. A name that only some have is a mean over those. */
-export function meanFigures(all: readonly StepMetrics[]): StepMetrics {
-  const names = new Set(all.flatMap((figures) => Object.keys(figures)));
+export function meanMetrics(all: readonly StepMetrics[]): StepMetrics {
+  const names = new Set(all.flatMap((metrics) => Object.keys(metrics)));
   return Object.fromEntries(
     [...names].map((name) => [
       name,
-      mean(all.flatMap((figures) => (name in figures ? figures[name] : []))),
+      mean(all.flatMap((metrics) => (name in metrics ? metrics[name] : []))),
     ]),
   );
 }

@@ -26,7 +26,7 @@ export interface ScoredSample extends Recorded<'reward' | 'old_log_prob' | 'entr
   readonly reward: number;
   /** As the reward has it. `correct` may come from the task instead. */
   readonly acc: number | undefined;
-  readonly figures: StepMetrics;
+  readonly metrics: StepMetrics;
 }
 
 export const sequenceOf = ({ promptIds, tokens }: Recorded<never>): Sequence => ({

@@ -4,13 +4,13 @@ import type { AttemptWriter } from '../store/writer';
 export class RunLog {
   /** Each once, in order. */
   readonly warnings: string[] = [];
-  private readonly held: string[] = [];
+  private readonly buffered: string[] = [];
   private attached: { writer: AttemptWriter; onWarning: (text: string) => void } | undefined;
 
   readonly write = (text: string): void => {
     try {
       if (this.attached) this.attached.writer.log(text);
-      else this.held.push(text);
+      else this.buffered.push(text);
     } catch {
       // A reward function's output comes at any time. Writing the step will meet the same fault, and report it.
     }
@@ -27,7 +27,7 @@ export class RunLog {
 
   attach(writer: AttemptWriter, onWarning: (text: string) => void): void {
     this.attached = { writer, onWarning };
-    this.held.splice(0).forEach(this.write);
+    this.buffered.splice(0).forEach(this.write);
     if (this.warnings.length > 0) writer.setWarnings(this.warnings);
     this.warnings.forEach(onWarning);
   }

@@ -91,7 +91,7 @@ test.each([
   ]);
   await until(() => loggedRecords(sweepRuns(sweep)[0]).length > 1);
   expect(await statuses(sweep)).toEqual(['running', 'queued']);
-  expect(await refusal(['sweep', '--resume', '--out', sweep])).toContain('still going');
+  expect(await refusal(['sweep', '--resume', '--out', sweep])).toContain('still running');
   stop(sweep, child);
   expect((await ended).code).toBe(0);
   expect(await statuses(sweep)).toEqual(['stopped', 'stopped']);

@@ -23,7 +23,7 @@ const ROWS: readonly (readonly ConceptId[])[] = [
   ['clip-fraction', 'gradient-norm'],
 ];
 
-function Figures({
+function Metrics({
   run,
   overview,
 }: {
@@ -115,7 +115,7 @@ export function Dashboard(): VNode {
           </p>
         ))}
       {overview.data ? (
-        <Figures run={run} overview={overview.data} />
+        <Metrics run={run} overview={overview.data} />
       ) : (
         <Pending answer={overview} />
       )}

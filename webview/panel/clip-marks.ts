@@ -1,6 +1,6 @@
 import type { ClipState } from '../../src/rl/losses/policy-loss';
 
-export const HELD_STATES = ['high', 'low', 'dual'] as const;
+export const CLIPPED_STATES = ['high', 'low', 'dual'] as const;
 
 /** Each state has a shape as well as a colour. */
 export const CLIP_MARKS: Readonly<Record<ClipState, string>> = {

@@ -80,7 +80,7 @@ function Phrases({
         <p class="muted">No phrase became significantly more frequent.</p>
       )}
       {phrases.length > 0 && (
-        <table class="figures-table">
+        <table class="metrics-table">
           <thead>
             <tr>
               <th>Phrase</th>

@@ -68,10 +68,10 @@ export const listPosition = keep<InBatch<{ page: number } | { rollout: number }>
 export const selectedToken = keep<InBatch<TokenPlace> | null>('selectedToken', null);
 
 export function within<T>(
-  held: InBatch<T> | null,
+  stored: InBatch<T> | null,
   { step, split: name }: Omit<InBatch<T>, 'value'>,
 ): T | undefined {
-  return held?.step === step && held.split === name ? held.value : undefined;
+  return stored?.step === step && stored.split === name ? stored.value : undefined;
 }
 
 /** Keeps a live run or a replay from moving on under someone who is reading a step. */

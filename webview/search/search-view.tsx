@@ -95,7 +95,7 @@ function Sources({ found }: Pick<Search, 'found'>): VNode | null {
   }
   if (totals.size < 2) return null;
   return (
-    <table class="figures-table" data-testid="sources">
+    <table class="metrics-table" data-testid="sources">
       <thead>
         <tr>
           <th>Data source</th>

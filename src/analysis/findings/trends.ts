@@ -63,7 +63,7 @@ export class Trends {
     return this.all('reward-part').filter(({ name }) => /(?<!in)(accura|correct)/i.test(name));
   }
 
-  /** Whether the reward, or a held-out figure, ends clearly above its start. */
+  /** Whether the reward, or a held-out metric, ends clearly above its start. */
   get hasGained(): boolean {
     return [this.reward ?? [], this.heldOut]
       .flat()

@@ -1,4 +1,4 @@
-// The tokens and rollouts behind one of a step's figures.
+// The tokens and rollouts behind one of a step's metrics.
 import { unboundedK3 } from '../../rl/kl';
 import { CLIP } from '../../rl/losses/policy-loss';
 import { sum } from '../../rl/statistics';
@@ -79,7 +79,7 @@ export type MeasureId = keyof typeof MEASURES;
 export interface Contributor {
   readonly text: string;
   readonly special: boolean;
-  /** Of the step's whole figure. */
+  /** Of the step's whole metric. */
   readonly share: number;
   /** Of the step's tokens. */
   readonly tokenShare: number;
@@ -136,9 +136,9 @@ export async function attribute(
   step: Step,
   wanted: MeasureId | undefined,
 ): Promise<Attribution | undefined> {
-  const held = [...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])];
+  const recorded = [...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])];
   const ids = (Object.keys(MEASURES) as MeasureId[]).filter((id) =>
-    MEASURES[id].needs.every((name) => held.includes(name)),
+    MEASURES[id].needs.every((name) => recorded.includes(name)),
   );
   const measure = ids.find((id) => id === wanted) ?? ids.at(0);
   if (!measure) return undefined;

@@ -100,8 +100,8 @@ export interface BatchView {
   readonly groups: readonly GroupView[];
 }
 
-/** Cuts a list into runs of whole items, each ending once their `share`s make 1. */
-function runsOf<T>(items: readonly T[], share: (item: T) => number): T[][] {
+/** Cuts a list into chunks of whole items. A chunk ends once the `share`s of its items add up to 1. */
+function chunksOf<T>(items: readonly T[], share: (item: T) => number): T[][] {
   const runs: T[][] = [];
   let filled = Infinity;
   for (const item of items) {
@@ -170,11 +170,11 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
   const groups = selectGroups(step, request, clipped);
 
   const { at } = request;
-  const pages = runsOf(groups, shareOfPage);
+  const pages = chunksOf(groups, shareOfPage);
   const wanted =
     'page' in at ? at.page : pages.findIndex((p) => shownIn(p).some((r) => r.index === at.rollout));
   const page = clamp(wanted, 0, Math.max(pages.length - 1, 0));
-  const mapped = runsOf(pages, shareOfMap).find((run) => run.includes(pages[page]));
+  const mapped = chunksOf(pages, shareOfMap).find((chunk) => chunk.includes(pages[page]));
 
   const { available, missing } = signalsOf(step);
   const signal = available.find(({ id }) => id === request.signal) ?? available.at(0);

@@ -184,8 +184,8 @@ export interface StepSignals {
 
 /** The known signals that a step has, then any that its writer added. */
 export function signalsOf(step: Step): StepSignals {
-  const held = new Set([...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])]);
-  const has = (signal: Signal): boolean => signal.needs.every((name) => held.has(name));
+  const recorded = new Set([...step.signalNames, ...(hasPasses(step) ? ['passes'] : [])]);
+  const has = (signal: Signal): boolean => signal.needs.every((name) => recorded.has(name));
   const asTrained = (signal: Signal): Signal =>
     signal.id === 'kl' && step.tokenKl ? klSignal(step.tokenKl) : signal;
   const known = new Set(SIGNALS.flatMap((signal) => signal.needs));

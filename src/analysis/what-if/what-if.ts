@@ -1,4 +1,4 @@
-// A step's figures three times: as the trainer logged them, as recomputed, and as they would have been.
+// A step's metrics three times: as the trainer logged them, as recomputed, and as they would have been.
 import { trainerOf } from '../../frameworks';
 import { meaningsIn } from '../../frameworks/meanings';
 import { remembered } from '../../platform/cache';
@@ -8,9 +8,9 @@ import type { Run } from '../../run/run';
 import { lastStepOf, type Step } from '../../run/step';
 import { offeredArguments, type OfferedArguments } from './arguments';
 import { baselineOf, realChanges, withChanges, type Baseline, type Changes } from './changes';
-import { FIGURES, figuresOf, type WhatIfFigure } from './figures';
+import { METRICS, metricsOf, type WhatIfMetric } from './metrics';
 
-export type { WhatIfFigure };
+export type { WhatIfMetric };
 
 const TOLERANCE = 1e-5;
 
@@ -21,7 +21,7 @@ const INCOMPLETE = {
 };
 
 export interface WhatIfRow {
-  readonly concept: WhatIfFigure;
+  readonly concept: WhatIfMetric;
   /** The trainer's own, or else verl's. */
   readonly name: string;
   readonly logged: number | undefined;
@@ -41,7 +41,7 @@ export interface WhatIf {
   /** The changes, for each trainer's command line. */
   readonly arguments: readonly OfferedArguments[];
   readonly rows: readonly WhatIfRow[];
-  /** Whether the recomputed figures are the logged ones. Undefined if the loss is not among both. */
+  /** Whether the recomputed metrics are the logged ones. Undefined if the loss is not among both. */
   readonly agrees: boolean | undefined;
   /** Rollouts whose advantage changes sign, to or from 0 included. */
   readonly flipped: number | undefined;
@@ -51,7 +51,7 @@ export interface WhatIf {
 const baselineFor = remembered(baselineOf, (_, trainer) =>
   stringifyJson([trainer.label, trainer.setting('overlong_penalty_factor')]),
 );
-const figuresFor = remembered(figuresOf);
+const metricsFor = remembered(metricsOf);
 
 export const baselineIn = (run: Run, step: Step): Baseline => baselineFor(step, trainerOf(run));
 
@@ -59,18 +59,18 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
   const baseline = baselineIn(run, step);
   const changed = withChanges(step, baseline, wanted);
   const [before, after] = await Promise.all(
-    [step, changed].map((version) => figuresFor(version, baseline)),
+    [step, changed].map((version) => metricsFor(version, baseline)),
   );
   const { loggedLossTolerance = TOLERANCE, loggedAcrossSteps } = baseline.conventions;
   // Only a recorded step says which updates trained on its batch.
   const acrossSteps = run.info.origin === 'recorded' ? loggedAcrossSteps : undefined;
   const loggedValue = (series: Series | undefined): number | undefined =>
     series && acrossSteps ? acrossSteps.valueFor(run, series, step) : valueAt(series, step.step);
-  const rows = (Object.keys(FIGURES) as WhatIfFigure[])
+  const rows = (Object.keys(METRICS) as WhatIfMetric[])
     .map((concept) => {
       const name =
         [...meaningsIn(run)].find(([, meaning]) => meaning.concept === concept)?.[0] ??
-        FIGURES[concept];
+        METRICS[concept];
       return {
         concept,
         name,

@@ -45,7 +45,7 @@ export class RunCatalog implements vscode.Disposable {
   private selection: string | undefined;
   private readonly cursors = new Map<string, Cursor>();
   /** Runs that a panel has open, wherever they are. */
-  private readonly held: string[] = [];
+  private readonly pinned: string[] = [];
   private timer: NodeJS.Timeout | undefined;
   private polling = Promise.resolve();
   private disposed = false;
@@ -100,9 +100,9 @@ export class RunCatalog implements vscode.Disposable {
   }
 
   hold(path: string): vscode.Disposable {
-    this.held.push(path);
+    this.pinned.push(path);
     void this.refresh();
-    return new vscode.Disposable(() => this.held.splice(this.held.indexOf(path), 1));
+    return new vscode.Disposable(() => this.pinned.splice(this.pinned.indexOf(path), 1));
   }
 
   /** The run that a path is, or the runs that it holds. One from outside the workspace is remembered. */
@@ -154,7 +154,7 @@ export class RunCatalog implements vscode.Disposable {
       const folders = await having('', runsFolders(this.context));
       const registered = await having(RUN_FILE, launched);
       const looking = this.searchState !== 'idle';
-      const paths = [...this.held, ...(looking ? await this.added.present('files') : [])];
+      const paths = [...this.pinned, ...(looking ? await this.added.present('files') : [])];
       const workspace = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
       const roots = looking ? [...workspace, ...(await this.added.present('folders'))] : [];
       // A window that has no runs never starts the worker thread.
@@ -181,7 +181,7 @@ export class RunCatalog implements vscode.Disposable {
       );
     } catch (error) {
       // The reader starts afresh at the next poll. Until then, what was last known stands.
-      const unknown = this.held.filter((path) => !this.entries.has(path));
+      const unknown = this.pinned.filter((path) => !this.entries.has(path));
       found = [
         ...this.entries.values(),
         ...unknown.map((path) => ({ path, error: describeError(error) })),

@@ -3,7 +3,7 @@ import type { RunSummary } from '../../protocol';
 import { formatDuration, formatSigned } from '../../shared/format';
 
 /** `reward +0.61`, `38 s left` */
-export function describeFigures({ reward, secondsLeft }: RunSummary): string[] {
+export function describeMetrics({ reward, secondsLeft }: RunSummary): string[] {
   return [
     ...(reward === undefined ? [] : [`reward ${formatSigned(reward)}`]),
     ...(secondsLeft === undefined ? [] : [`${formatDuration(secondsLeft)} left`]),

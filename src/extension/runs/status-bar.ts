@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { formatProgress } from '../../shared/format';
 import type { RunCatalog } from './catalog';
-import { describeFigures } from './describe';
+import { describeMetrics } from './describe';
 
 /** Shown while a run is live: the selected one if that is, and else the newest. */
 export function createStatusBar(catalog: RunCatalog): vscode.Disposable {
@@ -15,7 +15,7 @@ export function createStatusBar(catalog: RunCatalog): vscode.Disposable {
       return;
     }
     const others = live.length > 1 ? [`${live.length - 1} more running`] : [];
-    item.text = [`$(pulse) step ${formatProgress(run)}`, ...describeFigures(run), ...others].join(
+    item.text = [`$(pulse) step ${formatProgress(run)}`, ...describeMetrics(run), ...others].join(
       ' · ',
     );
     item.tooltip = `Open ${run.name} in Rollscope`;

@@ -5,7 +5,7 @@ import type { RunStatus, RunSummary } from '../../protocol';
 import { formatEngine } from '../../shared/format';
 import { iconless } from '../text';
 import type { RunCatalog } from './catalog';
-import { describeFigures, describeRun, inSweepOrder } from './describe';
+import { describeMetrics, describeRun, inSweepOrder } from './describe';
 
 const STATUS_COLOURS: Readonly<Record<RunStatus, string>> = {
   queued: 'icon.foreground',
@@ -92,7 +92,7 @@ export class RunsTree implements vscode.TreeDataProvider<string>, vscode.Disposa
     const details = run
       ? [
           describeState(run),
-          ...describeFigures(run),
+          ...describeMetrics(run),
           run.engine && `${formatEngine(run.engine)} engine`,
           ...new Set(run.sources?.map(({ label }) => label)),
           run.error,

@@ -109,8 +109,8 @@ export class PPOAdaptiveClipping {
   adaptClipRange(reading?: ClipReading): number {
     const { settings } = this;
     const readings = reading ? [reading] : this.readings;
-    const above = (figure: keyof ClipReading, target: number): boolean =>
-      mean(readings.map((each) => each[figure])) > target;
+    const above = (metric: keyof ClipReading, target: number): boolean =>
+      mean(readings.map((each) => each[metric])) > target;
     const direction = above('kl', settings.target_kl)
       ? -1
       : Number(above('clip_fraction', settings.target_clip_fraction));

@@ -43,22 +43,22 @@ class Refused extends Error {}
 async function fetchRest(
   file: RemoteFile,
   part: string,
-  onBytes: (held: number) => void,
+  onBytes: (received: number) => void,
 ): Promise<void> {
-  let held = sizeOf(part);
-  if (existsSync(part) && held >= file.size) return;
+  let received = sizeOf(part);
+  if (existsSync(part) && received >= file.size) return;
   const target = await open(part, 'a');
   try {
-    const headers = { ...hubHeaders(), ...(held > 0 && { range: `bytes=${held}-` }) };
+    const headers = { ...hubHeaders(), ...(received > 0 && { range: `bytes=${received}-` }) };
     const response = await request(file.url, { method: 'GET', headers, redirect: 'follow' });
     if (!response.ok || !response.body) throw new Refused(`the server answered ${response.status}`);
     // By its path, since Windows cannot cut a file through a handle that appends.
-    if (response.status !== 206) await truncate(part, (held = 0));
+    if (response.status !== 206) await truncate(part, (received = 0));
     for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
       await target.appendFile(chunk);
-      onBytes((held += chunk.length));
+      onBytes((received += chunk.length));
     }
-    if (held < file.size) throw new Error('the connection closed');
+    if (received < file.size) throw new Error('the connection closed');
     await target.sync();
   } finally {
     await target.close();
@@ -71,7 +71,7 @@ const isDiskError = (error: unknown): boolean => error instanceof Error && 'sysc
 async function fetchWhole(
   file: RemoteFile,
   part: string,
-  onBytes: (held: number) => void,
+  onBytes: (received: number) => void,
 ): Promise<void> {
   let most = sizeOf(part);
   for (let retries = 0; ; retries++) {
@@ -100,7 +100,7 @@ export async function fetchBlob(
   repository: string,
   file: RemoteFile,
   blobs: string,
-  onBytes: (held: number) => void,
+  onBytes: (received: number) => void,
 ): Promise<string> {
   const blob = join(blobs, file.etag);
   if (existsSync(blob)) return blob;

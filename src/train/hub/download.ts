@@ -42,7 +42,7 @@ function link(blob: string, path: string): void {
 async function fetchInto(
   id: ModelId,
   file: RemoteFile,
-  onBytes: (held: number) => void = () => undefined,
+  onBytes: (received: number) => void = () => undefined,
 ): Promise<string> {
   const root = repositoryFolder(id);
   const path = join(root, 'snapshots', id.revision, file.name);
@@ -123,8 +123,8 @@ export async function downloadModel(
   const total = weights.reduce((sum, { size }) => sum + size, 0);
   let done = 0;
   for (const file of weights) {
-    await fetchInto(id, file, (held) => {
-      onProgress(done + held, total);
+    await fetchInto(id, file, (received) => {
+      onProgress(done + received, total);
     });
     done += file.size;
   }

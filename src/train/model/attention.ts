@@ -146,7 +146,7 @@ export function cachedAttention(
   cache: KeysAndValues[],
 ): Layer {
   const { heads, keyHeads, headSize } = pass.architecture;
-  const [held, length = 0] = cache[0][0].shape;
+  const [cachedRows, length = 0] = cache[0][0].shape;
   const places = placesIn(
     pass.architecture,
     rows.map((_, row) => [row]),
@@ -159,7 +159,7 @@ export function cachedAttention(
     return source * keyHeads + (i % keyHeads);
   });
   const moves =
-    held === sources.length && sources.every((source, i) => source === i)
+    cachedRows === sources.length && sources.every((source, i) => source === i)
       ? undefined
       : integers(sources);
   const mask = floats(hidden, [sources.length, 1, length + 1]);

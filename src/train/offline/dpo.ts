@@ -15,7 +15,7 @@ import { writeModel } from '../model/model-folder';
 import { evaluateSequences } from '../model/passes';
 import { sequencesOf } from './examples';
 import { offline, type Objective } from './offline';
-import { ON_PAIRS, preferenceFigures } from './pairs';
+import { ON_PAIRS, preferenceMetrics } from './pairs';
 import { writePlots } from './plots';
 
 function objective({ config, reference }: Setting): Objective {
@@ -34,7 +34,7 @@ function objective({ config, reference }: Setting): Objective {
           length: logProb.length,
         }));
         const result = dpoLoss(chosen, rejected, settings);
-        const findings = pair.map(({ logProb, entropy }, i) => {
+        const measurements = pair.map(({ logProb, entropy }, i) => {
           const ref_log_prob = references[k][i].logProb;
           const implicit_reward = logProb.map(
             (value, t) => settings.beta * (value - ref_log_prob[t]),
@@ -47,13 +47,13 @@ function objective({ config, reference }: Setting): Objective {
           };
         });
         return {
-          findings,
+          measurements,
           derivatives: [result.chosenDerivative, result.rejectedDerivative].map((slope, i) => ({
             logProb: Array.from(pair[i].logProb, () => slope),
           })),
-          figures: {
+          metrics: {
             loss: result.loss,
-            ...preferenceFigures(result.chosenReward, result.rejectedReward),
+            ...preferenceMetrics(result.chosenReward, result.rejectedReward),
             'logps/chosen': chosen.logProb,
             'logps/rejected': rejected.logProb,
           },

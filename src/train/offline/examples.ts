@@ -134,14 +134,14 @@ export interface Measured extends Pick<RolloutRecord, 'reward' | 'side'> {
   readonly signals: RolloutTokens['signals'];
 }
 
-/** A group for each example. `findings` is [sequences]. */
+/** A group for each example. `measurements` is [sequences]. */
 export function recordsOf(
   examples: readonly Example[],
-  findings: readonly Measured[],
+  measurements: readonly Measured[],
 ): RolloutRecord[] {
   return examples.flatMap(({ prompt, prompt_turns, ground_truth, responses }, group) =>
     responses.map(({ text, ids }, i) => {
-      const { signals, ...facts } = findings[group * responses.length + i];
+      const { signals, ...facts } = measurements[group * responses.length + i];
       const about = {
         group: String(group),
         prompt,

@@ -32,11 +32,11 @@ const PASS = { temperature: 1, withEntropy: true };
 /** What an objective makes of one example. */
 export interface Assessment {
   /** [responses] */
-  readonly findings: readonly Measured[];
+  readonly measurements: readonly Measured[];
   /** [responses] The derivatives of this example's loss, each [tokens]. */
   readonly derivatives: readonly Partial<TokenOutputs<ArrayLike<number>>>[];
   /** Its `loss`, and its other metrics. */
-  readonly figures: StepMetrics;
+  readonly metrics: StepMetrics;
 }
 
 export interface Objective {
@@ -100,17 +100,17 @@ export async function offline(
     split: string,
     prefix: string,
   ): StepResult {
-    const means = Object.keys(assessments[0].figures).map((name): [string, number] => [
+    const means = Object.keys(assessments[0].metrics).map((name): [string, number] => [
       prefix + name,
       assessments.reduce(
-        (total, { figures }, i) => total + objective.weightOf(examples[i]) * figures[name],
+        (total, { metrics }, i) => total + objective.weightOf(examples[i]) * metrics[name],
         0,
       ) / totalWeight(examples),
     ]);
     if (means.some(([, value]) => Number.isNaN(value))) throw new InputError(DIVERGED);
     const records = recordsOf(
       examples,
-      assessments.flatMap(({ findings }) => findings),
+      assessments.flatMap(({ measurements }) => measurements),
     );
     const rollouts =
       split === TRAIN_SPLIT ? records.map((record) => ({ ...record, unused: null })) : records;

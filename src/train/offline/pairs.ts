@@ -12,7 +12,7 @@ export const ON_PAIRS: Omit<Objective, 'assess'> = {
 };
 
 /** By TRL's names. As there, a tie is not a win, so an untrained model's accuracy is 0. */
-export function preferenceFigures(chosen: number, rejected: number): StepMetrics {
+export function preferenceMetrics(chosen: number, rejected: number): StepMetrics {
   return {
     'rewards/accuracies': Number(chosen > rejected),
     'rewards/margins': chosen - rejected,

@@ -2,7 +2,7 @@ import { bradleyTerryLoss } from '../../rl/losses/bradley-terry';
 import { PAIR_SIDES } from '../../run/step';
 import type { Method, Setting } from '../method';
 import { offline } from './offline';
-import { ON_PAIRS, preferenceFigures } from './pairs';
+import { ON_PAIRS, preferenceMetrics } from './pairs';
 
 /** The weight of the term that keeps scores around 0. */
 const CENTRING = 0.01;
@@ -20,7 +20,7 @@ export function rewardModel(setting: Setting): Promise<Method> {
           CENTRING,
         );
         return {
-          findings: pair.map(({ scalar }, i) => ({
+          measurements: pair.map(({ scalar }, i) => ({
             side: PAIR_SIDES[i],
             reward: scores[i],
             signals: { prefix_score: scalar },
@@ -28,7 +28,7 @@ export function rewardModel(setting: Setting): Promise<Method> {
           derivatives: [chosenDerivative, rejectedDerivative].map((slope, i) => ({
             scalar: new Float64Array(pair[i].scalar.length).with(-1, slope),
           })),
-          figures: { loss, ...preferenceFigures(scores[0], scores[1]) },
+          metrics: { loss, ...preferenceMetrics(scores[0], scores[1]) },
         };
       }),
   });

@@ -13,9 +13,9 @@ export function sft(setting: Setting): Promise<Method> {
     weightOf: ({ responses }) => responses[0].ids.length,
     assess: (_, outputs) =>
       outputs.map(([{ logProb, entropy }]) => ({
-        findings: [{ signals: { old_log_prob: logProb, entropy } }],
+        measurements: [{ signals: { old_log_prob: logProb, entropy } }],
         derivatives: [{ logProb: Array.from(logProb, () => -1 / logProb.length) }],
-        figures: { loss: -mean(logProb), entropy: mean(entropy) },
+        metrics: { loss: -mean(logProb), entropy: mean(entropy) },
       })),
   });
 }

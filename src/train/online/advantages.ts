@@ -134,11 +134,11 @@ export function withAdvantages(
 
   if (config.algorithm.shuffle_advantages) {
     const used = [...samples.keys()].filter((i) => !samples[i].unused);
-    const dealt = shuffled(
+    const permuted = shuffled(
       used.map((i) => advantages[i]),
       randomStream(config.seed, step, 'control'),
     );
-    used.forEach((i, k) => (advantages[i] = dealt[k]));
+    used.forEach((i, k) => (advantages[i] = permuted[k]));
     perToken = undefined;
   }
   perToken ??= rows(spreadOverTokens(advantages, rewards));

@@ -5,7 +5,7 @@ import { chunks } from '../../rl/chunks';
 import { flatten } from '../../rl/ragged';
 import { maskedVariance, mean, sum } from '../../rl/statistics';
 import { accuracyOf } from '../held-out';
-import { meanFigures, meanOf, type StepMetrics } from '../metrics';
+import { meanMetrics, meanOf, type StepMetrics } from '../metrics';
 import { signalOf, type FreshRollout } from './advantages';
 import type { Plan } from './plan';
 import type { UpdateLog } from './update';
@@ -68,7 +68,7 @@ export function rolloutMetrics(
       'train/all_right_share': meanOf(groups, (group) => group.every((r) => r.correct)),
       'train/all_wrong_share': meanOf(groups, (group) => !group.some((r) => r.correct)),
     }),
-    ...meanFigures(rollouts.map((r) => r.figures)),
+    ...meanMetrics(rollouts.map((r) => r.metrics)),
   };
 }
 
@@ -76,7 +76,7 @@ export function rolloutMetrics(
 export function updateMetrics({ metrics }: UpdateLog, { actor }: RunConfig): StepMetrics {
   if (metrics.length === 0) return {};
   return {
-    ...meanFigures(metrics),
+    ...meanMetrics(metrics),
     'actor/lr': actor.optim.lr,
     ...(actor.use_kl_loss && { 'actor/kl_coef': actor.kl_loss_coef }),
   };

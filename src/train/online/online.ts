@@ -4,7 +4,7 @@
 // - When dynamic sampling runs out of rounds, the step trains on the groups that it has.
 // - Reward and length curves cover all that was sampled, not only what the filter kept.
 // - Old log-probs come from the sampling pass: one engine samples and trains, so they are the same.
-// - Each epoch deals the groups into updates afresh.
+// - Each epoch shuffles the groups into new mini-batches.
 // - The value head shares the policy's layers and its updates. verl has a second model.
 import { InputError } from '../../platform/errors';
 import { POLICY_LOSSES } from '../../rl/losses';

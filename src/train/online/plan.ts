@@ -45,7 +45,7 @@ function denominatorOf(rollouts: readonly Trainable[], { actor, data }: RunConfi
   ).denominator;
 }
 
-/** Each epoch deals the used groups into updates afresh. */
+/** Each epoch shuffles the used groups into new mini-batches. */
 export function dealGroups(rollouts: readonly Trainable[], config: RunConfig, step: number): Plan {
   const groups = new Map<string, number[]>();
   rollouts.forEach(({ group, unused }, i) => {
@@ -53,12 +53,12 @@ export function dealGroups(rollouts: readonly Trainable[], config: RunConfig, st
   });
   const updates = Array.from({ length: config.actor.ppo_epochs }, (_, epoch) => {
     const order = shuffled([...groups.values()], randomStream(config.seed, step, 'deal', epoch));
-    return chunks(order, config.actor.ppo_mini_batch_size).map((dealt, update) => ({
+    return chunks(order, config.actor.ppo_mini_batch_size).map((miniBatch, update) => ({
       epoch,
       update,
-      draws: dealt.flat().map((rollout) => ({ rollout, weight: 1 })),
+      draws: miniBatch.flat().map((rollout) => ({ rollout, weight: 1 })),
       denominator: denominatorOf(
-        dealt.flat().map((i) => rollouts[i]),
+        miniBatch.flat().map((i) => rollouts[i]),
         config,
       ),
     }));

@@ -9,7 +9,7 @@ import { Pending } from '../../components/states';
 import { namesOf, seriesOf, stepRange } from '../../series';
 import { theme } from '../../theme';
 import { useQuery } from '../../use-query';
-import { HELD_STATES } from '../clip-marks';
+import { CLIPPED_STATES } from '../clip-marks';
 import { holdCursor, openRollouts, TRAIN, type RunProps } from '../state';
 
 const DASHES = { both: [], high: [], low: [5, 2], dual: [1, 2] } as const;
@@ -18,7 +18,7 @@ type Side = SeriesInfo & { readonly state: keyof typeof DASHES };
 
 /** A trainer that does not log the two bounds apart has them as one line. */
 function fractionsOf(overview: Overview): Side[] {
-  const apart = HELD_STATES.flatMap((state) =>
+  const apart = CLIPPED_STATES.flatMap((state) =>
     seriesOf(overview, [`clip-${state}`]).map((series) => ({ state, ...series })),
   );
   const together = seriesOf(overview, ['clip-fraction']).map((series) => ({

@@ -6,7 +6,7 @@ import { Link } from '../../controls/plain';
 import { seriesOf } from '../../series';
 import { useQuery } from '../../use-query';
 import { batchVersion, trainedAt } from '../batches';
-import { CLIP_MARKS, HELD_STATES } from '../clip-marks';
+import { CLIP_MARKS, CLIPPED_STATES } from '../clip-marks';
 import { PassSelect } from '../pass-select';
 import { loneText } from '../rollouts/token-text';
 import { changes, openRollouts, pass, TRAIN, type RunProps } from '../state';
@@ -23,11 +23,11 @@ const RULES = new Map([
 function MostClipped({ view }: { readonly view: ClippingView }): VNode {
   if (view.mostClipped.length === 0) return <p class="muted">No token was clipped at this step.</p>;
   return (
-    <table class="figures-table most-clipped">
+    <table class="metrics-table most-clipped">
       <thead>
         <tr>
           <th>Token</th>
-          {HELD_STATES.map((state) => (
+          {CLIPPED_STATES.map((state) => (
             <th key={state}>
               <span class={`clip-${state}`}>{CLIP_MARKS[state]}</span> {state}
             </th>
@@ -48,7 +48,7 @@ function MostClipped({ view }: { readonly view: ClippingView }): VNode {
                 {loneText(text, special)}
               </Link>
             </td>
-            {HELD_STATES.map((state) => (
+            {CLIPPED_STATES.map((state) => (
               <td key={state} class={counts[state] === 0 ? 'muted' : ''}>
                 {counts[state]}
               </td>

@@ -62,7 +62,7 @@ function Contributors({
   readonly at: BatchAddress;
 }): VNode {
   return (
-    <table class="figures-table contributors" data-testid={`top-${kind.toLowerCase()}s`}>
+    <table class="metrics-table contributors" data-testid={`top-${kind.toLowerCase()}s`}>
       <thead>
         <tr>
           <th>{kind}</th>
@@ -90,7 +90,7 @@ function Contributors({
   );
 }
 
-/** Where the tokens of the step under the cursor went, and which of them are behind a figure. */
+/** Where the tokens of the step under the cursor went, and which of them are behind a metric. */
 export function StepCauses({ run, overview, step }: RunProps): VNode | null {
   const at = batchFor(overview, step, TRAIN, run.origin !== 'own');
   const { data, error } = useQuery(

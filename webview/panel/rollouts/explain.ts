@@ -19,7 +19,7 @@ function apart(ratio: number, bound: number): [string, string] {
   return [formatNumber(ratio, digits), formatNumber(bound, 6)];
 }
 
-/** What one pass did to a token, and the bound that held it, if one did. */
+/** What one pass did to a token, and the bound that clipped the token, if any. */
 export function explainPass(
   pass: TokenPass,
   advantage: number,

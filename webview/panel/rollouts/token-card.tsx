@@ -27,7 +27,7 @@ interface TokenCardProps {
   readonly onShown?: (() => void) | undefined;
 }
 
-function Figure({
+function Metric({
   id,
   label,
   value,
@@ -73,13 +73,13 @@ export function TokenCard({ view, rollout, token, linked, onShown }: TokenCardPr
           {detail.id >= 0 && `, id ${detail.id}`}
         </span>
       </div>
-      <div class="row wrap figures">
+      <div class="row wrap metrics">
         {signals.map(({ id, label }) => {
           const value = PER_PASS.has(id) ? undefined : detail.signals[id];
           return (
             value !== undefined &&
             !(Number.isNaN(value) && mayLack) && (
-              <Figure
+              <Metric
                 key={id}
                 id={id}
                 label={label.replace(/^\p{Lu}(?!\p{Lu})/u, (c) => c.toLowerCase())}
@@ -97,16 +97,16 @@ export function TokenCard({ view, rollout, token, linked, onShown }: TokenCardPr
           const state = pass.clip;
           return (
             <div key={i} class="pass" data-clip={state}>
-              <div class="row wrap figures">
+              <div class="row wrap metrics">
                 <span class="nowrap">
                   Epoch {pass.settings.epoch + 1}, update {pass.settings.update + 1}
                 </span>
-                <Figure id="new-probability" label="probability" value={Math.exp(pass.logProb)} />
-                <Figure id="ratio" label="ratio" value={pass.ratio} />
+                <Metric id="new-probability" label="probability" value={Math.exp(pass.logProb)} />
+                <Metric id="ratio" label="ratio" value={pass.ratio} />
                 {rollout.sampling_weight !== undefined && (
-                  <Figure id="sampling-weight" label="sampling weight" value={pass.weight} />
+                  <Metric id="sampling-weight" label="sampling weight" value={pass.weight} />
                 )}
-                <Figure id="gradient" label="gradient weight" value={pass.gradientWeight} />
+                <Metric id="gradient" label="gradient weight" value={pass.gradientWeight} />
               </div>
               <p class={bound ? '' : 'muted'}>
                 {bound && <span class={`clip-${state}`}>{CLIP_MARKS[state]} </span>}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { WhatIf, WhatIfFigure } from '../../../src/protocol';
+import type { WhatIf, WhatIfMetric } from '../../../src/protocol';
 import { formatNumber, formatShare, formatSteps } from '../../../src/shared/format';
 import { Icon } from '../../components/icon';
 import { Notice } from '../../components/states';
@@ -13,7 +13,7 @@ import { changes, holdCursor, type RunProps } from '../state';
 import { Controls } from './controls';
 import './what-if.css';
 
-const LABELS: Readonly<Partial<Record<WhatIfFigure, string>>> = {
+const LABELS: Readonly<Partial<Record<WhatIfMetric, string>>> = {
   loss: 'loss',
   'clip-high': 'high',
   'clip-low': 'low',
@@ -40,9 +40,9 @@ export function WhatIfChip({ step }: { readonly step: number }): VNode {
   );
 }
 
-function Figures({ result: { rows, flipped } }: { readonly result: WhatIf }): VNode {
+function Metrics({ result: { rows, flipped } }: { readonly result: WhatIf }): VNode {
   return (
-    <p class="row wrap what-if-figures">
+    <p class="row wrap what-if-metrics">
       {rows.map(({ concept, name, logged, reproduced = logged, changed = reproduced }) => {
         const format = (value = NaN): string =>
           concept.startsWith('clip') ? formatShare(value) : formatNumber(value, 4);
@@ -132,7 +132,7 @@ export function WhatIfBar({ run, overview, step }: RunProps): VNode | null {
   return (
     <section class="what-if" aria-label="What if" aria-busy={outdated} ref={bar}>
       <Controls logged={data.settings} wanted={wanted} cap={data.cap} />
-      <Figures result={data} />
+      <Metrics result={data} />
       <p class="row wrap small">
         <span class="grow muted" data-testid="agreement" title={data.limits.join('\n')}>
           {data.agrees && (

@@ -11,16 +11,16 @@ export const dpoStalled: Rule = {
     const accuracy = trends.get('preference-accuracy');
     if (!accuracy || accuracy.length < 2 * ENOUGH || trends.lastStep < (info.totalSteps ?? 0) / 3)
       return undefined;
-    const held = trends.all('held-out-loss').find(({ length }) => length >= 4);
-    const lowest = held?.moments.reduce((best, moment) =>
+    const heldOut = trends.all('held-out-loss').find(({ length }) => length >= 4);
+    const lowest = heldOut?.moments.reduce((best, moment) =>
       moment.mean < best.mean ? moment : best,
     );
-    if (held && lowest && held.end.mean > 1.1 * lowest.mean && held.exceeds(held.end, lowest)) {
+    if (heldOut && lowest && heldOut.end.mean > 1.1 * lowest.mean && heldOut.exceeds(heldOut.end, lowest)) {
       return {
         severity: 'warning',
-        steps: [lowest.steps[1], held.end.steps[1]],
-        message: `Validation loss rose from ${formatNumber(lowest.mean)} to ${formatNumber(held.end.mean)}, so the model is overfitting its training pairs.`,
-        evidence: { series: names(held, accuracy) },
+        steps: [lowest.steps[1], heldOut.end.steps[1]],
+        message: `Validation loss rose from ${formatNumber(lowest.mean)} to ${formatNumber(heldOut.end.mean)}, so the model is overfitting its training pairs.`,
+        evidence: { series: names(heldOut, accuracy) },
         remedy: 'preferences',
       };
     }

@@ -81,7 +81,7 @@ export const rewardCollapse: Rule = {
     const others = trends.heldOut.filter(
       (other) => other !== trend && other.step[other.length - 1] >= trough.steps[0],
     );
-    const heldUp =
+    const heldOutIsStable =
       trend === reward &&
       others.length > 0 &&
       others.every(
@@ -101,13 +101,13 @@ export const rewardCollapse: Rule = {
       every >= 1 && first > every
         ? ` The last checkpoint before the drop is at step ${every * Math.floor((first - 1) / every)}.`
         : '';
-    const outlook = heldUp
+    const outlook = heldOutIsStable
       ? ' Held-out metrics did not fall, so the prompts may just be harder.'
       : `${recovered ? ' The reward has since recovered.' : ''}${saved}`;
     const moves = trends.get('kl-old')?.during([best.steps[1], first]).values ?? [0];
     return {
       title: isDip ? 'Reward dipped' : undefined,
-      severity: heldUp || isDip ? 'note' : recovered ? 'warning' : 'critical',
+      severity: heldOutIsStable || isDip ? 'note' : recovered ? 'warning' : 'critical',
       steps: [first, Math.max(...fallen.map(({ steps }) => steps[1]))],
       message: `${trend.name} fell from ${formatSigned(best.mean)} around step ${best.steps[1]} to ${formatSigned(trough.mean)}.${mayBeNoise ? ' So far, the drop could be noise.' : ''}${outlook}`,
       evidence: {

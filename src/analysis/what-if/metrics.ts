@@ -1,4 +1,4 @@
-// A step's figures from its tokens, averaged as its trainer averages them.
+// A step's metrics from its tokens, averaged as its trainer averages them.
 import { rowWeight, type LossAggMode } from '../../rl/aggregation';
 import { unboundedK3 } from '../../rl/kl';
 import { DPO_LOSS_TYPES, dpoLoss, type DpoSide } from '../../rl/losses/dpo';
@@ -17,7 +17,7 @@ import { borrowTokenData, type Pass } from '../tokens/passes';
 import { updateOf, type Baseline } from './changes';
 
 /** With the name that each has where the run did not log it. */
-export const FIGURES = {
+export const METRICS = {
   loss: 'actor/pg_loss',
   'clip-fraction': 'actor/pg_clipfrac',
   'clip-high': 'actor/clipfrac_high',
@@ -29,8 +29,8 @@ export const FIGURES = {
   'preference-accuracy': 'rewards/accuracies',
 } as const satisfies Partial<Record<ConceptId, string>>;
 
-export type WhatIfFigure = keyof typeof FIGURES;
-export type Figures = Partial<Record<WhatIfFigure, number>>;
+export type WhatIfMetric = keyof typeof METRICS;
+export type Metrics = Partial<Record<WhatIfMetric, number>>;
 
 interface Pool {
   count: number;
@@ -52,7 +52,7 @@ function klLoss({ signals, mask }: RolloutTokens, { settings, logProb, weight }:
   }, 0);
 }
 
-async function policyFigures(step: Step): Promise<Figures> {
+async function policyMetrics(step: Step): Promise<Metrics> {
   const updates = new Map<string, { loss: number; pools: Map<number, Pool> }>();
   const totalsOf = (batch: MicroBatch): [{ loss: number }, Pool] => {
     const update = updates.get(updateOf(batch)) ?? { loss: 0, pools: new Map<number, Pool>() };
@@ -104,7 +104,7 @@ async function policyFigures(step: Step): Promise<Figures> {
       };
 }
 
-function preferenceFigures(step: Step): Figures {
+function preferenceMetrics(step: Step): Metrics {
   const loss_type = DPO_LOSS_TYPES.find((type) => type === step.preferenceLoss?.loss_type);
   if (!step.preferenceLoss || !loss_type) return {};
   const settings = { ...step.preferenceLoss, loss_type, reference_free: false };
@@ -135,7 +135,7 @@ function preferenceFigures(step: Step): Figures {
       };
 }
 
-export async function figuresOf(step: Step, { settings }: Baseline): Promise<Figures> {
+export async function metricsOf(step: Step, { settings }: Baseline): Promise<Metrics> {
   // A rollout that no function scored has NaN, and is left out of the logged mean.
   const fresh = step.rollouts.filter(
     (r) => r.replayed_from === undefined && !Number.isNaN(r.reward),
@@ -143,7 +143,7 @@ export async function figuresOf(step: Step, { settings }: Baseline): Promise<Fig
   const meanOf = (values: readonly (number | boolean | undefined)[]): number | undefined =>
     values.length === 0 || values.includes(undefined) ? undefined : mean(values.map(Number));
   return {
-    ...('clip_ratio_low' in settings ? await policyFigures(step) : preferenceFigures(step)),
+    ...('clip_ratio_low' in settings ? await policyMetrics(step) : preferenceMetrics(step)),
     reward: meanOf(
       fresh.map(({ reward, kl_reward = 0, side }) =>
         reward === undefined || side ? undefined : reward - kl_reward,
