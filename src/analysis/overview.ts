@@ -11,23 +11,23 @@ import { replicateOf, type Replicate } from './curves/seeds';
 import { findingsOf } from './findings';
 import type { Finding, RuleSettings } from './findings/finding';
 
-/** The steps whose pace sets the time left. */
+/** The number of recent steps used to estimate the time left. */
 const PACE_STEPS = 10;
 
 /** A run in one line, for the tree, the status bar and the panel's header. */
 export interface RunSummary extends Omit<RunInfo, 'config'> {
   readonly revision: number;
-  /** It ended early, and has the settings to go on with. */
+  /** The run ended early, and has the settings needed to resume. */
   readonly resumable: boolean;
   /** What one of our runs started from, unless that is a built-in model. */
   readonly model: string | undefined;
-  /** A trainer that the user started by hand is theirs to stop. */
+  /** False for a trainer that the user started outside Rollscope. */
   readonly stoppable: boolean;
   /** Such as `TRL DPO`, if it is known. */
   readonly trainerLabel: string | undefined;
   /** How to make its trainer save rollouts. */
   readonly rolloutAdvice: string | undefined;
-  /** What its trainer calls each bound. */
+  /** The trainer's config key for each clip bound. */
   readonly clipKeys: Readonly<Record<'high' | 'low' | 'dual', string | undefined>>;
   readonly findings: readonly Finding[];
   readonly replicate: Replicate | undefined;
@@ -95,9 +95,9 @@ export interface SeriesInfo extends Partial<Pick<Concept, 'title' | 'unit' | 'ab
   readonly concept?: ConceptId;
   /** The dataset or the reward function, where a concept has a series for each. */
   readonly of?: string | undefined;
-  /** Why it is easily misread. */
+  /** Why the series is easily misread. */
   readonly caution?: string | undefined;
-  /** Rollscope worked it out. */
+  /** Rollscope computed the series: the trainer did not log it. */
   readonly derived: boolean;
   readonly bands?: Bands | undefined;
 }
@@ -107,7 +107,7 @@ export interface Overview {
   /** Every step that has metrics or rollouts, rising. */
   readonly steps: Float64Array;
   readonly rolloutSteps: readonly { readonly split: string; readonly steps: Float64Array }[];
-  /** In the order in which they matter. */
+  /** Most important first. */
   readonly series: readonly SeriesInfo[];
 }
 
@@ -122,7 +122,7 @@ const MONITORS: readonly ConceptId[] = [
   'shift',
 ];
 
-/** Where one of our runs has the first concept, the others tell its story, and come first. */
+/** If a Rollscope run has the first concept, the listed concepts matter most for that run, and come first. */
 const FEATURED: readonly (readonly [ConceptId, readonly ConceptId[]])[] = [
   ['learned-reward', ['learned-reward', 'accuracy', 'held-out-reward', 'held-out-accuracy']],
   ['margin', ['preference-accuracy', 'held-out-preference-accuracy', 'margin', 'held-out-margin']],

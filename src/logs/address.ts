@@ -7,14 +7,14 @@ import type { RunFiles } from './joining/run-files';
 import { homeOf } from './joining/same-run';
 import type { FoundRuns } from './search';
 
-/** `FOLDER#FILE` is the run, among several in that folder, that the file is a part of. */
+/** `FOLDER#FILE` addresses the run that contains FILE, when the folder has several runs. */
 const SEPARATOR = '#';
 
-/** Names that every run has. */
+/** Generic names, which do not identify a run. */
 const GENERIC =
   /^(train(ing)?|metrics|outputs?|jobs?|results?|console|stdout|nohup|logs?|data|export|trainer_state|rollouts?|completions(_\d+)?|runs|files|media|table|wandb|tensorboard(_log)?|\d+|slurm.*|events\.out.*|checkpoint-\d+|(offline-)?run-.*|[A-Z][a-z]{2}\d\d_\d\d-.*)$/i;
 
-/** Its folder if it has that to itself, or else its one file, or else both. */
+/** The run's folder if no other run shares it, or else the run's only file, or else `FOLDER#FILE`. */
 export function addressOf(
   runFiles: RunFiles,
   { fileSets, folders }: FoundRuns,
@@ -26,7 +26,7 @@ export function addressOf(
     ...fileSets.filter((other) => other !== runFiles).map((other) => other[0].path),
     ...folders,
   ];
-  // The searched folder may come to hold anything.
+  // Other runs may be added to the searched folder later.
   const alone = !others.some((path) => contains(folder, path)) && contains(root, folder);
   if (alone && (folder !== root || runFiles.length > 1)) return folder;
   return runFiles.length === 1
@@ -46,7 +46,7 @@ export function parseAddress(path: string): { folder: string; member: string } |
 
 const stemOf = (file: string): string => basename(file).replace(/(\.[a-z]\w{1,6}){1,2}$/i, '');
 
-/** The name that the user gave its folder or its main file. Where those say nothing, the logged name or a folder's above. */
+/** The name of the run's folder or main file. If both are generic, the logged name or a parent folder's name. */
 export function nameOf(address: string, mainFile: string, logged: string | undefined): string {
   const folder = address === mainFile || parseAddress(address) ? [] : [basename(address)];
   const named = [...folder, stemOf(mainFile)].find((name) => !GENERIC.test(name));

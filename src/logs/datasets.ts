@@ -20,7 +20,7 @@ const DATA_FILE = /^[^.].*\.(jsonl|ndjson|json|parquet)(\.gz)?$/i;
 const DESCRIPTION_FILE = /^(dataset_(infos?|dict)|state)\.json$/;
 const MAX_DOCUMENT_BYTES = 256 * 2 ** 20;
 
-/** verl's own place for it, then what TRL's datasets call it. */
+/** Looks in verl's ground truth field first, then in the columns that TRL datasets use. */
 export function groundTruthOf({
   reward_model,
   ground_truth,

@@ -37,7 +37,7 @@ function valuesOf({ rollouts, split }: Step): Values {
     ...meanOf('ref_reward', 'ref_reward'),
     ...meanOf('tokens', 'length'),
     ...meanOf('characters', 'characters'),
-    // A prompt that comes up twice by chance is no group.
+    // A prompt that appears twice by chance does not make a group.
     ...(of > 0 && of >= new Set(rollouts.map((r) => r.group)).size / 2
       ? [[`${DERIVED}equal_reward_groups`, equal / of] as const]
       : []),
@@ -48,7 +48,7 @@ function valuesOf({ rollouts, split }: Step): Values {
 export class RolloutCurves {
   private readonly known = new Map<string, { version: string; values: Values }>();
 
-  /** Returns whether it read anything. A view opens on the last step, so that comes first, and by `readShown`. */
+  /** Returns whether any step was read. A view opens on the last step, so that step is read first, through `readShown`. */
   async update(
     rollouts: JoinedRollouts,
     readShown: JoinedRollouts['read'],
@@ -62,7 +62,7 @@ export class RolloutCurves {
         const version = rollouts.versionOf(number, split);
         if (this.known.get(key)?.version === version) continue;
         if (read && performance.now() > deadline) return true;
-        // A step that cannot be read has no point. Opening it says why.
+        // An unreadable step gets no point on the curve. The error is shown when the step is opened.
         const reading =
           number === steps.at(-1) ? readShown(number, split) : rollouts.read(number, split);
         const step = await reading.catch(() => undefined);

@@ -3,7 +3,7 @@ import { logReaders, ownerOfFormat } from '../frameworks';
 import type { FormatTraits, RolloutLayout } from '../frameworks/log-readers';
 
 const SHARED_FORMATS: Readonly<Partial<Record<string, FormatTraits>>> = {
-  // It has only samples of the rollouts.
+  // This format has only a sample of the rollouts.
   tensorboard: {
     label: 'TensorBoard',
     precision: 2,
@@ -12,7 +12,7 @@ const SHARED_FORMATS: Readonly<Partial<Record<string, FormatTraits>>> = {
     continues: true,
   },
   wandb: { label: 'W&B', precision: 6, startsEmpty: true, continues: true },
-  // Its tables repeat other files' rows.
+  // W&B tables repeat rows from other files.
   'wandb-table': { label: 'W&B table', rolloutPriority: -1 },
   'wandb-csv': { label: 'W&B CSV' },
   'wandb-config': { label: 'W&B config' },

@@ -11,7 +11,7 @@ import { JoinedRollouts } from './joining/joined-rollouts';
 import { logsOf, type RunFiles } from './joining/run-files';
 import { describeRun, loggedConfig } from './joining/run-info';
 
-/** A run reads as growing for this long after a new record, or for three of its steps. */
+/** A run counts as live for this long after a new record, or for the duration of three steps. */
 const GROWING_SECONDS = 120;
 
 let revisions = 0;
@@ -31,7 +31,7 @@ export class ImportedRun implements Run {
   private rollouts = new JoinedRollouts([], {}, []);
   private readonly curves = new RolloutCurves();
 
-  /** `findFiles` brings the files up to date, and gives those that are the run's now. */
+  /** `findFiles` refreshes the files, and returns the files that now belong to the run. */
   constructor(
     private readonly path: string,
     private runFiles: RunFiles,
@@ -57,7 +57,7 @@ export class ImportedRun implements Run {
     this.logged = joined.metrics;
     this.stored = { configs: [loggedConfig(joined) ?? {}] };
     this.info = describeRun(this.path, joined, this.isGrowing());
-    // The trainer is told by the logged curves alone.
+    // The trainer is identified from the logged curves only.
     this.asLogged = { info: this.info, metrics: this.logged, revision: 0 };
     const { vocabulary } = trainerOf(this.asLogged);
     const meanings = [...this.logged.series.keys()].flatMap(

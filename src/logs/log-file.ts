@@ -10,9 +10,9 @@ let revisions = 0;
 export class LogFile {
   /** Undefined while the file is not a log. */
   log: Log | undefined;
-  /** Why it cannot be read, though it may be a log. `log` is then the last that could. */
+  /** Why the file cannot be read, though it may be a log. `log` is then the last readable version. */
   failure: string | undefined;
-  /** It began as a log does, and then could not be read. */
+  /** The file began like a log, and then could not be read. */
   damaged = false;
   /** Differs after every change, and between files. */
   revision = 0;
@@ -55,7 +55,7 @@ export class LogFile {
     const first = Number.isNaN(this.modified);
     const modified = stats.mtimeMs / 1000;
     const changed = stats.size !== this.size || modified !== this.modified;
-    // One more read after a change takes a last line that has no ending.
+    // One extra read after a change picks up a last line that has no line ending.
     if (!changed && (this.quiet || !this.reader)) return;
     const editedInPlace = changed && stats.size === this.size;
     const before = this.extent();
@@ -94,7 +94,7 @@ export class LogFile {
       this.reader = reader;
       return;
     }
-    // A log that a restart has emptied is still that log.
+    // A log file that a restart has emptied keeps its format.
     this.log = this.log && new Log(this.path, this.log.format);
     this.reader = undefined;
   }

@@ -14,7 +14,7 @@ export interface RowSource {
   readonly read: (skim?: Skim) => Promise<{ rows: readonly Row[]; notices?: readonly string[] }>;
 }
 
-/** A resumed trainer validates at its checkpoint's step, so these names do not show where it began. */
+/** A resumed trainer validates at its checkpoint's step, so validation metrics do not show where training began. */
 export const isValidation = (name: string): boolean =>
   /^(val|eval|test)(idation)?[-_/]/i.test(name);
 
@@ -32,12 +32,12 @@ export class Log {
   numbered = false;
   /** Split → step → rows. */
   readonly rollouts = new Map<string, Map<number, RowSource>>();
-  /** A dataset, or Rollscope's own export. It opens by its name, and is no part of a folder's run. */
+  /** A dataset, or Rollscope's own export. It opens only when named, and is never joined to a folder's run. */
   incidental = false;
   config: JsonObject | undefined;
   /** The experiment's name, as the trainer logged it. */
   name: string | undefined;
-  /** The same in every file of one run, where the writer has such a thing. */
+  /** The run id that all files of one run share, if the writer records an id. */
   runId: string | undefined;
   totalSteps: number | undefined;
   ending: Ending | undefined;

@@ -30,7 +30,7 @@ export class SeveralRuns extends InputError {
   }
 }
 
-/** Rollscope's own run folders directly inside a folder, or inside a sweep that is. */
+/** Rollscope's own run folders directly inside a folder, or inside a sweep in that folder. */
 export function runsIn(folder: string): string[] {
   return listFolder(folder)
     .map((name) => join(folder, name))
@@ -54,14 +54,14 @@ async function openFolderRun(folder: string): Promise<Run> {
   return run;
 }
 
-/** `runFiles` is what a search of `folder` found. The run stays with those files, whatever else comes. */
+/** `runFiles` is what a search of `folder` found. The run keeps those files, even if other runs appear later. */
 export function runInFolder(
   address: string,
   folder: string,
   runFiles: RunFiles,
   search: LogSearch,
 ): ImportedRun {
-  // Held, so that the other runs' files are not read afresh each time.
+  // Keep a reference, so that the other runs' files are not read again each time.
   let found: FoundRuns | undefined;
   return new ImportedRun(address, runFiles, async (known) => {
     found = await search.search(folder, true);

@@ -13,7 +13,7 @@ import { LogFile } from './log-file';
 
 const MAX_DEPTH = 10;
 const MAX_FOLDERS = 5000;
-/** After this many files of one kind in a folder that are no logs, it is taken to hold data. Jobs' output is always looked at. */
+/** After this many non-log files of one kind, a folder is assumed to contain data. Job output files are always checked. */
 const MISSES_A_FOLDER = 50;
 
 const SKIPPED_FOLDER =
@@ -33,7 +33,7 @@ export interface FoundRuns {
   readonly fileSets: readonly RunFiles[];
   /** Rollscope's own run folders. */
   readonly folders: readonly string[];
-  /** It stopped at `MAX_FOLDERS`. */
+  /** The search stopped at `MAX_FOLDERS`. */
   readonly incomplete: boolean;
 }
 
@@ -81,7 +81,7 @@ async function wantedFolders(folder: string, names: readonly string[]): Promise<
 
 /** Keeps the files that it has read, so that looking again costs only what has changed. */
 export class LogSearch {
-  /** A run keeps its files alive. */
+  /** Weak references: a file stays cached only while a run refers to it. */
   private readonly logs = new Map<string, WeakRef<LogFile>>();
   private readonly others = new Map<string, LogFile>();
 

@@ -18,7 +18,7 @@ export function quoted(text: string, length = 120): string {
 
 export interface UserCode {
   readonly path: string;
-  /** Of the function's definition. */
+  /** The line of the function's definition. */
   readonly line?: number | null;
 }
 

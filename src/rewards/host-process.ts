@@ -7,10 +7,10 @@ import { hideSecretsInText, hideValues, secretValues } from '../platform/secrets
 import { quoted, timeoutMessage } from './blame';
 import { REPLY_MARK, type Failure, type Frame, type HostReply, type HostRequest } from './messages';
 
-/** A host keeps its own time. This much later, it is taken to be past doing so. */
+/** The host enforces the timeout. If it is still silent this much later, treat it as hung. */
 const GRACE_SECONDS = 3;
 const KEPT_LINES = 200;
-/** What a host printed last may arrive after it has ended. */
+/** A host's last output may arrive after the host has exited. */
 const LAST_WORDS_MS = 200;
 
 /** A long-lived process that runs the user's code, and can be killed. */
@@ -22,7 +22,7 @@ export class HostProcess {
   private wake: (() => void) | undefined;
   private timeout = 0;
 
-  /** Those of its environment and of the arguments that it was sent. They are hidden in all that it says. */
+  /** Secrets from the host's environment and arguments. They are redacted from all of its output. */
   private readonly secrets: string[];
 
   constructor(
@@ -46,7 +46,7 @@ export class HostProcess {
         }
       });
     }
-    // Writing to a host that has ended fails, and its ending says why.
+    // Writing to a host that has exited fails. The exit reports the cause, so ignore this error.
     this.child.stdin.on('error', () => undefined);
     this.child.on('error', (error) =>
       this.end(`${program} did not start: ${describeError(error)}`),
@@ -82,9 +82,9 @@ export class HostProcess {
     return this.replies.shift() ?? { failure: this.lastFailure() };
   }
 
-  /** Also ends what the user's code started. */
+  /** Also ends any process that the user's code started. */
   close(): void {
-    // On Windows, the id of one that has ended may be another's by now.
+    // On Windows, the pid of an exited process may already belong to another process.
     if (OWN_GROUP || this.child.exitCode === null) killGroup(this.child.pid, 'SIGKILL');
     for (const stream of [this.child.stdin, this.child.stdout, this.child.stderr]) stream.destroy();
   }

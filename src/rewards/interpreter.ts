@@ -12,7 +12,7 @@ export function pythonOf(environment: string): string {
   return existsSync(ofConda) ? ofConda : join(environment, 'Scripts', 'python.exe');
 }
 
-/** The one that is named, the active environment's, or that of a .venv or venv above the file. */
+/** The configured interpreter, the active environment's interpreter, or a .venv or venv above the file. */
 export function chosenPython(file: string): string | undefined {
   const { [PYTHON_VARIABLE]: named, VIRTUAL_ENV: active } = process.env;
   if (named) return named;
@@ -23,7 +23,7 @@ export function chosenPython(file: string): string | undefined {
   return environments.map(pythonOf).find((python) => existsSync(python));
 }
 
-/** The chosen one, or else the one on PATH. */
+/** The chosen interpreter, or else the Python on PATH. */
 export function pythonFor(file: string): string {
   const found = chosenPython(file) ?? findProgram('python3', 'python');
   if (found === undefined) {

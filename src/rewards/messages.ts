@@ -1,28 +1,28 @@
 // What Rollscope and a reward host say to each other, a line of JSON each. reward_host.py follows it too.
 import type { JsonObject } from '../platform/json';
 
-/** One response, with all that either signature may ask for. */
+/** One response, with every input that verl's or TRL's signature may ask for. */
 export interface RewardSample {
   readonly data_source: string | null;
   readonly solution_str: string;
   readonly ground_truth: unknown;
   readonly extra_info: unknown;
-  /** As the data has it: text, or messages. */
+  /** As in the dataset: text, or messages. */
   readonly prompt: unknown;
-  /** The response as messages, where it is more than one with that text. */
+  /** The response as messages, if it is more than a single message with the response text. */
   readonly completion?: unknown;
   readonly completion_ids: readonly number[];
   /** The other columns of its row. */
   readonly columns: JsonObject;
 }
 
-/** What TRL's functions read of the trainer. */
+/** The trainer state that TRL reward functions read. */
 export interface TrainerState {
   readonly global_step: number;
   readonly max_steps: number;
 }
 
-/** `timeout` is in seconds, for loading or for one call. Past it the host ends itself. A host that is given a file of requests is under a debugger, and keeps no time. */
+/** `timeout` is in seconds, for loading or for one call. The host exits when it is exceeded. A host that is given a file of requests is under a debugger, and has no timeout. */
 export type HostRequest = { readonly timeout: number } & (
   | {
       readonly load: {
@@ -31,7 +31,7 @@ export type HostRequest = { readonly timeout: number } & (
         readonly reward_kwargs: JsonObject;
       };
     }
-  /** `function` counts the loaded ones from 0. */
+  /** `function` is an index into the loaded functions. */
   | {
       readonly score: {
         readonly function: number;
@@ -45,11 +45,11 @@ export type Frame = readonly [file: string, line: number];
 
 export interface Loaded {
   readonly name: string;
-  /** Where it is defined. */
+  /** The line where the function is defined. */
   readonly line: number | null;
-  /** The inputs that it names and has no other value for. */
+  /** The inputs that the function names and has no other value for. */
   readonly parameters: readonly string[];
-  /** Whether it takes all the samples in one call, as TRL's do. */
+  /** Whether the function takes all samples in one call, as TRL reward functions do. */
   readonly batch: boolean;
 }
 
@@ -64,7 +64,7 @@ export interface HostReply {
   readonly loaded?: Loaded;
   /** What the function returned. Numbers that are not finite are Python's bare NaN and Infinity, or those strings. */
   readonly results?: readonly unknown[];
-  /** What it gave to TRL's `log_metric`. */
+  /** The values that the function passed to TRL's `log_metric`. */
   readonly metrics?: readonly (readonly [name: string, value: unknown])[];
   readonly failure?: Failure;
 }

@@ -35,7 +35,7 @@ function adapt(call: UserFunction, kwargs: JsonObject): RewardFunction {
     throw new Refusal(
       "verl's batch signature works only in Python. Take solution_str, or completions",
     );
-  // What verl's signature offers is known now. TRL's depends on the data.
+  // The arguments of verl's signature are known now. The arguments of TRL's signature depend on the data.
   if (!batch)
     argumentsFor(parameters, {
       ...Object.fromEntries(VERL_ORDER.map((name) => [name, null])),
@@ -60,7 +60,7 @@ function trlArguments(samples: readonly RewardSample[], trainer_state: TrainerSt
   };
 }
 
-/** Text that spells a number must not pass for one. */
+/** A string that looks like a number must not be read as a number. */
 function portable(result: unknown): unknown {
   if (result === null) return null;
   if (isObject(result))

@@ -3,7 +3,7 @@ import type { JsonObject } from '../platform/json';
 import { Refusal, type UserFunction } from './user-code';
 
 export const VERL_ORDER = ['data_source', 'solution_str', 'ground_truth', 'extra_info'];
-/** A parameter with such a name gets every value, as does a destructured one. */
+/** A parameter with one of these names gets all inputs as one object, as does a destructured parameter. */
 const WHOLE = /^(\{|(kwargs|args|options|params|input|sample|batch|columns|given)$)/;
 
 interface Parameter {
@@ -41,7 +41,7 @@ export function parametersOf(call: UserFunction): Parameter[] {
 export const takesBatch = (parameters: readonly Parameter[]): boolean =>
   parameters.some(({ name }) => /\b(completion(s|_ids)|prompts)\b/.test(name));
 
-/** Whether they can only be verl's, under other names: three that are required, and none out of its place. */
+/** Whether the parameters must be verl's under other names: three required parameters, with no known name out of position. */
 function inVerlOrder(parameters: readonly Parameter[]): boolean {
   const misplaced = parameters.some(
     ({ name }, i) => VERL_ORDER.includes(name) && VERL_ORDER[i] !== name,
@@ -54,7 +54,7 @@ function inVerlOrder(parameters: readonly Parameter[]): boolean {
   );
 }
 
-/** A guess would score the wrong text without an error, so a required parameter that fits nothing is refused. */
+/** A required parameter that matches no input is an error, because a guess would silently score the wrong text. */
 export function argumentsFor(parameters: readonly Parameter[], named: JsonObject): unknown[] {
   if (parameters.at(0)?.name.startsWith('...')) return VERL_ORDER.map((name) => named[name]);
   return parameters.map(({ written, name, hasDefault }, i) => {
@@ -74,7 +74,7 @@ export function argumentsFor(parameters: readonly Parameter[], named: JsonObject
   });
 }
 
-/** The inputs that it asks for by name, in a parameter or a destructured one. */
+/** The inputs that the function asks for by name, as a parameter or by destructuring. */
 export function inputsNamed(parameters: readonly Parameter[], kwargs: JsonObject): string[] {
   if (inVerlOrder(parameters))
     return VERL_ORDER.slice(0, parameters.filter(({ hasDefault }) => !hasDefault).length);

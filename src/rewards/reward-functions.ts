@@ -20,16 +20,16 @@ export interface RewardSource {
 }
 
 export interface Verdict {
-  /** Null where the function does not apply, as TRL's say with None. */
+  /** Null if the function does not apply to the sample. TRL reward functions return None for this. */
   readonly score: number | null;
-  /** The other keys of a dictionary that it returned. */
+  /** The other keys of the dictionary that the function returned. */
   readonly info: JsonObject;
 }
 
 export interface Verdicts {
   /** [samples] */
   readonly verdicts: readonly Verdict[];
-  /** What it gave to TRL's `log_metric`. */
+  /** The values that the function passed to TRL's `log_metric`. */
   readonly metrics: readonly (readonly [name: string, value: number])[];
 }
 
@@ -108,7 +108,7 @@ export class RewardHosts {
 
   constructor(private readonly options: HostOptions) {}
 
-  /** One at a time. */
+  /** Load only one function at a time. */
   async load({ path, name, reward_kwargs }: RewardSource): Promise<RewardFunction> {
     const { timeout } = this.options;
     const host = this.hostFor(path);

@@ -18,7 +18,7 @@ interface Compilable {
 }
 type Loader = (module: Compilable, file: string) => void;
 
-/** Sucrase keeps every statement on its line, so stack traces need no source map. A debugger does, to show the file itself. */
+/** Sucrase keeps every statement on its line, so stack traces need no source map. A debugger needs a source map to show the original file. */
 function compile(file: string): string {
   const transforms = extname(file).endsWith('ts')
     ? (['typescript', 'imports'] as const)
@@ -92,7 +92,7 @@ export async function loadFunction(
   return { name: label, line: index < 0 ? null : index + 1, call };
 }
 
-/** Our own objection to the user's code, as against an error that it threw. */
+/** An error that Rollscope raises about the user's code, as opposed to an error that the code threw. */
 export class Refusal extends Error {}
 
 export class Timeout extends Refusal {

@@ -8,11 +8,11 @@ import { CONCEPT_IDS } from '../../run/concepts';
 import type { Run } from '../../run/run';
 import { describeSeries, type SeriesInfo } from '../overview';
 
-/** One run's series. `run` is its place among those compared. */
+/** One run's series. `run` is the run's index among the compared runs. */
 export interface ComparedLine {
   readonly run: number;
   readonly name: string;
-  /** With these, it is the mean of that series over them. */
+  /** If set, the line is the mean of the series over these seed runs. */
   readonly seeds?: readonly number[] | undefined;
 }
 
@@ -23,7 +23,7 @@ export interface ComparedSeries extends Pick<SeriesInfo, 'unit' | 'about' | 'con
   readonly lines: (ComparedLine & Pick<SeriesInfo, 'caution' | 'derived'>)[];
 }
 
-/** By concept where there is one, and else by name. Those that several runs have come first. */
+/** Matches series by concept, or by name if they have no concept. Series that several runs share come first. */
 export function compareSeries(runs: readonly Run[]): ComparedSeries[] {
   const charts = new Map<string, ComparedSeries>();
   runs.forEach((run, index) => {
@@ -85,7 +85,7 @@ export function compareSettings(runs: readonly Run[]): ComparedSettings {
     const cells = runs.map((run) => {
       const setting = trainerOf(run).setting(name);
       if (setting?.value === undefined) return null;
-      // The value stands beside its key, so it is the one that was logged.
+      // The value is shown beside its key, so use the value as it was logged.
       const key = setting.loggedKey;
       return { key, value: JSON.stringify(settingAt(run.info.config ?? {}, key)) };
     });

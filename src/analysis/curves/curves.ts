@@ -4,7 +4,7 @@ import type { PooledSeries } from './seeds';
 export interface CurveOptions {
   /** The steps in view. The default is all. */
   readonly range?: readonly [from: number, to: number] | undefined;
-  /** About how many places across the chart can be told apart. */
+  /** The approximate horizontal resolution of the chart. */
   readonly buckets: number;
   /** The weight of the past in a moving average, from 0 (none) to below 1. */
   readonly smoothing: number;
@@ -22,7 +22,7 @@ export interface Curve {
   readonly superseded: readonly Curve[];
 }
 
-/** At the rising indexes `kept`. Bias-corrected, so that it starts at the first value. It passes over what is not finite. */
+/** The moving average at the ascending indexes `kept`. It is bias-corrected, so it starts at the first value. Non-finite values are skipped. */
 function movingAverage(
   values: readonly number[],
   weight: number,

@@ -5,7 +5,7 @@ import { lowerBound, type Series } from '../../run/metrics';
 import type { RunInfo } from '../../run/run';
 
 export interface Replicate {
-  /** The same for runs whose settings are the same, but for the seed and the name. */
+  /** Equal for runs whose settings differ only in the seed and the name. */
   readonly key: string;
   readonly seed: number;
 }
@@ -56,7 +56,7 @@ export function pooled(all: readonly Series[]): PooledSeries {
   }
 }
 
-/** The same, at a step or the last one before it, and at no later one. */
+/** Like `pooled`, but only at the given step, or the last step before it. */
 export function pooledUpTo(all: readonly Series[], last: number): PooledSeries {
   return pooled(
     all.map(({ step, value }) => {

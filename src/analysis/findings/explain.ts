@@ -1,11 +1,11 @@
-// What a finding's rollouts add to it. This reads them, so it is done only when the finding is shown.
+// Adds detail to a finding from its rollouts. Reading rollouts is slow, so this runs only when the finding is shown.
 import { TRAIN_SPLIT, type Run } from '../../run/run';
 import { formatShare } from '../../shared/format';
 import { grownPhrases } from '../rollouts/phrases';
 import type { Finding } from './finding';
 
 const PHRASES_NAMED = 3;
-/** A smaller rise is the usual drift of wording. */
+/** A smaller rise in a phrase's frequency is normal drift in wording. */
 const NOTABLE_GROWTH = 0.2;
 
 async function whatGrew(run: Run, { evidence: { growth } }: Finding): Promise<string | undefined> {
@@ -20,7 +20,7 @@ async function whatGrew(run: Run, { evidence: { growth } }: Finding): Promise<st
   return list.length > 0 ? `The phrases that grew most in frequency: ${list.join(', ')}.` : undefined;
 }
 
-/** A reward that misses right answers often has only their form wrong. */
+/** When a reward function rejects correct answers, often only the answer format is wrong. */
 async function truthInWrongAnswers(
   run: Run,
   { id, last_step }: Finding,
@@ -45,7 +45,7 @@ async function truthInWrongAnswers(
     : undefined;
 }
 
-/** With a longer message, where there is more to say. Rollouts that cannot be read add nothing. */
+/** Returns the finding with a longer message, if its rollouts add anything. Unreadable rollouts are ignored. */
 export async function explain(run: Run, finding: Finding): Promise<Finding> {
   const more = await Promise.all(
     [whatGrew, truthInWrongAnswers].map((look) => look(run, finding).catch(() => undefined)),

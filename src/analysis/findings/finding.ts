@@ -8,12 +8,12 @@ export type Severity = (typeof SEVERITIES)[number];
 
 /** Where to look. */
 export interface Evidence {
-  /** By their logged names. */
+  /** The series' names, as logged. */
   readonly series: readonly string[];
   readonly step: number;
-  /** The rollouts of that step that show it, in the filter language. */
+  /** A filter query that selects the step's rollouts that show the problem. */
   readonly query?: string | undefined;
-  /** What to rank that step's tokens by. */
+  /** The metric to rank the step's tokens by. */
   readonly measure?: MeasureId | undefined;
   /** Two ranges of steps, between which to look for phrases that grew. */
   readonly growth?:
@@ -22,12 +22,12 @@ export interface Evidence {
 
 /** What a rule reports. */
 export interface Observation {
-  /** In place of the rule's, where that would mislead. */
+  /** Replaces the rule's title when that title would mislead. */
   readonly title?: string | undefined;
   readonly severity: Severity;
   readonly steps: readonly [first: number, last: number];
   readonly message: string;
-  /** The step is the last one, unless it says otherwise. */
+  /** `step` defaults to the finding's last step. */
   readonly evidence: Omit<Evidence, 'step'> & { readonly step?: number };
   readonly remedy?: RemedyId | undefined;
 }
@@ -48,19 +48,19 @@ export interface Finding {
 export interface Subject {
   readonly trends: Trends;
   readonly info: RunInfo;
-  /** The rule's own, or the user's. */
+  /** The rule's default threshold, or the user's override. */
   readonly threshold: number;
 }
 
 export interface Rule {
   readonly id: string;
   readonly title: string;
-  /** docs/diagnosing.md says what it measures. */
+  /** docs/diagnosing.md says what each threshold measures. */
   readonly threshold?: number;
-  /** The rules whose faults can cause this one. */
+  /** The rules whose problems can cause this rule's problem. */
   readonly causes?: readonly string[];
   readonly check: (subject: Subject) => Observation | undefined;
 }
 
-/** By rule: false switches it off, and a number is its threshold. */
+/** Keyed by rule id: false turns the rule off, and a number sets its threshold. */
 export type RuleSettings = Readonly<Partial<Record<string, number | boolean>>>;

@@ -35,7 +35,7 @@ function examine(run: Run, settings: RuleSettings): Finding[] {
     );
     const rank = SEVERITIES.indexOf(severity);
     ranks.set(id, rank);
-    // A cause leads, however much worse its effect is.
+    // A cause is listed before its effect, even when the effect is more severe.
     if (cause) ranks.set(cause.id, Math.max(ranks.get(cause.id) ?? 0, rank));
     found.push({
       id,
@@ -52,7 +52,7 @@ function examine(run: Run, settings: RuleSettings): Finding[] {
   return found.sort((a, b) => (ranks.get(b.id) ?? 0) - (ranks.get(a.id) ?? 0));
 }
 
-/** The worst first. */
+/** The run's findings, most severe first. */
 export const findingsOf = remembered(
   (run: Run, settings: RuleSettings = {}): readonly Finding[] => examine(run, settings),
   (run, settings = {}) => JSON.stringify([run.revision, settings]),

@@ -1,21 +1,21 @@
-// What to change, in each trainer's own words.
+// Which setting to change, named by each trainer's own config key.
 import { versionNoteOf } from '../../frameworks';
 import type { SettingName, Trainer } from '../../frameworks/framework';
 
 export interface Remedy {
   readonly advice: string;
-  /** Which version's key it is, where the run does not show its own. */
+  /** Says which trainer version the key is for, if the run did not log its version. */
   readonly versionNote: string | undefined;
-  /** In the run's own trainer, if it has such a setting. */
+  /** The config key in the run's trainer, if that trainer has such a setting. */
   readonly key: string | undefined;
-  /** The argument that would set it, where a value to try follows from the run's. */
+  /** The command-line override, if a value to try can be derived from the run's value. */
   readonly override: string | undefined;
 }
 
 interface Entry {
   readonly advice: string;
   readonly setting: SettingName;
-  /** From the run's value, if that is known. */
+  /** Computes a value to try from the run's current value, if that is known. */
   readonly value?: (now: number, trainer: Trainer) => number | boolean;
 }
 

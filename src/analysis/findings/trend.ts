@@ -1,4 +1,4 @@
-// One series, read against its own noise.
+// One series, with noise estimates for testing whether a change is significant.
 import { clamp, mean, sum } from '../../rl/statistics';
 
 /** Consecutive points. */
@@ -6,19 +6,19 @@ export interface Stretch {
   readonly steps: readonly [first: number, last: number];
   readonly values: readonly number[];
   readonly mean: number;
-  /** Of its first point. */
+  /** The index of the first point. */
   readonly index: number;
 }
 
 /** With fewer points than this, a rule gives no verdict. */
 export const ENOUGH = 10;
-/** Standard errors. Rules look at many stretches of many series, so chance alone often gives 2 or 3. */
+/** The significance threshold, in standard errors. Rules test many windows of many series, so chance alone often gives 2 or 3. */
 const SURE = 4;
 
-/** The points on each side of a change that show its noise. */
+/** The number of points on each side of a change that are used to estimate noise. */
 const HISTORY = 60;
 
-/** Noise that was estimated from few points may be well above that. This is about what Student's t adds to `SURE`. */
+/** An upper bound for noise estimated from few points. The factor approximates what Student's t adds to `SURE`. */
 export const atWorst = (noise: number, points: number): number => noise * (1 + 8 / points);
 
 export const shareOf = (values: readonly number[], test: (value: number) => boolean): number =>
@@ -33,7 +33,7 @@ const bendAt = (values: readonly number[], i: number): number =>
 const bendsOf = (values: readonly number[]): number[] =>
   values.slice(2).map((_, i) => bendAt(values, i + 2));
 
-/** What the line of least squares leaves. */
+/** The residuals of a least-squares line. */
 function residuals(values: readonly number[]): number[] {
   const centre = mean(values);
   const places = values.map((_, i) => i - (values.length - 1) / 2);
@@ -41,11 +41,11 @@ function residuals(values: readonly number[]): number[] {
   return values.map((value, i) => value - centre - slope * places[i]);
 }
 
-/** Its finite points. */
+/** The finite points of one series. */
 export class Trend {
   readonly step: readonly number[];
   readonly value: readonly number[];
-  /** The deviation of one point around the trend, from second differences, which a slope does not add to. */
+  /** The std of one point around the trend. It is estimated from second differences, so a slope does not inflate it. */
   readonly noise: number;
 
   constructor(
@@ -59,7 +59,7 @@ export class Trend {
     const value = (this.value = isWhole ? series.value : series.value.filter(Number.isFinite));
     let bent = 0;
     for (let i = 2; i < value.length; i++) bent += bendAt(value, i);
-    // The mean absolute value of a normal draw is √(2/π) deviations, and a second difference has 6 variances.
+    // For a normal variable, E|x| = √(2/π) · std, and a second difference has 6 times the variance of one point.
     this.noise =
       value.length > 2
         ? ((bent / (value.length - 2)) * Math.sqrt(Math.PI / 2)) / Math.sqrt(6)
@@ -70,7 +70,7 @@ export class Trend {
     return this.value.length;
   }
 
-  /** As `noise`, for means of many points. It is larger where neighbours err together, as with sorted prompts. */
+  /** Like `noise`, but for means of many points. It is larger when errors are autocorrelated, as with sorted prompts. */
   get blockNoise(): number {
     const size = Math.floor(this.width / 3);
     if (size < 3) return this.noise;
@@ -78,7 +78,7 @@ export class Trend {
       { length: Math.floor(this.length / size) },
       (_, i) => this.stretch(i * size, size).mean,
     );
-    // The median leaves out a real fall. For a normal draw's absolute value, it is 0.6745 deviations.
+    // The median is robust to a real drop. For a normal variable, the median of |x| is 0.6745 · std.
     return Math.max(this.noise, (median(bendsOf(means)) / 0.6745) * Math.sqrt(size / 6));
   }
 
@@ -96,7 +96,7 @@ export class Trend {
     const n = errors.length;
     const squares = sum(errors.map((error) => error ** 2));
     if (squares === 0) return 0;
-    // Neighbours that err together by ρ widen a mean's error by √((1 + ρ) / (1 − ρ)). A short series shows too little of ρ.
+    // Autocorrelation ρ widens a mean's standard error by √((1 + ρ) / (1 − ρ)). A short series underestimates ρ.
     const seen = sum(errors.slice(1).map((error, i) => error * errors[i])) / squares;
     const rho = clamp(seen + (2 + 4 * seen) / n, 0, 0.9);
     const widening = Math.min((1 + rho) / (1 - rho), this.width);
@@ -104,7 +104,7 @@ export class Trend {
     return atWorst(estimate, n);
   }
 
-  /** The points that stand for one moment. */
+  /** The number of points in one window. */
   get width(): number {
     return this.length < ENOUGH
       ? Math.min(2, this.length)
@@ -121,7 +121,7 @@ export class Trend {
     };
   }
 
-  /** Short, since the first steps change fastest. */
+  /** The first window. It is short, because the first steps change fastest. */
   get start(): Stretch {
     return this.stretch(0, Math.ceil(this.width / 2));
   }
@@ -134,7 +134,7 @@ export class Trend {
     return this.stretch(Math.max(this.length - count, 0), count);
   }
 
-  /** The points within those steps, or else the one nearest after. */
+  /** The points within the step range, or the next point after the range if there are none. */
   during([first, last]: readonly [number, number]): Stretch {
     const from = this.step.findIndex((step) => step >= first);
     const index = from < 0 ? this.length - 1 : from;
@@ -144,7 +144,7 @@ export class Trend {
     );
   }
 
-  /** Its value at that step or the last before, or else its first. */
+  /** The value at the step or the last step before it. Falls back to the first value. */
   asOf(step: number): number {
     return this.value[
       Math.max(
@@ -154,7 +154,7 @@ export class Trend {
     ];
   }
 
-  /** Half-overlapping, with the start first and the end last. */
+  /** Windows that overlap by half, from `start` to `end`. */
   get moments(): Stretch[] {
     const stride = Math.ceil(this.width / 2);
     const count = Math.max(Math.ceil((this.length - this.width) / stride) - 1, 0);
@@ -188,7 +188,7 @@ export class Trend {
     return best.count > 0 ? this.stretch(best.from, best.count) : undefined;
   }
 
-  /** The last points, at least `ENOUGH`, if the test holds for `share` of them. It reaches back as far as that stays so. */
+  /** The last points, at least `ENOUGH`, if `share` of them pass the test. The stretch extends back as far as that remains true. */
   lately(test: (value: number) => boolean, share = 0.8): Stretch | undefined {
     const least = Math.max(ENOUGH, this.width);
     if (this.length < least || shareOf(this.last(least).values, test) < share) return undefined;
@@ -203,6 +203,6 @@ export class Trend {
   }
 }
 
-/** Of those that the run has. */
+/** The names of the trends that are defined. */
 export const names = (...trends: (Trend | undefined)[]): string[] =>
   trends.flatMap((trend) => trend?.name ?? []);

@@ -7,7 +7,7 @@ import type { Series } from '../../run/metrics';
 import type { Run } from '../../run/run';
 import { ENOUGH, Trend } from './trend';
 
-/** Of the best that a rollout can get. */
+/** As a share of the highest reward that a rollout can get. */
 const SOLVED = 0.75;
 
 export class Trends {
@@ -19,7 +19,7 @@ export class Trends {
     return this.run.metrics.times.step.at(-1) ?? 0;
   }
 
-  /** With the values that are not finite. */
+  /** The raw series, including non-finite values. */
   logged(concept: ConceptId): (Series & { name: string })[] {
     return [...meaningsIn(this.run)].flatMap(([name, meaning]) => {
       const series = meaning.concept === concept ? this.run.metrics.series.get(name) : undefined;
@@ -27,7 +27,7 @@ export class Trends {
     });
   }
 
-  /** One for each dataset or reward function. */
+  /** One trend for each dataset or reward function. */
   all(...concepts: ConceptId[]): Trend[] {
     return concepts.flatMap((concept) => {
       const trends =
@@ -58,7 +58,7 @@ export class Trends {
     return this.all('held-out-accuracy', 'held-out-reward').filter(({ length }) => length >= 2);
   }
 
-  /** The reward parts whose names say that they pay for a right answer. */
+  /** The reward parts whose names suggest that they reward a correct answer. */
   get correctnessParts(): Trend[] {
     return this.all('reward-part').filter(({ name }) => /(?<!in)(accura|correct)/i.test(name));
   }
@@ -89,7 +89,7 @@ export class Trends {
     );
   }
 
-  /** Whether nearly every rollout gets the best reward. Equal rewards and no gradient are then no fault. */
+  /** Whether nearly every rollout gets the max reward. Equal rewards and zero gradient are then not a problem. */
   get isSolved(): boolean {
     const { reward } = this;
     const accuracy = this.get('accuracy');
@@ -97,7 +97,7 @@ export class Trends {
     if (!reward || this.correctnessParts.some(({ end }) => end.mean <= 0)) return false;
     const highest = (trend: Trend): number => trend.value.reduce((a, b) => Math.max(a, b));
     const best = this.get('reward-max');
-    // A reward that never varied has shown no best. One that sits at 1 is taken to be there.
+    // If the reward never varied, its maximum is unknown. A constant reward of 1 is assumed to be the maximum.
     const hasRange = best
       ? this.all('reward-min').some(({ value }) => value.some((low) => low < highest(best)))
       : this.hasGained;

@@ -7,7 +7,7 @@ import type { Step } from '../../run/step';
 
 const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
-/** Null stands for rows with one prompt and different answers, of which none can be chosen. */
+/** Null marks a prompt that has several rows with different answers, so no row can be chosen. */
 type Rows = Map<string, JsonObject | null>;
 
 function add(rows: Rows, text: string, row: JsonObject): void {
@@ -17,7 +17,7 @@ function add(rows: Rows, text: string, row: JsonObject): void {
   rows.set(key, other === undefined || (other && answerOf(other) === answerOf(row)) ? row : null);
 }
 
-/** A log holds a prompt after the chat template, so rows are also found by their last question. */
+/** A log stores the prompt after the chat template is applied, so rows are also indexed by their last question. */
 export class PromptIndex {
   private readonly byText: Rows = new Map();
   private readonly byQuestion: Rows = new Map();
@@ -35,7 +35,7 @@ export class PromptIndex {
     this.byQuestion.delete('');
   }
 
-  /** Of the questions that a prompt holds, the longest is its own. */
+  /** If a prompt contains several known questions, the longest question is the match. */
   find(prompt: string): JsonObject | undefined {
     if (!this.found.has(prompt)) {
       const text = squeezed(prompt);
@@ -70,7 +70,7 @@ export function inputOf(step: Step, index: number, dataset: PromptIndex | undefi
   const { [dataset?.key ?? '']: given, ...columns } = row ?? {};
   const ground_truth = groundTruthOf(columns) ?? text.ground_truth;
   const data_source = asString(columns.data_source) ?? text.data_source;
-  // In another trainer's log, these are its other columns, and not what the function was given.
+  // In another trainer's log, the extra fields are other log columns, not the reward function's inputs.
   const extra_info = columns.extra_info ?? (step.derived ? undefined : (text.extra_info ?? {}));
   const ids = step.tokens(index)?.ids;
   const completion_ids = ids?.every((id) => id >= 0) ? [...ids] : undefined;

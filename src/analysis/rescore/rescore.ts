@@ -9,9 +9,9 @@ import { advantagesFrom } from '../rollouts/advantages';
 import { inputOf, type Input, type PromptIndex } from './inputs';
 
 const MOST_ROWS = 200;
-/** Logs round their scores, or hold them as float32. */
+/** Logs round their scores, or store them as float32. */
 const TOLERANCE = 1e-4;
-/** What either signature always gets. */
+/** The arguments that are always available, in verl's signature or TRL's. */
 const ALWAYS_GIVEN = ['solution_str', 'completions', 'trainer_state', 'log_metric', 'log_extra'];
 
 export interface RescoredRow {
@@ -21,7 +21,7 @@ export interface RescoredRow {
   /** The function's own score. Null where it does not apply. */
   readonly logged: number | null;
   readonly score: number | null;
-  /** GRPO's, from the rewards before and after. */
+  /** GRPO advantages, computed from the rewards before and after re-scoring. */
   readonly logged_advantage: number | undefined;
   readonly advantage: number | undefined;
   readonly flipped: boolean;
@@ -30,9 +30,9 @@ export interface RescoredRow {
 
 export interface Rescoring {
   readonly function: string;
-  /** What the run's config gives it, with its secrets hidden. */
+  /** The kwargs that the run's config passes to the function, with secrets hidden. */
   readonly reward_kwargs?: Settings | undefined;
-  /** What its scores are compared with: `score`, or the reward part of its name. */
+  /** What the new scores are compared with: `score`, or the reward part with the function's name. */
   readonly compared_with: string;
   readonly split: string;
   readonly steps: readonly number[];
@@ -40,18 +40,18 @@ export interface Rescoring {
   readonly reproduced: boolean;
   readonly changed: number;
   readonly flipped: number;
-  /** Rollouts whose advantage in the log has the opposite sign to GRPO's from the rewards. */
+  /** The number of rollouts whose logged advantage has the opposite sign to the GRPO advantage computed from the rewards. */
   readonly disagreeing: number;
   /** Groups whose rewards were all equal and now are not, and the reverse. */
   readonly groups_gained: number;
   readonly groups_lost: number;
-  /** Arguments that it takes, and that some rollouts lack. */
+  /** Arguments that the function takes, and that some rollouts lack. */
   readonly missing: readonly string[];
   /** Steps that could not be read. */
   readonly notices: readonly string[];
   /** Rollouts whose prompt is not in the dataset. */
   readonly unjoined: number | undefined;
-  /** The first of those whose score changed or whose advantage flipped. If there are none, the first of all. */
+  /** The first rollouts whose score changed or whose advantage flipped. If there are none, the first rollouts overall. */
   readonly rows: readonly RescoredRow[];
 }
 
@@ -64,7 +64,7 @@ export interface RescoreRequest {
   readonly dataset: PromptIndex | undefined;
 }
 
-/** A function of a part's name stands for that part, and any other for the whole score. */
+/** A function named after a reward part is compared with that part. Any other function is compared with the total score. */
 function comparison(
   run: Run,
   { rollouts }: Step,
@@ -77,7 +77,7 @@ function comparison(
   const place = (Array.isArray(config.reward_funcs) ? config.reward_funcs : parts).indexOf(name);
   const scale = weight ?? Number(settingAt(config, `reward_weights.${place}`) ?? 1);
   const part = parts.includes(name);
-  // A run folder holds a part after its weight.
+  // A run folder stores each reward part already multiplied by its weight.
   const divisor = sources ? 1 : scale;
   const loggedOf = (rollout: Rollout): number | null => {
     const value = (part ? rollout.reward_parts?.[name] : (rollout.score ?? rollout.reward)) ?? NaN;
@@ -150,7 +150,7 @@ export async function rescore(run: Run, request: RescoreRequest): Promise<Rescor
         return [rollout.index, (rollout.reward ?? 0) + moved];
       }),
     );
-    // Rounded, so that rewards which should now be equal are.
+    // Round the rewards, so that floating-point error does not make equal rewards differ.
     const [was, is] = [before, after].map((rewards) =>
       advantagesFrom(
         step,

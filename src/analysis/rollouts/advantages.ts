@@ -1,7 +1,7 @@
 import { groupAdvantages, standardised, type GroupEstimator } from '../../rl/advantages';
 import type { Step } from '../../run/step';
 
-/** [rollouts] From the given rewards, within the step's groups. A rollout with no reward, or alone in its group, has none. */
+/** [rollouts] Advantages from the given rewards, within each group. Undefined for a rollout with no reward, or alone in its group. */
 export function advantagesFrom(
   { rollouts }: Pick<Step, 'rollouts'>,
   rewards: readonly (number | undefined)[],
@@ -21,7 +21,7 @@ export function advantagesFrom(
   return rollouts.map(({ index }) => byIndex.get(index));
 }
 
-/** [rollouts] The logged ones, or else GRPO's from the logged rewards. */
+/** [rollouts] The logged advantages, or else GRPO advantages from the logged rewards. */
 export function advantagesOf(step: Step): (number | undefined)[] {
   const logged = step.rollouts.map(({ advantage }) => advantage);
   return logged.some((advantage) => advantage !== undefined)

@@ -8,7 +8,7 @@ const MAX_BINS = 24;
 export interface Distribution {
   /** As the filter language calls it. */
   readonly field: 'reward' | 'length' | 'characters';
-  /** Each is from `from` up to, but without, `to`. Where the two are equal, it is that one value. */
+  /** Each bin is [from, to). If `from` equals `to`, the bin is that single value. */
   readonly bins: readonly { readonly from: number; readonly to: number; readonly count: number }[];
   readonly mean: number;
   /** Rollouts whose value is NaN or infinite. */

@@ -8,10 +8,10 @@ export type StepRange = readonly [first: number, last: number];
 
 export interface GrownPhrase {
   readonly phrase: string;
-  /** The shares of responses that hold it. */
+  /** The share of responses that contain the phrase. */
   readonly before: number;
   readonly after: number;
-  /** The mean over the responses that hold it, in the two ranges and between them. Undefined without rewards. */
+  /** The mean advantage of responses that contain the phrase, in the two ranges and between them. Undefined without rewards. */
   readonly advantage: number | undefined;
 }
 
@@ -24,16 +24,16 @@ export interface Growth {
 const LONGEST = 5;
 const MOST_PHRASES = 15;
 const STEPS_READ = 6;
-/** Of each range. Past it, responses are sampled evenly. */
+/** The budget for each step range. Above it, responses are sampled evenly. */
 const CHARACTERS_READ = 1_000_000;
-/** Standard errors. Many thousands of phrases are tried. */
+/** The significance threshold, in standard errors. It is high because many thousands of phrases are tested. */
 const SURE = 4;
 /** Each character of a script without spaces is a word. */
 const WORD = /\s*(?:[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}_]+|\S)/gu;
 
 const wordsIn = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
 
-/** It is text that the response holds, letter for letter, so that searching for it finds the same responses. */
+/** The phrase is an exact substring of the response, so a search for it finds the same responses. */
 function phraseAt(words: readonly string[], start: number, length: number): string | undefined {
   const phrase = words
     .slice(start, start + length)
@@ -67,7 +67,7 @@ function sampleOf(step: Step, characters: number): Sampled[] {
     .map(({ index }) => ({ text: step.text(index).response ?? '', advantage: advantages[index] }));
 }
 
-/** A range that has no rollouts stands for the step nearest to it. */
+/** If a range has no rollouts, the nearest step is used. */
 async function responsesIn(run: Run, [first, last]: StepRange): Promise<Sampled[]> {
   const split = run.rolloutSteps().has(TRAIN_SPLIT)
     ? TRAIN_SPLIT
@@ -87,7 +87,7 @@ async function responsesIn(run: Run, [first, last]: StepRange): Promise<Sampled[
   return responses.flat();
 }
 
-/** How many responses hold each phrase that is `wanted`. Only such a phrase is made longer, which spares most of the memory. */
+/** Counts the responses that contain each `wanted` phrase. Only wanted phrases are extended, which saves most of the memory. */
 async function counted(
   responses: readonly Sampled[],
   wanted: (phrase: string, count: number) => boolean,
@@ -125,7 +125,7 @@ export async function grownPhrases(run: Run, from: StepRange, to: StepRange): Pr
       ? { phrase, before, after }
       : [];
   });
-  // To two digits, so that of a phrase and its parts, which grow together, the whole comes first.
+  // Rounded to two digits, so that a phrase ties with its sub-phrases, and the longest comes first.
   const rise = ({ before, after }: { before: number; after: number }): number =>
     Math.round(50 * (after - before));
   grown.sort((a, b) => rise(b) - rise(a) || b.phrase.length - a.phrase.length);
@@ -143,7 +143,7 @@ export async function grownPhrases(run: Run, from: StepRange, to: StepRange): Pr
       kept.push(candidate);
   }
 
-  // Once every response holds a phrase, it has no advantage. It was learned on the way.
+  // Once every response contains a phrase, the phrase has no advantage, so also read the steps where it was learned.
   const between = to[0] - from[1] > 1 ? await responsesIn(run, [from[1] + 1, to[0] - 1]) : [];
   const all = [...early, ...between, ...late].map(({ text, advantage }) => ({
     text: text.toLowerCase(),

@@ -21,7 +21,7 @@ export interface Candidate {
 export type Filter = (candidate: Candidate) => boolean;
 
 const MAX_QUERY_LENGTH = 2000;
-/** A pattern such as `/(.*)*z/` can take for ever. */
+/** A regex such as `/(.*)*z/` can run almost for ever. */
 const PATTERN_SECONDS = 2;
 
 const FLAGS = new Map<string, Filter>([

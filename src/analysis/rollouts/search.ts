@@ -35,7 +35,7 @@ export interface StepMatches {
 
 export interface SearchSlice {
   readonly steps: readonly StepMatches[];
-  /** Where to go on from. Undefined at the end. */
+  /** The step to continue from. Undefined at the end. */
   readonly next: number | undefined;
   readonly stepsLeft: number;
   readonly notices: readonly string[];

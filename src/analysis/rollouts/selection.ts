@@ -57,7 +57,7 @@ export function filterRollouts(step: Step, filter: Filter, clipped: ClipCounts):
   );
 }
 
-/** Whether choosing takes every rollout's clip states. */
+/** Whether the selection needs every rollout's clip states. */
 export const selectsByClipping = ({ order, query }: Selection): boolean =>
   order === 'clipped' || /clipped/i.test(query);
 
@@ -76,7 +76,7 @@ export function selectGroups(step: Step, selection: Selection, clipped: ClipCoun
     .map(({ group }) => group);
 }
 
-/** The clipped token that comes after `from` in the order shown, going round at the end. */
+/** The next clipped token after `from` in the order shown, wrapping around at the end. */
 export function nextClippedToken(
   step: Step,
   selection: Selection,

@@ -4,7 +4,7 @@ import type { Rollout, Step } from '../../run/step';
 import { forEachYielding } from '../long-work';
 import { clipCounts } from './clip-counts';
 
-/** A token counts under the first that applies. */
+/** A token counts under the first outcome that applies. */
 export const TOKEN_OUTCOMES = [
   'masked',
   'all-right',
@@ -22,7 +22,7 @@ export interface Account {
   readonly amounts: Readonly<Record<TokenOutcome, number>>;
 }
 
-/** Set for a group that was dropped for agreeing, or whose equal rewards gave no advantage. */
+/** Defined for a group that dynamic sampling dropped, or whose equal rewards gave zero advantage. */
 function groupOutcome(group: readonly Rollout[], best: number): TokenOutcome | undefined {
   const [{ unused, reward, advantage = 0 }] = group;
   if (unused === 'all-right' || unused === 'all-wrong') return unused;
@@ -32,7 +32,7 @@ function groupOutcome(group: readonly Rollout[], best: number): TokenOutcome | u
     Math.abs(advantage) < 1e-9 &&
     group.every((other) => other.reward === reward);
   if (!isFlat && unused !== 'equal-rewards') return undefined;
-  // With no verdicts, only the step's best reward is taken for right, and only none at all for wrong.
+  // Without correctness labels, only the step's highest reward counts as correct, and only no reward at all counts as wrong.
   const verdicts = new Set(
     group.map(
       ({ correct }) =>

@@ -1,4 +1,4 @@
-// The tokens and rollouts behind one of a step's metrics.
+// The tokens and rollouts that contribute most to one of a step's metrics.
 import { unboundedK3 } from '../../rl/kl';
 import { CLIP } from '../../rl/losses/policy-loss';
 import { sum } from '../../rl/statistics';
@@ -15,13 +15,13 @@ interface Measure {
   readonly label: string;
   /** Stored signals. `passes` stands for the step's uses. */
   readonly needs: readonly string[];
-  /** Adds each token's part to `parts`. It is never negative, so that shares of the whole mean something. */
+  /** Adds each token's contribution to `parts`. Contributions are never negative, so shares of the total are meaningful. */
   readonly add: (data: TokenData, parts: Float64Array, step: Step) => void;
 }
 
 type Values = Float32Array | undefined;
 
-/** A signed estimator's tokens are ranked by their size. */
+/** With a signed KL estimator, tokens are ranked by absolute value. */
 function addKl(parts: Float64Array, old: Values, other: Values, estimate = unboundedK3): void {
   if (!old || !other) parts.fill(NaN);
   else for (let t = 0; t < parts.length; t++) parts[t] += Math.abs(estimate(old[t] - other[t]));
@@ -79,11 +79,11 @@ export type MeasureId = keyof typeof MEASURES;
 export interface Contributor {
   readonly text: string;
   readonly special: boolean;
-  /** Of the step's whole metric. */
+  /** The share of the metric's total over the step. */
   readonly share: number;
-  /** Of the step's tokens. */
+  /** The share of the step's tokens. */
   readonly tokenShare: number;
-  /** Its largest. */
+  /** The token with the largest contribution. */
   readonly place: TokenPlace;
 }
 
@@ -131,7 +131,7 @@ function textAround(
   return { text: (from > 0 ? '…' : '') + step.spell(ids).text.join(''), special: false };
 }
 
-/** Undefined for a step that has no tokens to rank. A measure that it lacks gives way to the first that it has. */
+/** Undefined for a step with no tokens to rank. If the step lacks the measure, the first available measure is used. */
 export async function attribute(
   step: Step,
   wanted: MeasureId | undefined,

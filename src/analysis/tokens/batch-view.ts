@@ -25,7 +25,7 @@ import {
   type StepSignals,
 } from './signals';
 
-/** A page ends with the group that takes it to this many rollouts, and the map with the page that does. */
+/** A page ends with the group that brings it to this many rollouts. The batch map ends with a whole page in the same way. */
 const PAGE_ROLLOUTS = 64;
 const MAP_ROLLOUTS = 1024;
 /** Long responses fill a page and the map sooner. */
@@ -36,7 +36,7 @@ const PREVIEW_TOKENS = 200;
 const PROMPT_CHARACTERS = 4000;
 
 export interface BatchRequest extends Selection {
-  /** If the step lacks it, the first that it has is used. */
+  /** If the step lacks this signal, the first available signal is used. */
   readonly signal: string | undefined;
   /** A page, or the page that holds a rollout. */
   readonly at: { readonly page: number } | { readonly rollout: number };
@@ -159,7 +159,7 @@ function groupView(
   };
 }
 
-/** A choice that a step cannot meet falls back to all its passes. */
+/** If the step does not have the chosen pass, all passes are used. */
 export function usablePass(step: Step, pass: PassChoice): PassChoice {
   return pass !== 'all' && pass < passCount(step) ? pass : 'all';
 }

@@ -11,12 +11,12 @@ import {
 } from '../../rl/losses/policy-loss';
 import type { MicroBatch, RolloutTokens, Step, Use } from '../../run/step';
 
-/** One use of a rollout, put through the loss that trained on it. Each array is [tokens]. */
+/** One use of a rollout in an update, recomputed with that update's loss. Each array is [tokens]. */
 export interface Pass {
   readonly settings: MicroBatch;
   /** The sampling weight. */
   readonly weight: number;
-  /** What it added to its update's policy loss. */
+  /** The rollout's contribution to the update's policy loss. */
   readonly loss: number;
   readonly logProb: Float32Array;
   readonly ratio: Float64Array;
@@ -33,7 +33,7 @@ export type PassChoice = number | 'all';
 
 export interface TokenData {
   readonly tokens: RolloutTokens;
-  /** The chosen ones. Empty for a rollout that was not trained on. */
+  /** The selected passes. Empty for a rollout that was not trained on. */
   readonly passes: readonly Pass[];
 }
 
@@ -57,7 +57,7 @@ const weighted =
     }
   };
 
-/** Whether a step's updates can be shown. Those with a loss that this release does not know cannot. */
+/** Whether a step's updates can be shown. False if they use a loss that this release does not know. */
 export const hasPasses = ({ microBatches }: Step): boolean =>
   microBatches.some(
     ({ loss, loss_agg_mode, uses_have }) =>
@@ -83,7 +83,7 @@ const reused: Buffers = (tokens, pass) => {
   };
 };
 
-/** In place. A subtraction, so that no gradient is 0 and never −0. */
+/** Negates in place. It subtracts from 0, so that a zero gradient is 0 and never −0. */
 function negated(values: Float64Array, factor: number): Float64Array {
   for (let t = 0; t < values.length; t++) values[t] = 0 - values[t] * factor;
   return values;
@@ -133,7 +133,7 @@ function passesOf(
         ratio: out.ratio,
         clip: out.clip,
         clipCounts,
-        // Most walks over a step do not want it.
+        // Computed lazily, because most scans of a step do not need it.
         get gradientWeight() {
           return (gradientWeight ??= negated(out.derivative, weight * scale));
         },
@@ -147,7 +147,7 @@ export function tokenData(step: Step, rollout: number, choice: PassChoice): Toke
   return tokens && { tokens, passes: passesOf(step, rollout, tokens, choice, tokenLossBuffers) };
 }
 
-/** For a walk over a whole step. It reads only what the loss needs and these `signals`, and its passes hold only until the next call. */
+/** For scanning a whole step. Reads only what the loss needs and these `signals`. The returned passes are valid only until the next call. */
 export function borrowTokenData(
   step: Step,
   rollout: number,
@@ -158,7 +158,7 @@ export function borrowTokenData(
   return tokens && { tokens, passes: passesOf(step, rollout, tokens, choice, reused) };
 }
 
-/** The pass that speaks for a token: the last that clipped it, or else the last. */
+/** The pass shown for a token: the last pass that clipped the token, or else the last pass. */
 export function leadingPass(passes: readonly Pass[], token: number): Pass | undefined {
   return passes.findLast((pass) => pass.clip[token] !== CLIP.none) ?? passes.at(-1);
 }

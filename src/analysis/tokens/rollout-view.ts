@@ -82,7 +82,7 @@ export function rolloutView(
   }
 
   const { ids, mask, signals, turns = [] } = data.tokens;
-  // Spelling a few tokens more keeps a character that the cut divides from reading as damaged.
+  // Decode a few extra tokens, so that a character split by the cut does not look damaged.
   const spelled = step.spell(ids.subarray(0, maxTokens + 4));
   return {
     ...rollout,

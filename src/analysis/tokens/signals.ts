@@ -19,7 +19,7 @@ export interface SignalInfo {
 export interface Signal extends SignalInfo {
   /** The stored signals that it is made from. `passes` stands for the step's uses. */
   readonly needs: readonly string[];
-  /** How to record it, for a step that lacks it. Without this, it is just not offered. */
+  /** How to record the signal, for a step that lacks it. If unset, a missing signal is not offered. */
   readonly whenMissing?: string;
   /** [tokens], or undefined where this rollout has none. */
   readonly values: (data: TokenData) => Float32Array | undefined;
@@ -71,7 +71,7 @@ function klSignal({ name, signed, of }: TokenKl): Signal {
   };
 }
 
-/** The first that a step has is the one that it starts on. */
+/** The first signal that a step has is its default. */
 const SIGNALS: readonly Signal[] = [
   {
     id: 'implicit-reward',

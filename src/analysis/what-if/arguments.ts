@@ -13,11 +13,11 @@ import type { Step } from '../../run/step';
 import type { Changes } from './changes';
 
 export interface OfferedArguments {
-  /** The framework that they are for. Undefined for Rollscope's own trainer. */
+  /** The framework that the arguments are for. Undefined for Rollscope's own trainer. */
   readonly framework: string | undefined;
-  /** Empty if it can make none of the changes. */
+  /** Empty if the framework supports none of the changes. */
   readonly text: string;
-  /** What the user should know before pasting them. */
+  /** What the user should know before pasting the arguments. */
   readonly notes: readonly string[];
 }
 

@@ -26,23 +26,23 @@ export interface Changes {
 export type ChangeName = keyof Changes;
 
 export interface Baseline {
-  /** What the step was trained with. Only these can be changed. */
+  /** The settings that the step was trained with. Only these settings can be changed. */
   readonly settings: Changes;
-  /** Why the others cannot. */
+  /** Why other settings cannot be changed. */
   readonly limits: readonly string[];
-  /** The one that gives the logged advantages. */
+  /** The estimator that reproduces the logged advantages. */
   readonly estimator: GroupEstimator | undefined;
   readonly conventions: LossConventions;
 }
 
-/** What trainers add to a group's standard deviation. A loop of the user's own may have either. */
+/** The epsilons that trainers add to a group's std. A custom training loop may use either. */
 const STD_EPSILONS = [1e-6, 1e-4];
 
 const close = (a: number | undefined, b: number | undefined): boolean =>
   a !== undefined && b !== undefined && Math.abs(a - b) <= 1e-4 * (1 + Math.abs(b));
 const isFresh = ({ replayed_from }: Rollout): boolean => replayed_from === undefined;
 
-/** A replayed group holds only what was drawn, so its rollouts get none. */
+/** A replayed group contains only the sampled rollouts, so its advantages are not recomputed. */
 function freshAdvantages(
   step: Step,
   rewards: readonly (number | undefined)[],
@@ -82,7 +82,7 @@ function lossSettings(step: Step, limits: string[]): Changes {
   };
 }
 
-/** From the logged penalties. Where nobody was penalised, only the run's config has the factor. */
+/** Inferred from the logged penalties. If no rollout was penalised, only the run's config has the penalty factor. */
 function penaltySettings(
   { rollouts, limits: { cap, penaltyAfter, penaltyOff } }: Step,
   configured: unknown,
@@ -115,7 +115,7 @@ function penaltySettings(
     : {};
 }
 
-/** A setting is offered only if it gives back what the step logged. */
+/** A setting is offered only if recomputing with it reproduces what the step logged. */
 export function baselineOf(step: Step, { loss: conventions, setting }: Trainer): Baseline {
   if (step.rollouts.some(({ side }) => side)) {
     const unknown = 'These pairs were trained with a loss that Rollscope cannot recompute.';
@@ -166,7 +166,7 @@ export function baselineOf(step: Step, { loss: conventions, setting }: Trainer):
   };
 }
 
-/** Those that the step allows, and that differ from what it had. */
+/** The requested changes that the step allows, and that differ from its settings. */
 export function realChanges({ settings }: Baseline, wanted: Changes): Changes {
   return Object.fromEntries(
     Object.entries(wanted).filter(
@@ -193,7 +193,7 @@ function withRewards(
     const overlong_reward = enable
       ? overlongPenalty(length, cap, { enable, len, penalty_factor })
       : 0;
-    // From the score, so that rewards which should be equal are, to the last bit.
+    // Start from the score, so that rewards that should be equal are exactly equal.
     const base =
       rollout.score === undefined ? reward - before : rollout.score + (rollout.kl_reward ?? 0);
     return {
@@ -271,7 +271,7 @@ const rememberedChange = remembered(changed, (_, baseline, changes) =>
   stringifyJson([changes, baseline.settings]),
 );
 
-/** The new log-probs stay as they were logged: this is one batch under another loss, and no forecast. */
+/** The new log-probs stay as logged: this recomputes one batch under another loss, and is not a forecast. */
 export function withChanges(step: Step, baseline: Baseline, wanted: Changes): Step {
   const changes = realChanges(baseline, wanted);
   return Object.keys(changes).length === 0 ? step : rememberedChange(step, baseline, changes);

@@ -16,7 +16,7 @@ import { forEachYielding } from '../long-work';
 import { borrowTokenData, type Pass } from '../tokens/passes';
 import { updateOf, type Baseline } from './changes';
 
-/** With the name that each has where the run did not log it. */
+/** Each metric's default name, for runs that did not log it. */
 export const METRICS = {
   loss: 'actor/pg_loss',
   'clip-fraction': 'actor/pg_clipfrac',
@@ -95,7 +95,7 @@ async function policyMetrics(step: Step): Promise<Metrics> {
   return all.length === 0
     ? {}
     : {
-        // Each token's loss is over the whole update's denominator, so a part of them adds up to nothing known.
+        // Each token's loss is divided by the whole update's denominator, so the loss of an incomplete step is meaningless.
         ...(!step.incomplete && { loss: mean(all.map(({ loss }) => loss)) }),
         'clip-fraction': share(CLIP.high, CLIP.low),
         'clip-high': share(CLIP.high),

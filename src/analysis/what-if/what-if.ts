@@ -22,7 +22,7 @@ const INCOMPLETE = {
 
 export interface WhatIfRow {
   readonly concept: WhatIfMetric;
-  /** The trainer's own, or else verl's. */
+  /** The trainer's name for the metric, or else verl's name. */
   readonly name: string;
   readonly logged: number | undefined;
   readonly reproduced: number | undefined;
@@ -32,16 +32,16 @@ export interface WhatIfRow {
 export interface WhatIf {
   readonly step: number;
   readonly lastStep: number;
-  /** The length cap. */
+  /** The max response length. */
   readonly cap: number | undefined;
-  /** What the step was trained with. Only these can be changed. */
+  /** The settings that the step was trained with. Only these settings can be changed. */
   readonly settings: Changes;
-  /** Those of the changes asked for that apply. */
+  /** The requested changes that apply to this step. */
   readonly changes: Changes;
   /** The changes, for each trainer's command line. */
   readonly arguments: readonly OfferedArguments[];
   readonly rows: readonly WhatIfRow[];
-  /** Whether the recomputed metrics are the logged ones. Undefined if the loss is not among both. */
+  /** Whether the recomputed metrics match the logged metrics. Undefined unless the loss is both logged and recomputed. */
   readonly agrees: boolean | undefined;
   /** Rollouts whose advantage changes sign, to or from 0 included. */
   readonly flipped: number | undefined;

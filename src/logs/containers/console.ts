@@ -26,7 +26,7 @@ export const consoleLog: Format = {
   description: `console output of ${DIALECTS.map(({ example }) => example).join(' or ')}`,
   mayBe: ({ text }) => text !== '',
   open(log) {
-    // The first record decides whose log this is.
+    // The first record decides which trainer wrote this log.
     let readers: readonly ConsoleReader[] = DIALECTS.map((dialect) => dialect.open());
     const end = new EndWatch();
     return followLines(log, {

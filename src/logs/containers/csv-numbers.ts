@@ -14,7 +14,7 @@ const tidy = (text: string): string =>
 
 export const isMissing = (text: string): boolean => MISSING.test(tidy(text));
 
-/** The mark that a cell must be using. `1,234` could be either. */
+/** The decimal mark that a cell must be using. Undefined for `1,234`, which is ambiguous. */
 function markOf(cell: string): DecimalMark | undefined {
   const match = /^[-+]?([\d.,' ]*?)([.,])(\d+)(e[-+]?\d+|\s?%)?$/i.exec(tidy(cell));
   if (!match) return undefined;
@@ -51,7 +51,7 @@ export function parseCell(cell: string, mark: DecimalMark): number | undefined {
   const percent = text.endsWith('%');
   if (percent) text = text.slice(0, -1).trim();
   if (GROUPED[mark].test(text)) text = text.replace(mark === '.' ? /[,' ’]/g : /[.' ’]/g, '');
-  // A cell that can only be read one way is read that way, whatever the others use.
+  // An unambiguous cell is read with its own decimal mark, whatever the other cells use.
   if (mark === ',' || markOf(text) === ',') text = text.replace(',', '.');
   const number = parseNumber(text);
   return percent && number !== undefined ? Number((number / 100).toPrecision(15)) : number;

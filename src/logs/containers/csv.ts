@@ -20,7 +20,7 @@ interface Dialect {
   readonly delimiter: string;
   readonly mark: DecimalMark;
   readonly names: readonly string[];
-  /** The header's number, from 1. */
+  /** The header's line number, from 1. */
   readonly line: number;
   /** The columns that stay text. With none, no cell spans lines. */
   readonly textual: ReadonlySet<string | undefined>;
@@ -97,7 +97,7 @@ class RowJoiner {
   ) {}
 
   cellsWith(text: string): string[] | undefined {
-    // Only an odd number of quotes can close one that is open.
+    // A line can close an open quote only if it has an odd number of quotes.
     if (this.open && text.split('"').length % 2 === 1) return undefined;
     return splitRow(this.open ? `${this.open.text}\n${text}` : text, this.dialect.delimiter);
   }

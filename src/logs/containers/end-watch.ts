@@ -1,12 +1,12 @@
 import type { ConsoleLine, Ending } from '../../frameworks/log-readers';
 import type { Log } from '../log';
 
-/** An error ended the job only if little follows it. */
+/** An error counts as the end of the job only if at most this many lines follow it. */
 const LINES_AFTER_END = 40;
 const BAR_COUNT = /^(?:Train[\w ]*:)?\s*\d+%\|[^|]*\|\s*(\d+)\//;
 const SLURM_END = /slurmstepd[\w-]*: error: .*(CANCELLED AT|oom[-_]kill).*/;
 
-/** Watches for the end of the job: a traceback of its main process, or a word from Slurm or Ray. */
+/** Watches for the end of the job: a traceback from the main process, or a message from Slurm or Ray. */
 export class EndWatch {
   private ending: Ending | undefined;
   private applied: Ending | undefined;
@@ -18,7 +18,7 @@ export class EndWatch {
   line({ source, text }: ConsoleLine): void {
     if (text.trim() === '') return;
     this.linesSince++;
-    // A dying process draws its bar once more, but does not advance it.
+    // A dying process redraws its progress bar once more, but does not advance it.
     const count = Number(BAR_COUNT.exec(text)?.[1]);
     if (count > this.progress) this.survived();
     if (count >= 0) this.progress = count;
@@ -26,7 +26,7 @@ export class EndWatch {
 
     const plain = text.replace(/^\[rank\d+\]: /, '');
     const slurm = SLURM_END.exec(plain)?.[0];
-    // The bar has no line ending, so a traceback can begin on its line.
+    // The progress bar has no line ending, so a traceback can begin on the same line.
     if (plain.endsWith('Traceback (most recent call last):')) {
       this.inTraceback = !/Exception (ignored|in thread)|--- Logging error/.test(this.previous);
     } else if (slurm ?? (this.inTraceback && /^[\w.]+(Error|Exception)\b/.test(plain))) {
@@ -50,7 +50,7 @@ export class EndWatch {
     this.inTraceback = false;
   }
 
-  /** What follows the trainer's own last word is only the noise of shutting down. */
+  /** Errors printed after the trainer's final message are only shutdown noise. */
   update(log: Log): void {
     if (log.ending?.status !== 'finished' || log.ending === this.applied) {
       log.ending = this.applied = this.linesSince <= LINES_AFTER_END ? this.ending : undefined;

@@ -18,7 +18,7 @@ export interface Format {
   readonly id: string;
   /** For the message about a file that is no log. */
   readonly description: string;
-  /** Whether to try it. If its reader then finds nothing, the next format is tried. */
+  /** Whether to try this format. If its reader then finds nothing, the next format is tried. */
   readonly mayBe: (sample: Sample) => boolean;
   readonly open: (log: Log, sample: Sample) => Reader;
 }

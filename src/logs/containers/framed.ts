@@ -31,7 +31,7 @@ export function followRecords(
     };
     for await (const chunk of follower.readNew()) {
       chunks.push(chunk);
-      // A huge record is then copied a few times, and not once for each of its chunks.
+      // This way a huge record is copied a few times, not once per chunk.
       if ((gathered += chunk.length) >= pending.length) takeAll();
     }
     if (gathered > 0) takeAll();

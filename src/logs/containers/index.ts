@@ -57,7 +57,7 @@ function sampleOf(path: string): Sample {
   )
     bytes = headOf(path, 64 * SAMPLE_BYTES);
   const text = decodeText(bytes);
-  // A log that was truncated under its writer begins with zeros, and is still text.
+  // A log that was truncated while being written begins with zero bytes, and is still text.
   const controls = text
     .slice(0, 4096)
     .replace(/[^\p{Cc}]|[\0\t\n\r\f\b\x1b\x80-\x9f]/gu, '').length; // eslint-disable-line no-control-regex
@@ -73,7 +73,7 @@ function showsConsoleRecords(path: string, size: number): boolean {
   return looksLikeConsole(new TextDecoder(getBOMEncoding(head) ?? 'utf-8').decode(tail));
 }
 
-/** The formats that a file may have. Unless `thorough`, text counts as a log only if one end shows it. */
+/** The formats that a file may have. Unless `thorough`, text counts as a log only if its start or end looks like a log. */
 export function candidatesFor(
   path: string,
   size: number,

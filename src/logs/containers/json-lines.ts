@@ -21,7 +21,7 @@ function unwrap(row: Row, log: Log): Row {
   return row;
 }
 
-/** Text where a series has had numbers is a fault. In a row of rollouts there are no series. */
+/** Reports text in a series that has had numbers. Rollout rows have no series, so they are not checked. */
 function noteText({ metrics, faults }: Log, row: Row, label: string): void {
   for (const [name, value] of Object.entries(row)) {
     if (typeof value === 'string' && metrics.series.has(name) && numberOf(value) === undefined)

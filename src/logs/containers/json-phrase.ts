@@ -16,7 +16,7 @@ function spellings(character: string): string[] {
   );
 }
 
-/** Over a line's bytes as Latin-1, it matches wherever the line's text has the phrase, in any letter case. */
+/** A regex over a line's bytes as Latin-1. It matches wherever the line's text contains the phrase, ignoring case. */
 function bytePattern(phrase: string): RegExp {
   const parts = Array.from(phrase.toLowerCase(), (lower) => {
     if (/[a-z0-9 ]/.test(lower)) return lower;
@@ -26,10 +26,10 @@ function bytePattern(phrase: string): RegExp {
 }
 
 const GRAM = 4;
-/** Shorter text is found as fast by the pattern alone. */
+/** For shorter phrases, the regex alone is as fast. */
 const SHORTEST_SAMPLED = 6;
 
-/** Of four bytes, whatever their letter case. */
+/** A case-insensitive key for four bytes. */
 const gramAt = (view: DataView, at: number): number =>
   Math.imul(view.getInt32(at, true) | 0x20202020, 0x9e3779b1) >>> 16;
 
@@ -50,7 +50,7 @@ function sampling(plain: string): (bytes: Buffer) => boolean {
   };
 }
 
-/** It is never false of a line whose text has the phrase. */
+/** The test has no false negatives: it is true for every line whose text contains the phrase. */
 export function phraseTest(phrase: string): (bytes: Buffer) => boolean {
   const pattern = bytePattern(phrase);
   const [plain] = phrase

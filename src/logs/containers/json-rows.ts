@@ -47,7 +47,7 @@ function rowAround(
     if (to < 0) return undefined;
     for (slashes = 0; bytes[to - slashes - 1] === BACKSLASH;) slashes++;
   }
-  // The mark shows that the key was the row's own, and not that of an object inside it.
+  // The marker shows that the key belongs to the row itself, not to a nested object.
   const rest = `${bytes.toString('utf8', 0, from)}\\u0000${bytes.toString('utf8', to)}`;
   const row = rest.includes('\ufffd') ? undefined : parseRow(rest);
   return row?.[column] === '\0' ? { row, from, to } : undefined;
@@ -57,7 +57,7 @@ const ESCAPES = [...Buffer.from('n\\"t/rbf')];
 
 const IS_PLAIN = new Uint8Array(256).fill(1, SPACE, 0x80).with(BACKSLASH, 0);
 
-/** The code points that a JSON string's bytes spell. Undefined if they are not a sound one. */
+/** Counts the code points in a JSON string's bytes. Undefined if the bytes are not a valid JSON string. */
 function charactersIn(bytes: Buffer): number | undefined {
   let count = bytes.length;
   for (let at = 0, pairedAt = -1; at < bytes.length; at++) {

@@ -13,7 +13,7 @@ async function read(log: Log): Promise<void> {
   const rollouts = holdsRollouts(columns);
   if (!rollouts && !hasStep(columns)) return;
 
-  // Finding each step's rows needs none of their text.
+  // The text columns are not needed to locate each step's rows.
   const blank = rollouts ? Object.fromEntries(names.map((name) => [name, ''])) : {};
   const address = [columns.step, columns.trainerStep, columns.split].filter(
     (name) => name !== undefined,

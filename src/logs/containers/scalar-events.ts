@@ -11,7 +11,7 @@ const LONGEST_TAG = 118;
 interface Tag {
   readonly name: string;
   readonly bytes: Uint8Array;
-  /** The one that last came after it. A trainer logs in the same order at every step. */
+  /** The tag that followed this tag last time. A trainer logs in the same order at every step. */
   next?: Tag;
 }
 

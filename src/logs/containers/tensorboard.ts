@@ -62,7 +62,7 @@ function addText(log: Log, step: number, tag: string, text: string): void {
   for (const readText of TEXT_READERS) log.take(readText(tag, text, step));
 }
 
-/** A writer adds one event for each value. Those of one step in a row make a record. */
+/** A writer adds one event per value. Consecutive events with the same step form a record. */
 class RecordBuilder {
   private current: { step: number; time: number; values: [string, number][] } | undefined;
   private lastStep: number | undefined;
@@ -87,7 +87,7 @@ class RecordBuilder {
     if (!this.current) return;
     const { step, time, values } = this.current;
     this.log.record(step, values, time);
-    // The rest of a record that the last read ended within.
+    // This continues a record that the previous read had only partly seen.
     if (step === this.lastStep) this.log.metrics.records--;
     this.current = undefined;
     this.lastStep = step;

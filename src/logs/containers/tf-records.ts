@@ -22,7 +22,7 @@ export const hasRecordHeader = (bytes: Buffer): boolean =>
 /** The checksum of each short length, once it has been worked out. */
 const lengthChecksums = new Uint32Array(1024);
 
-/** Undefined where there is no sound header. */
+/** Undefined if there is no valid header. */
 function lengthAt(view: DataView, at: number): number | undefined {
   if (view.getUint32(at + 4, true) !== 0) return undefined;
   const length = view.getUint32(at, true);
@@ -39,7 +39,7 @@ export function takeRecords(
   read: (view: DataView, bytes: Buffer, start: number, end: number) => void,
 ): (bytes: Buffer, position: number) => number {
   let lost = false;
-  /** Where a record ends that is too large to read. */
+  /** The end offset of a record that is too large to read. */
   let skipTo = 0;
   return (bytes, position) => {
     const view = viewOf(bytes);

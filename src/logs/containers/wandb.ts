@@ -107,7 +107,7 @@ export const wandbRun: Format = {
       const sound =
         end <= room && crc32.buf(bytes.subarray(6, end)) >>> 0 === bytes.readUInt32LE(0);
       if (!sound) {
-        // If its length was what broke, the chunks after it fail too, up to the end of the block.
+        // If the chunk's length field was damaged, the following chunks fail too, up to the end of the block.
         if (bytes.subarray(0, HEADER_BYTES).some(Boolean)) log.faults.add(`${label} is damaged`);
         parts = undefined;
         return Math.min(end, room);

@@ -31,14 +31,14 @@ function isOfSameTrainer(run: RunFiles, part: RunFiles): boolean {
   const framework = frameworkOfSeries(
     leadersOf(run).flatMap(({ metrics }) => [...metrics.series.keys()]),
   );
-  // One that has no files of its own for rollouts may have been given any.
+  // A framework with no rollout file format of its own may use any format.
   if (!framework?.logs?.rollouts) return true;
   return logsOf(part).every(
     ({ format }) => !layoutOf(format) || layoutOf(format) === framework.logs?.rollouts,
   );
 }
 
-/** Parts join the one run in this folder, or with no run each other. With several to choose from, they stay apart. */
+/** Attaches parts to the only run in this folder, or to each other if there is no run. With several runs, the parts stay separate. */
 export function attachParts(
   folder: string,
   runs: readonly RunFiles[],

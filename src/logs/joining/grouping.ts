@@ -16,7 +16,7 @@ function anyPair(test: (x: Log, y: Log) => boolean): Relation {
   return (a, b) => leadersOf(a).some((x) => leadersOf(b).some((y) => test(x, y)));
 }
 
-/** Joins the runs that are `related`, and those that this connects. */
+/** Joins runs that are `related`, directly or transitively. */
 function joinWhere(runs: readonly RunFiles[], related: Relation): RunFiles[] {
   return runs.reduce<RunFiles[]>((done, run) => {
     const joined = done.filter((other) => related(other, run));
@@ -24,7 +24,7 @@ function joinWhere(runs: readonly RunFiles[], related: Relation): RunFiles[] {
   }, []);
 }
 
-/** A resumed job joins the one run that it carries on from best. */
+/** Joins a resumed job to the single run that it continues best. */
 function joinResumed(runs: readonly RunFiles[]): RunFiles[] {
   const start = (run: RunFiles): number =>
     Math.min(...leadersOf(run).map((log) => log.firstTrainingStep() ?? Number.MAX_VALUE));
@@ -42,7 +42,7 @@ function joinResumed(runs: readonly RunFiles[]): RunFiles[] {
     }, []);
 }
 
-/** One log of each kind, side by side, is one run unless they say otherwise. */
+/** One log of each format in the same folder makes one run, unless the logs contradict each other. */
 function joinNeighbours(folder: string, runs: readonly RunFiles[]): readonly RunFiles[] {
   const inLoggerFolder = ({ path }: LogFile): boolean =>
     LOGGER_FOLDER.test(relative(folder, path).split(sep)[0]);

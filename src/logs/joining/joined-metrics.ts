@@ -7,7 +7,7 @@ import type { LogFile } from '../log-file';
 import { naturalOrder } from '../search';
 import { agree, isCopy } from './same-run';
 
-/** Copying files gives them about the same time, which then says nothing of their order. */
+/** Copied files have about the same modification time, which then says nothing about their order. */
 const SAME_TIME_SECONDS = 5;
 
 type Dated = LogFile & { readonly log: Log };
@@ -68,7 +68,7 @@ function joinAttempts(chain: readonly Log[]): Metrics {
   return joined;
 }
 
-/** Also says whether the records are numbered, for want of steps. */
+/** Also reports whether the records were numbered because they had no steps. */
 export function joinMetrics(chains: readonly (readonly Log[])[]): {
   metrics: Metrics;
   numbered: boolean;

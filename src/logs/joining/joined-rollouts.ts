@@ -55,7 +55,7 @@ export class JoinedRollouts {
     return (this.index.get(split)?.get(step) ?? []).map(({ version }) => version).join();
   }
 
-  /** Changes when anything does that the step is made from. */
+  /** Changes when any input of the step changes. */
   identityOf(step: number, split: string): string {
     const before = this.stepBefore(step, split);
     const context = ROLLOUT_LAYOUTS.map((layout) => this.contextFor(layout));
@@ -105,7 +105,7 @@ export class JoinedRollouts {
     return earlier && content(earlier.rows) === content(rows) ? before : undefined;
   }
 
-  /** Several writers' files in one folder add up. Of tables that grow by repeating themselves, the latest wins. */
+  /** Files from several writers in one folder are combined. Among cumulative tables, the latest table wins. */
   private withPart(parts: readonly Part[], part: Part): readonly Part[] {
     const first = parts.at(0)?.log;
     const [ours, theirs] = [part.log, first].map((log) =>

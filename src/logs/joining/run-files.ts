@@ -8,11 +8,11 @@ export type RunFiles = readonly LogFile[];
 
 export const logsOf = (runFiles: RunFiles): Log[] => runFiles.flatMap(({ log }) => log ?? []);
 
-/** A console log that has no steps yet is still a run. Rollouts, configs and damaged files are parts of one. */
+/** A console log with no steps yet still counts as a run. Rollouts, configs and damaged files are only parts of a run. */
 const leads = ({ metrics, format, rollouts }: Log): boolean =>
   metrics.records > 0 || (rollouts.size === 0 && traitsOf(format).startsEmpty === true);
 
-/** The logs that hold its curves. */
+/** The logs that contain the run's curves. */
 export const leadersOf = (runFiles: RunFiles): Log[] => logsOf(runFiles).filter(leads);
 
 export const isRun = (runFiles: RunFiles): boolean => leadersOf(runFiles).length > 0;

@@ -76,7 +76,7 @@ export function loggedConfig({ chains }: Joined): Log['config'] {
 
 export function describeRun(path: string, joined: Joined, growing: boolean): RunInfo {
   const { runFiles, chains, metrics, numbered } = joined;
-  // The most exact logger first, and of each the latest attempt.
+  // The most precise logger first, and within each logger the latest attempt first.
   const logs = chains.flat().toReversed();
   const main = logs.find((log) => log.metrics.records > 0) ?? logs[0];
   const ending = endingOf(joined);

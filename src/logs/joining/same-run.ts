@@ -36,14 +36,14 @@ function byBareName({ metrics }: Log): Map<string, Series> {
   return new Map([...metrics.series].map(([name, series]) => [bareName(name), series]));
 }
 
-/** Whether they hold the same values. Undefined if they have too few in common to tell. */
+/** Whether two logs have the same values. Undefined if they share too few points to tell. */
 export function agree(a: Log, b: Log): boolean | undefined {
   const theirs = byBareName(b);
   let same = 0;
   let compared = 0;
   for (const [name, ours] of byBareName(a)) {
     const other = theirs.get(name);
-    // These follow from the settings alone.
+    // Epoch and learning rate depend only on the settings, so they are no evidence.
     if (!other || /^epoch$|lr\b|learning_rate/.test(name)) continue;
     const stride = Math.ceil(Math.min(ours.step.length, other.step.length) / POINTS_COMPARED);
     // Step 0 is the same in every run of one base model.
@@ -83,13 +83,13 @@ const differ = (a: string | undefined, b: string | undefined): boolean =>
   a !== undefined && b !== undefined && a !== b;
 const lastStep = ({ metrics }: Log): number => metrics.times.step.at(-1) ?? 0;
 
-/** The steps between its records. */
+/** The logging interval, in steps. */
 function strideOf({ metrics: { times } }: Log): number {
   const [a, b] = times.step.slice(-2);
   return times.step.length > 1 ? b - a : Infinity;
 }
 
-/** How well `later` carries on from `earlier`: lower is better, and undefined is not at all. */
+/** How well `later` continues `earlier`: lower is better, and undefined means that it does not. */
 export function continuation(earlier: Log, later: Log): number | undefined {
   const from = earlier.firstTrainingStep();
   const start = later.firstTrainingStep();
@@ -144,7 +144,7 @@ function areStampedSiblings(a: Log, b: Log): boolean {
   );
 }
 
-/** Runs with one seed begin alike, so a short log can hold the same values as several. Then it joins none. */
+/** Runs with the same seed begin alike, so a short log can match several runs. Such a log is joined to none of them. */
 export function matchesSeveral(log: Log, others: readonly Log[]): boolean {
   const matches = others.filter((other) => other.format !== log.format && agree(log, other));
   const rivals = (a: Log, b: Log): boolean =>
@@ -182,7 +182,7 @@ export const isCopy = (a: Log, b: Log): boolean =>
 /** Allows for a logger that lags. */
 const fitsWithin = (a: Log, b: Log): boolean => lastStep(a) <= 1.5 * lastStep(b) + 10;
 
-/** Whether nothing speaks against two logs of different kinds being of one run. */
+/** Whether two logs of different formats could belong to one run. */
 export function mayBeOneRun(a: Log, b: Log): boolean {
   const [x, y] = [a, b].map(({ metrics }) => frameworkOfSeries(metrics.series.keys()));
   return (

@@ -1,7 +1,7 @@
 // What a table's columns hold, by their common names. Letter case and spacing do not matter.
 import { plainName } from '../../run/values';
 
-/** Each role's names, the preferred first. A column takes the first role that wants it. */
+/** The column names for each role, preferred name first. A column gets the first role that lists its name. */
 const ROLES = {
   /** In W&B's history, `_step` counts calls, and this is the trainer's own step. */
   trainerStep: ['train/global_step', 'eval/global_step', 'trainer/global_step'],

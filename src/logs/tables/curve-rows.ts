@@ -5,7 +5,7 @@ import { cell, type Columns } from './columns';
 
 /** W&B's own columns, the bands of its chart export, and the index that pandas writes. */
 const NOT_A_SERIES = /^_|__(MIN|MAX)$| - _step$|^$|^Unnamed: \d+$/i;
-/** A later time than this is in milliseconds. */
+/** A timestamp above this value is in milliseconds. */
 const LATEST_SECONDS = 1e11;
 
 function valuesIn(row: Row, columns: Columns): Values {
@@ -43,7 +43,7 @@ export class CurveRows {
     return 'added';
   }
 
-  /** The first run's series keep their names. A seed names a run only if its steps were `logged` already. */
+  /** The first run's series keep their names. A seed identifies a run only if its steps were already `logged`. */
   private runPrefix(run: unknown, column: string, logged: boolean): string {
     this.firstRun ??= run;
     if (run === this.firstRun) return '';

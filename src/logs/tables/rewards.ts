@@ -38,7 +38,7 @@ export function flagOf(value: unknown): boolean | undefined {
   return value === true || value === 1 ? true : value === false || value === 0 ? false : undefined;
 }
 
-/** In a table with no total reward, the columns of numbers are its parts. */
+/** In a table with no total reward, the numeric columns are the reward parts. */
 function partNames(entries: readonly Entry[], { layout, rewardFunctions }: TableContext): string[] {
   const names = new Set<string>();
   const numeric = new Set<string>();
@@ -82,7 +82,7 @@ export function rewardsOf(
   const judged = !verdicts.includes(undefined);
   const logged = entries.map(({ row, columns }, i): RewardFacts => {
     const number = (column: string | undefined): number | undefined => numberOf(cell(row, column));
-    // A reward function that returned None has no say, and TRL writes that as NaN.
+    // A reward function that returned None does not count. TRL logs None as NaN.
     const given = parts.flatMap((name) =>
       Number.isNaN(number(name) ?? NaN)
         ? []

@@ -19,7 +19,7 @@ export type Reread = (start: number, end: number, skim?: Skim) => ReturnType<Row
 const STEP_IN_NAME = /(?:^|step[-_]?)(\d+)\.[a-z.]+$/i;
 const EXPORT_COLUMNS = /^step,split,(repeats_step,)?group,/;
 
-/** The format of a table of rollouts, where its columns give its writer away. */
+/** The format of a rollout table, if its columns identify the writer. */
 function writerOf(row: Row, columns: Columns): string | undefined {
   const plain = Object.fromEntries(
     Object.entries(columns).map(([role, name]) => [role, plainName(name)]),

@@ -38,7 +38,7 @@ function unpacked(entry: Entry): Entry[] {
   }));
 }
 
-/** Where the ids tell a rollout's outputs apart, those become its turns. The last of them has its score. */
+/** If ids distinguish a rollout's outputs, the outputs become its turns. The last output has the rollout's score. */
 function joinOutputs(entries: readonly Entry[], { layout }: TableContext): readonly Entry[] {
   const parsed = entries.flatMap((entry) => {
     const id = layout?.parseId?.(idOf(entry) ?? '');

@@ -8,7 +8,7 @@ import { otherCells } from './rewards';
 import { RolloutRows, type Place, type Reread } from './rollout-rows';
 import { StoredText } from './stored-text';
 
-/** A table whose first rows are all unreadable is taken to be something else. */
+/** If this many first rows are all unreadable, the file is assumed not to be a table. */
 const PATIENCE = 20;
 /** This many rows of one step, each with a reward, are rollouts whose text was not logged. */
 const LOOKAHEAD = 3;
@@ -90,7 +90,7 @@ export class Table {
   }
 }
 
-/** For a table that is in memory as a whole. Without `reread`, it also stays there. */
+/** For a table that is fully in memory. Without `reread`, the rows stay in memory. */
 export function addRows(log: Log, rows: readonly Row[], reread?: Reread): void {
   const table = new Table(
     log,

@@ -14,7 +14,7 @@ export const distributionShift: Rule = {
     const falls = steps.filter(
       (step) => reward.during([step, step]).mean < reward.during([step - ENOUGH, step - 1]).mean,
     );
-    // One check in two hundred is a false alarm, so one alone says little.
+    // One check in two hundred is a false alarm, so a single detection is weak evidence.
     const fell =
       falls.length >= 2 &&
       reward.exceeds(reward.during([falls[0] - ENOUGH, falls[0] - 1]), reward.end);

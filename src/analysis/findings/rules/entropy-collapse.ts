@@ -11,7 +11,7 @@ export const entropyCollapse: Rule = {
     const low = entropy?.lately((value) => value < threshold * entropy.start.mean);
     const { reward } = trends;
     if (!entropy || !low || !reward || trends.isSolved || trends.isGaining) return undefined;
-    // Healthy runs sharpen as they learn, and then level off.
+    // In healthy runs, entropy falls as the policy learns, and then levels off.
     const learned =
       trends.heldOut.length > 0
         ? trends.heldOut.some((trend) => trend.exceeds(trend.end, trend.start))

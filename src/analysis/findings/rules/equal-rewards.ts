@@ -9,7 +9,7 @@ export const equalRewards: Rule = {
   causes: ['truncation', 'entropy-collapse', 'reward-stuck', 'reward-collapse', 'reward-hacking'],
   check({ trends, threshold }) {
     if (trends.setting('filter_groups') === true) return undefined;
-    // verl logs no such share, but a step whose largest advantage is 0 has only such groups.
+    // verl does not log the share of equal-reward groups, but if a step's max advantage is 0, all its groups have equal rewards.
     const share = trends.get('equal-rewards');
     const largest = trends.get('advantage-max');
     const equal = share

@@ -7,7 +7,7 @@ export const excessClipping: Rule = {
   title: 'Many tokens are clipped',
   threshold: 0.2,
   check({ trends, threshold }) {
-    // GSPO clips whole responses, and is meant to clip many.
+    // GSPO clips whole responses, so a high clip fraction is expected.
     const limit = trends.setting('policy_loss') === 'gspo' ? 2 * threshold : threshold;
     const clipped = trends.get('clip-fraction');
     const high = clipped?.longest((share) => share > limit);

@@ -21,7 +21,7 @@ import { samplingStarved } from './sampling-starved';
 import { truncation } from './truncation';
 import { weightVariance } from './weight-variance';
 
-/** A rule comes after those that can cause it. */
+/** Each rule comes after the rules that can cause its problem. */
 export const RULES: readonly Rule[] = [
   crashed,
   nonFinite,

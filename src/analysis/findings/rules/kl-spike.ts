@@ -2,9 +2,9 @@ import { formatCount, formatNumber } from '../../../shared/format';
 import type { Rule } from '../finding';
 import { median } from '../trend';
 
-/** The points that a jump is judged against. */
+/** The number of earlier points that a spike is compared with. */
 const HISTORY = 20;
-/** In nats. A jump to less does no harm. */
+/** In nats. A spike that stays below this KL is harmless. */
 const SMALLEST = 0.1;
 
 export const klSpike: Rule = {
@@ -19,7 +19,7 @@ export const klSpike: Rule = {
     for (let from = HISTORY; from < kl.length; from++) {
       if (kl.value[from] < SMALLEST || kl.value[from] < 2 * kl.value[from - 1]) continue;
       const before = kl.value.slice(from - HISTORY, from);
-      // Against the higher of the usual and the latest, so that a steady climb is no spike.
+      // Compare with the higher of the long-term and the recent median, so that a steady climb is not a spike.
       const usual = Math.max(median(before), median(before.slice(-5)));
       const spread = median(before.map((value) => Math.abs(value - median(before))));
       let count = 0;

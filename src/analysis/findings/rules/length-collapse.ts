@@ -10,7 +10,7 @@ export const lengthCollapse: Rule = {
     const length = trends.get('length', 'characters');
     const short = length?.lately((value) => value < threshold * length.start.mean);
     if (!length || !short) return undefined;
-    // A length penalty raises the reward of a policy that gives up, so held-out metrics speak first.
+    // A length penalty raises the reward of a policy that gives up, so prefer held-out metrics to the reward.
     const judges = trends.heldOut.length > 0 ? trends.heldOut : [trends.reward ?? []].flat();
     if (judges.length === 0 || judges.some(({ start, end }) => end.mean > start.mean))
       return undefined;

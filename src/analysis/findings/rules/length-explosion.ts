@@ -13,7 +13,7 @@ export const lengthExplosion: Rule = {
     const long = length?.lately((value) => value > threshold * length.start.mean);
     if (!length || !long || !reward || !length.exceeds(long, length.start) || trends.hasGained)
       return undefined;
-    // A gain that noise hides is still no reason to warn.
+    // Do not warn if the reward rose, even when the gain is within noise.
     if (reward.end.mean - reward.start.mean > reward.noise / 2) return undefined;
     return {
       severity: 'warning',

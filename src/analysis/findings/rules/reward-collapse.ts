@@ -3,9 +3,9 @@ import type { Rule } from '../finding';
 import { ENOUGH, median, names, type Stretch, type Trend } from '../trend';
 import type { Trends } from '../trends';
 
-/** As a share of the reward. */
+/** The smallest drop that counts, as a share of the reward. */
 const SMALLEST_LOSS = 0.1;
-/** As a share of the range of rewards, for a mean near 0. */
+/** The smallest drop as a share of the reward range, for when the mean is near 0. */
 const SMALLEST_OF_RANGE = 0.025;
 /** A fall under this share of both the reward and its range is a dip. */
 const DIP = 0.25;
@@ -18,10 +18,10 @@ interface Fall {
   readonly trough: Stretch;
 }
 
-/** In a long run, a moment is too wide to show a fall that has just begun. */
+/** In a long run, the usual window is too wide to show a drop that has just begun. */
 const newest = (trend: Trend): Stretch => trend.last(Math.min(trend.width, ENOUGH));
 
-/** Its largest fall, if that is beyond noise and loses that share of the gain before it. */
+/** The trend's largest drop, if it exceeds noise and loses `share` of the earlier gain. */
 function fallOf(trend: Trend, share: number, range: number): Fall | undefined {
   let peak = trend.start;
   let best = trend.start;
@@ -32,7 +32,7 @@ function fallOf(trend: Trend, share: number, range: number): Fall | undefined {
   }
   const gain = best.mean - trend.start.mean;
   const lost = best.mean - trough.mean;
-  // The worst of many stretches needs more than one comparison's margin, and a steady run has little noise to measure by.
+  // We take the largest of many drops, so the threshold is wider. A steady run also has too little noise to set the scale.
   const beyondNoise =
     lost > (best.index === 0 ? 3 : 2) * trend.noise &&
     trend.exceeds(best, trough, trend.blockNoise) &&
@@ -41,7 +41,7 @@ function fallOf(trend: Trend, share: number, range: number): Fall | undefined {
   return beyondNoise && lost >= share * gain ? { trend, best, trough } : undefined;
 }
 
-/** A policy that breaks in its first updates leaves no good stretch of reward. Only the evaluation before training shows it. */
+/** If the policy breaks in its first updates, the reward curve never has a good period. Only the evaluation before training shows the drop. */
 function fallFromStart(trends: Trends): Fall | undefined {
   if (trends.lastStep < ENOUGH || trends.hasGained) return undefined;
   const trend = trends
@@ -90,7 +90,7 @@ export const rewardCollapse: Rule = {
           other.asOf(best.steps[1]) - Math.min(other.noise, 0.02),
       );
     const recovered = Math.min(trend.end.mean, newest(trend).mean) >= halfway;
-    // A live run is judged again at every step, so a warning needs more than one look's margin.
+    // A live run is checked again at every step, so a warning needs a wider threshold than a single test would.
     const mayBeNoise = !atOnce && !trend.exceeds(best, trough, trend.noiseAround(best, trough));
     const isDip =
       mayBeNoise ||

@@ -2,9 +2,9 @@ import { formatNumber, formatSigned } from '../../../shared/format';
 import type { Rule } from '../finding';
 import { atWorst, ENOUGH, names } from '../trend';
 
-/** A small validation set moves this much by chance. */
+/** Accuracy on a small validation set moves this much by chance. */
 const SMALLEST_LOSS = 0.05;
-/** Even 30 problems hardly move this much. */
+/** Accuracy rarely moves this much by chance, even on 30 problems. */
 const PLAIN_LOSS = 0.3;
 
 export const rewardHacking: Rule = {
@@ -14,7 +14,7 @@ export const rewardHacking: Rule = {
   check({ trends, threshold }) {
     const { reward } = trends;
     if (!reward?.exceeds(reward.end, reward.start)) return undefined;
-    // Held-out reward comes from the same function, so it counts only where there is no accuracy.
+    // Held-out reward comes from the same reward function, so it is used only when no accuracy is logged.
     const accuracies = trends.all('accuracy', 'held-out-accuracy');
     for (const truth of [
       ...accuracies,
@@ -22,7 +22,7 @@ export const rewardHacking: Rule = {
       ...(accuracies.length === 0 ? trends.all('held-out-reward') : []),
     ]) {
       const { peak } = truth;
-      // Among a few evaluations, the fall itself passes for noise.
+      // With few evaluations, the drop itself inflates the noise estimate.
       const plain =
         truth.length < 2 * ENOUGH &&
         trends.all('held-out-accuracy').includes(truth) &&
@@ -35,7 +35,7 @@ export const rewardHacking: Rule = {
         !(plain || truth.exceeds(peak, end, atWorst(truth.noise, truth.length - 2)))
       )
         continue;
-      // A collapse takes the reward down with it.
+      // In a collapse, unlike in reward hacking, the reward falls too.
       const then = reward.during(peak.steps);
       if (
         then.mean - reward.end.mean > 0.25 * (then.mean - reward.start.mean) &&

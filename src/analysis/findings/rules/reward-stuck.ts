@@ -12,14 +12,14 @@ export const rewardStuck: Rule = {
       const value = median(trend.last(Math.max(ENOUGH, trend.width)).values);
       const isSame = (other: number): boolean => Math.abs(other - value) < 1e-6;
       const stretch = trend.lately(isSame, threshold);
-      // A small batch's mean has few values, and takes one of them seven times in ten by chance.
+      // A small batch's mean has few possible values, so one value can occur in 70% of steps by chance.
       const isSure =
         stretch && (stretch.values.length >= 2 * ENOUGH || stretch.values.every(isSame));
       return isSure ? { value, stretch } : undefined;
     };
     const { reward } = trends;
     const whole = reward && !trends.isSolved ? stuckAt(reward) : undefined;
-    // A small batch often has no success, so a sparse reward is stuck only if it rarely leaves its floor.
+    // A small batch often has no success, so a sparse reward is stuck only if it rarely rises above its minimum.
     if (
       reward &&
       whole &&
@@ -33,7 +33,7 @@ export const rewardStuck: Rule = {
         remedy: 'reward',
       };
     }
-    // A part at its maximum is met. One that has never been above 0 may be impossible to meet.
+    // A reward part that stays at its maximum is satisfied. A part that has never been above 0 may be impossible to satisfy.
     const dead = trends
       .all('reward-part')
       .filter((part) => part.length >= 2 * ENOUGH && part.value.every((value) => value === 0));

@@ -6,7 +6,7 @@ export const rolloutMismatch: Rule = {
   title: 'The sampler and the trainer disagree',
   threshold: 0.01,
   check({ trends, threshold }) {
-    // A gap in log-probs is several times that in probabilities, since unlikely tokens add most to it.
+    // The log-prob gap is several times the probability gap, because low-probability tokens dominate the log-prob gap.
     for (const [concept, limit] of [
       ['mismatch-probability', threshold],
       ['mismatch-log-prob', 10 * threshold],

@@ -11,7 +11,7 @@ export const weightVariance: Rule = {
     const high = variance?.lately((value) => value > threshold);
     if (!variance || !high) return undefined;
     return {
-      // Near a solved task, the heavy weights are those of rollouts with no advantage.
+      // When the task is nearly solved, the large weights belong to rollouts with zero advantage.
       severity: trends.isSolved ? 'note' : 'warning',
       steps: high.steps,
       message: `The variance of sampling weight times ratio is about ${formatNumber(median(high.values))}, so a few rollouts can dominate an update.`,
