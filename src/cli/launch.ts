@@ -54,7 +54,9 @@ async function report(run: string, json: boolean): Promise<void> {
   if (json)
     await write(`${stringifyJson({ run, status, steps: metrics.times.step.at(-1) ?? 0 })}\n`);
   else if (status === 'queued' || status === 'running') {
-    await write(`The command has returned. The job that it started will record to ${printable(run)}\n`);
+    await write(
+      `The command has returned. The job that it started will record to ${printable(run)}\n`,
+    );
     if (status === 'queued') say(`Nothing is recorded yet. ${TO_RECORD}`);
   } else if (status !== 'failed') await write(`The run is ${status}: ${printable(run)}\n`);
   if (status === 'failed') fail(error ?? 'The trainer failed.', 1);

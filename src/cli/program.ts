@@ -50,7 +50,7 @@ function createProgram(installation: Installation): Command {
       'only rollouts that match, such as "reward<0 overlong" (repeatable)',
       (query, earlier: string | undefined) => `${earlier ?? ''} ${query}`,
     )
-    .option('--tokens', "include per-token values")
+    .option('--tokens', 'include per-token values')
     .addOption(json())
     .action(rolloutsCommand);
 
@@ -59,10 +59,10 @@ function createProgram(installation: Installation): Command {
     .description('say what went wrong in a run, and which setting to change')
     .argument('<path>', 'a run folder, or any log file or folder')
     .addOption(
-      new Option('--fail-on <severity>', 'exit with 1 on a finding of this severity or higher').choices([
-        'warning',
-        'critical',
-      ]),
+      new Option(
+        '--fail-on <severity>',
+        'exit with 1 on a finding of this severity or higher',
+      ).choices(['warning', 'critical']),
     )
     .option('--rule <id=value>', "a rule's threshold, or off (repeatable)", repeated)
     .addOption(json())

@@ -59,7 +59,9 @@ export function checkedResumption(
       ? `${stored.configPath} now has this secret for another address. To use it, add --with-changes`
       : `Name a config that has the secret${secret.includes('.parts.') ? '' : `, or add --set ${secret}=…`}`;
     const problem =
-      plan.fileProblem === undefined ? '' : `. The run's own config has a problem: ${plan.fileProblem}`;
+      plan.fileProblem === undefined
+        ? ''
+        : `. The run's own config has a problem: ${plan.fileProblem}`;
     throw fileError(
       info.path,
       `${secret} is a secret, so the run does not store it. ${advice}${problem}`,

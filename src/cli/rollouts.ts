@@ -45,7 +45,9 @@ function describe(rollout: RolloutDocument, previous: RolloutDocument | undefine
   const { step, group, prompt = '', reward, advantage, length, unused_reason, correct } = rollout;
   const startsGroup = previous?.step !== step || previous.group !== group;
   const truth =
-    rollout.ground_truth === undefined ? '' : `  ground truth ${stringifyJson(rollout.ground_truth)}`;
+    rollout.ground_truth === undefined
+      ? ''
+      : `  ground truth ${stringifyJson(rollout.ground_truth)}`;
   const facts = [
     rollout.side,
     correct !== undefined && (correct ? '✓' : '✗'),

@@ -14,7 +14,7 @@ export function splitToRead(run: Run, path: string, wanted: string | undefined):
   if (found === undefined)
     throw fileError(
       path,
-      `the run has no split "${wanted}". It has ${splits.join(' and ') || 'no rollouts'}`,
+      `there is no split "${wanted}". The run has ${splits.join(' and ') || 'no rollouts'}`,
     );
   return found;
 }

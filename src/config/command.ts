@@ -16,7 +16,7 @@ export const commandSchema = z.strictObject({
     ),
   cwd: text
     .optional()
-    .describe("The folder that both commands run in. The default is the folder of this file."),
+    .describe('The folder that both commands run in. The default is the folder of this file.'),
 });
 
 export type CommandConfig = z.output<typeof commandSchema>;

@@ -85,7 +85,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   ),
   'dr-grpo': criticFree(
     'Dr. GRPO',
-    "GRPO without normalising by response length or group std",
+    'GRPO without normalising by response length or group std',
     PLAIN,
     {
       actor: { loss_agg_mode: 'seq-mean-token-sum-norm' },
@@ -94,7 +94,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   ),
   rloo: criticFree(
     'RLOO',
-    "Leave-one-out baseline (the mean reward of the rest of the group), and one update per step",
+    'Leave-one-out baseline (the mean reward of the rest of the group), and one update per step',
     PLAIN,
     oneUpdate(16),
     {
@@ -122,14 +122,19 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
       algorithm: { adv_estimator: 'reinforce_plus_plus', use_kl_in_reward: true },
     },
   ),
-  gspo: criticFree('GSPO', 'One sequence-level ratio per response, with a narrow clip range', PLAIN, {
-    actor: {
-      policy_loss: { loss_mode: 'gspo' },
-      loss_agg_mode: 'seq-mean-token-mean',
-      clip_ratio_low: 0.03,
-      clip_ratio_high: 0.04,
+  gspo: criticFree(
+    'GSPO',
+    'One sequence-level ratio per response, with a narrow clip range',
+    PLAIN,
+    {
+      actor: {
+        policy_loss: { loss_mode: 'gspo' },
+        loss_agg_mode: 'seq-mean-token-mean',
+        clip_ratio_low: 0.03,
+        clip_ratio_high: 0.04,
+      },
     },
-  }),
+  ),
   cispo: criticFree(
     'CISPO',
     'Clips the importance weight, so that every token keeps its gradient',

@@ -20,9 +20,7 @@ const trainer = z.strictObject({
   total_training_steps: count(10_000_000)
     .nullable()
     .default(60)
-    .describe(
-      'Steps to train for. In sft, reward-model and dpo, null uses trainer.total_epochs.',
-    ),
+    .describe('Steps to train for. In sft, reward-model and dpo, null uses trainer.total_epochs.'),
   total_epochs: count(10_000)
     .default(3)
     .describe('Epochs over the data in sft, reward-model and dpo.'),
@@ -35,7 +33,9 @@ const trainer = z.strictObject({
   backend: z
     .enum(BACKENDS)
     .default('auto')
-    .describe('The engine. auto uses the native engine if it is set up, and WebAssembly otherwise.'),
+    .describe(
+      'The engine. auto uses the native engine if it is set up, and WebAssembly otherwise.',
+    ),
 });
 
 export const runConfigSchema = z.strictObject({

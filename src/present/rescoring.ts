@@ -17,7 +17,9 @@ export function describeRescoring({
 }: Rescoring): string[] {
   const what = compared_with === 'score' ? 'logged scores' : `logged values of ${compared_with}`;
   return [
-    reproduced ? `The function reproduces the ${what}.` : `The function changes ${changed} of ${rollouts} ${what}.`,
+    reproduced
+      ? `The function reproduces the ${what}.`
+      : `The function changes ${changed} of ${rollouts} ${what}.`,
     !reproduced &&
       `${formatCount(flipped, 'advantage')} flipped sign. ${formatCount(groups_gained, 'group')} gained a learning signal, and ${groups_lost} lost the signal.`,
     disagreeing > 0 &&

@@ -32,7 +32,8 @@ export const CONCEPTS = {
   'held-out-preference-accuracy': {
     title: 'Held-out preference accuracy',
     unit: 'share',
-    about: 'Preference accuracy on pairs that are not trained on. A tie counts as incorrect, so this metric starts at 0.',
+    about:
+      'Preference accuracy on pairs that are not trained on. A tie counts as incorrect, so this metric starts at 0.',
   },
   'held-out-accuracy': {
     title: 'Held-out accuracy',
@@ -95,7 +96,8 @@ export const CONCEPTS = {
   'equal-rewards': {
     title: 'Groups with equal rewards',
     unit: 'share',
-    about: 'When all rewards in a group are equal, every advantage is 0, so the group gives no gradient.',
+    about:
+      'When all rewards in a group are equal, every advantage is 0, so the group gives no gradient.',
   },
   'sampling-rounds': {
     title: 'Sampling rounds',
@@ -215,7 +217,8 @@ export const CONCEPTS = {
   'clip-dual': {
     title: 'Dual clip',
     unit: 'share',
-    about: 'Tokens with a negative advantage and a ratio above the dual clip. This is not the lower bound.',
+    about:
+      'Tokens with a negative advantage and a ratio above the dual clip. This is not the lower bound.',
   },
   'reward-max': {
     title: 'Highest reward',

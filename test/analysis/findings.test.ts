@@ -357,7 +357,7 @@ test.each([
     'hackable-reward',
     20,
     'reward-hacking',
-    /grew most: "(wait ){2,}wait"/,
+    /grew most in frequency: "(wait ){2,}wait"/,
     'custom_reward_function.path',
   ],
   ['tight-cap', 12, 'truncation', /reach the max response length/, 'data.max_response_length'],

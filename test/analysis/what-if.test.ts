@@ -122,7 +122,7 @@ test('what it cannot do, it says', async () => {
   expect(centred.flipped_advantages).toBe(0);
   const refused = (run, settings) => refusal(['whatif', run, '--step', '1', ...sets(settings)]);
   expect(await refused(await trained('ppo', 1), { norm_adv_by_std_in_grpo: false })).toContain(
-    "advantages cannot be computed from the group rewards",
+    'advantages cannot be computed from the group rewards',
   );
   expect(await refused(EXAMPLE, { lr: 1 })).toContain('cannot change actor.optim.lr');
   expect(await refused(EXAMPLE, { clip_ratio_c: 0.5 })).toContain('must be above 1');

@@ -84,7 +84,7 @@ test.each([
   [['metrics', '.'], 'this folder holds 2 runs'],
   [['export', 'run', '--to', 'x.xlsx'], 'x.xlsx: the name must end in'],
   [['export', 'run', '--to', 'run/attempts/1/metrics.jsonl', '--force'], 'a part of the run'],
-  [['rollouts', 'run', '--split', 'eval'], 'run: it has no split "eval"'],
+  [['rollouts', 'run', '--split', 'eval'], 'run: there is no split "eval"'],
   [['rollouts', 'bad.rollscope.jsonc'], 'bad.rollscope.jsonc: not a'],
   [['rollouts', 'run', '--step', '9'], 'run: step 9 has no training rollouts'],
   [['rollouts', 'run', '--step', '1.5'], 'whole number'],

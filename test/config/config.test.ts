@@ -27,7 +27,10 @@ describe('a problem is given on its line', () => {
       'Unknown key "actor.clip_ratio_hihg". Did you mean "actor.clip_ratio_high"?',
     ],
     ['"lr": 0.1', 'Unknown key "lr". Did you mean "actor.optim.lr"?'],
-    ['"actor.optim.lr": 0.1', 'Write "actor.optim.lr" as nested objects: a key cannot contain dots.'],
+    [
+      '"actor.optim.lr": 0.1',
+      'Write "actor.optim.lr" as nested objects: a key cannot contain dots.',
+    ],
     ['"rollout": { "n": "8" }', 'rollout.n must be a number, not "8".'],
     ['"rollout": { "n": 2.5 }', 'rollout.n must be a whole number, not 2.5.'],
     ['"actor": { "clip_ratio_c": 1 }', 'actor.clip_ratio_c must be above 1, not 1.'],
@@ -39,7 +42,10 @@ describe('a problem is given on its line', () => {
       'reward_model.overlong_buffer.len must be at least 1, not 0.',
     ],
     ['"data": { "max_response_length": 4 }', 'is longer than the max response length'],
-    ['"rollout": { "n": 1 }', 'Dynamic sampling would drop every group, because each group has only one response.'],
+    [
+      '"rollout": { "n": 1 }',
+      'Dynamic sampling would drop every group, because each group has only one response.',
+    ],
     ['"data": { "train_batch_size": 2 }', 'has more groups than a step'],
     ['"data": { "gen_batch_size": 2 }', 'Dynamic sampling could never fill a step'],
     ['"algorithm": { "gae_lambda": 0.9 }', 'Did you mean "algorithm.lam"?'],

@@ -20,7 +20,8 @@ const CHOICES: readonly Choice<BandSet>[] = [
   {
     value: 'classic-control',
     label: 'Classic-control bands',
-    title: 'The recommended ranges for small control tasks. Healthy language-model runs are often outside these ranges.',
+    title:
+      'The recommended ranges for small control tasks. Healthy language-model runs are often outside these ranges.',
   },
 ];
 

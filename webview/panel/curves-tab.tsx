@@ -78,7 +78,9 @@ export function CurvesTab(props: RunProps): VNode {
   const readings = new Map(useQuery('readings', { names, step: hoverStep.value ?? step }).data);
   const curves = new Map(answer.data);
   const faint =
-    run.attemptStarts.length > 1 ? ' Faint dashed lines are earlier attempts that were replaced when the run resumed.' : '';
+    run.attemptStarts.length > 1
+      ? ' Faint dashed lines are earlier attempts that were replaced when the run resumed.'
+      : '';
   return (
     <Gallery
       choice={choice}

@@ -58,7 +58,10 @@ export function Header({ run }: { readonly run: RunSummary }): VNode {
         </h1>
         {kind && !repeatsName && <span class="badge">{kind}</span>}
         <Status run={run} />
-        <span class="muted grow ellipsis" title={run.engineNote ?? 'The engine that trained this run'}>
+        <span
+          class="muted grow ellipsis"
+          title={run.engineNote ?? 'The engine that trained this run'}
+        >
           {run.engine && formatEngine(run.engine)}
         </span>
         {inEditor && <Actions run={run} />}

@@ -53,7 +53,10 @@ function Row({
   return (
     <article class="rescored">
       <div class="row wrap facts-line">
-        <Link title="Open this rollout in its group" onClick={() => openRollout(step, name, rollout)}>
+        <Link
+          title="Open this rollout in its group"
+          onClick={() => openRollout(step, name, rollout)}
+        >
           step {step}
         </Link>
         <Change label="score" from={row.logged} to={row.score} />
@@ -130,7 +133,8 @@ export function RescoreTab({ overview, step }: RunProps): VNode {
           <p class="muted small">
             {formatCount(result.rollouts, 'rollout')} of{' '}
             {result.steps.length === 1 ? `step ${result.steps[0]}` : `${result.steps.length} steps`}
-            . Saving the file scores the rollouts again. The log is never changed. Advantages are computed from the rewards as in GRPO.
+            . Saving the file scores the rollouts again. The log is never changed. Advantages are
+            computed from the rewards as in GRPO.
           </p>
           {result.rows.map((row, place) => (
             <Row key={`${row.step} ${row.rollout}`} row={row} place={place} name={result.split} />

@@ -17,7 +17,9 @@ async function whatGrew(run: Run, { evidence: { growth } }: Finding): Promise<st
     ({ phrase, before, after }) =>
       `"${phrase}" (${formatShare(before, 2)} to ${formatShare(after, 2)} of responses)`,
   );
-  return list.length > 0 ? `The phrases that grew most in frequency: ${list.join(', ')}.` : undefined;
+  return list.length > 0
+    ? `The phrases that grew most in frequency: ${list.join(', ')}.`
+    : undefined;
 }
 
 /** When a reward function rejects correct answers, often only the answer format is wrong. */

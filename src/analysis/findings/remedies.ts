@@ -37,7 +37,8 @@ const REMEDIES = {
   },
   cap: {
     setting: 'max_response_length',
-    advice: 'Raise the max response length. If responses are needlessly long, add an overlong penalty instead.',
+    advice:
+      'Raise the max response length. If responses are needlessly long, add an overlong penalty instead.',
     value: (now) => 2 * now,
   },
   groups: {
@@ -63,7 +64,8 @@ const REMEDIES = {
   kl: { setting: 'kl_coef', advice: 'Raise the KL coefficient, or lower the learning rate.' },
   'clip-higher': {
     setting: 'clip_ratio_high',
-    advice: 'Raise the upper clip bound (Clip-Higher), so that low-probability tokens can become more likely.',
+    advice:
+      'Raise the upper clip bound (Clip-Higher), so that low-probability tokens can become more likely.',
     // DAPO goes from 0.2 to 0.28, and GSPO's bounds are a thousandth of that. CISPO drops no token's gradient.
     value: (now, { setting }) =>
       setting('policy_loss')?.value === 'cispo' ? NaN : Math.min(1.4 * now, now + 0.08),
@@ -85,7 +87,7 @@ const REMEDIES = {
   mismatch: {
     setting: 'rollout_correction',
     advice:
-      "Correct the mismatch with importance sampling weights, and check the precision of the rollout and training engines.",
+      'Correct the mismatch with importance sampling weights, and check the precision of the rollout and training engines.',
   },
   sampler: {
     setting: 'sampler_temperature',

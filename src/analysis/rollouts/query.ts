@@ -112,7 +112,9 @@ function matching(pattern: string, flags: string | undefined): Filter {
   try {
     const expression = new RegExp(pattern, flags);
     const tooLong = (): Error =>
-      new QueryError(`/${pattern}/ took over ${PATTERN_SECONDS} s on one text. Simplify the regex.`);
+      new QueryError(
+        `/${pattern}/ took over ${PATTERN_SECONDS} s on one text. Simplify the regex.`,
+      );
     return inText((text) => withinTime(() => expression.test(text), PATTERN_SECONDS, tooLong));
   } catch (error) {
     throw new QueryError(`${(error as SyntaxError).message}.`);

@@ -85,7 +85,8 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'advantage',
     label: 'Advantage',
-    about: 'How much better the token did than its baseline. The baseline comes from the group, the batch or the value head.',
+    about:
+      'How much better the token did than its baseline. The baseline comes from the group, the batch or the value head.',
     neutral: 0,
     diverging: true,
     whenMissing: 'held-out rollouts have no advantage',
@@ -103,7 +104,8 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'probability',
     label: 'Probability',
-    about: "The token's probability under the policy that sampled it. Low-probability tokens get the strongest colour.",
+    about:
+      "The token's probability under the policy that sampled it. Low-probability tokens get the strongest colour.",
     neutral: 1,
     diverging: false,
     reach: -1,
@@ -113,7 +115,8 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'reward',
     label: 'Reward',
-    about: 'The token-level reward. It is 0 except at the last token, unless a KL penalty is applied to each token.',
+    about:
+      'The token-level reward. It is 0 except at the last token, unless a KL penalty is applied to each token.',
     neutral: 0,
     diverging: true,
     ...stored('reward'),
@@ -121,7 +124,8 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'gradient',
     label: 'Gradient weight',
-    about: "−∂loss/∂log-prob, summed over the selected passes. A positive weight pushed the token's probability up.",
+    about:
+      "−∂loss/∂log-prob, summed over the selected passes. A positive weight pushed the token's probability up.",
     neutral: 0,
     diverging: true,
     ...fromPasses(({ passes }) => {
@@ -132,7 +136,8 @@ const SIGNALS: readonly Signal[] = [
   {
     id: 'ratio',
     label: 'Ratio',
-    about: 'The importance ratio: new probability / old probability, in the last selected pass or the last pass that clipped the token.',
+    about:
+      'The importance ratio: new probability / old probability, in the last selected pass or the last pass that clipped the token.',
     neutral: 1,
     diverging: true,
     ...fromPasses(

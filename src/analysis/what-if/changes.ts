@@ -61,14 +61,14 @@ function lossSettings(step: Step, limits: string[]): Changes {
     limits.push(
       last
         ? 'This step trained with a loss that Rollscope cannot run, so its loss cannot be recomputed.'
-        : "This step has no per-token log-probs from the updates, so its loss cannot be recomputed.",
+        : 'This step has no per-token log-probs from the updates, so its loss cannot be recomputed.',
     );
     return {};
   }
   const { loss, clip_ratio_low, clip_ratio_high, clip_ratio_c, tis_imp_ratio_cap, loss_agg_mode } =
     last;
   const noCap = last.uses_have?.includes('token_weight')
-    ? "The per-token weights that the trainer recorded are kept, so there is no importance weight cap to change."
+    ? 'The per-token weights that the trainer recorded are kept, so there is no importance weight cap to change.'
     : !step.signalNames.includes('rollout_log_prob') &&
       "The importance weight cap needs the sampler's own log-probs, which this step does not have.";
   if (noCap) limits.push(noCap);

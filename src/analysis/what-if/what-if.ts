@@ -16,8 +16,7 @@ const TOLERANCE = 1e-5;
 
 const INCOMPLETE = {
   partial: "Some of this step's files are missing, so its metrics are not compared with the log.",
-  sampled:
-    'These metrics cover only the recorded groups, so they are not compared with the log.',
+  sampled: 'These metrics cover only the recorded groups, so they are not compared with the log.',
 };
 
 export interface WhatIfRow {

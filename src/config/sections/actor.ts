@@ -13,10 +13,12 @@ export const actor = z.strictObject({
     })
     .prefault({})
     .describe('The optimiser.'),
-  grad_clip: z.number().gt(0).default(1).describe("Gradient clipping: the maximum gradient norm."),
+  grad_clip: z.number().gt(0).default(1).describe('Gradient clipping: the maximum gradient norm.'),
   ppo_mini_batch_size: count(1024)
     .default(4)
-    .describe('The mini-batch size, in groups per update. With one update per step, no token is ever clipped.'),
+    .describe(
+      'The mini-batch size, in groups per update. With one update per step, no token is ever clipped.',
+    ),
   ppo_max_token_len_per_gpu: count(10_000_000)
     .nullable()
     .default(null)
@@ -73,9 +75,7 @@ export const actor = z.strictObject({
         .min(1)
         .nullable()
         .default(null)
-        .describe(
-          "The function in that file. Null uses policy_loss, or the file's only function.",
-        ),
+        .describe("The function in that file. Null uses policy_loss, or the file's only function."),
     })
     .prefault({})
     .describe('The policy loss.'),
@@ -83,7 +83,7 @@ export const actor = z.strictObject({
     false,
     'Adds the KL to the reference model, which is the starting model, to the loss.',
   ),
-  kl_loss_coef: z.number().min(0).default(0.001).describe("The coefficient of the KL loss."),
+  kl_loss_coef: z.number().min(0).default(0.001).describe('The coefficient of the KL loss.'),
   kl_loss_type: z.enum(KL_KINDS).default('low_var_kl').describe("The KL loss's estimator."),
 });
 
@@ -99,7 +99,7 @@ export const critic = z.strictObject({
         ),
     })
     .prefault({})
-    .describe("The optimiser of the value head or reward model head."),
+    .describe('The optimiser of the value head or reward model head.'),
   vf_coef: z
     .number()
     .min(0)

@@ -19,14 +19,18 @@ const sampler = z.strictObject({
     .number()
     .min(0.05)
     .default(1)
-    .describe('The priority temperature. Above 1 flattens the priorities, and below 1 sharpens them. Replay uses this setting too.'),
+    .describe(
+      'The priority temperature. Above 1 flattens the priorities, and below 1 sharpens them. Replay uses this setting too.',
+    ),
   use_adaptive_weight: flag(true, 'False samples uniformly. Replay uses this setting too.'),
   max_weight: z
     .number()
     .min(1)
     .nullable()
     .default(null)
-    .describe('Caps the sampling weights, which biases the estimate. Replay uses this setting too.'),
+    .describe(
+      'Caps the sampling weights, which biases the estimate. Replay uses this setting too.',
+    ),
 });
 
 const group = z.strictObject({
@@ -36,7 +40,11 @@ const group = z.strictObject({
     .describe(
       "signed is GRPO's advantage. softmax makes every weight positive, which imitates the better responses.",
     ),
-  temperature: z.number().gt(0).default(1).describe('The softmax temperature: rewards are divided by this value.'),
+  temperature: z
+    .number()
+    .gt(0)
+    .default(1)
+    .describe('The softmax temperature: rewards are divided by this value.'),
 });
 
 const clipping = z.strictObject({
@@ -44,20 +52,28 @@ const clipping = z.strictObject({
     false,
     'Moves the clip range after each step. The range starts at actor.clip_ratio, and both bounds move with it.',
   ),
-  adaptation_rate: z.number().min(0).default(0.01).describe('How much the clip range changes in one step.'),
+  adaptation_rate: z
+    .number()
+    .min(0)
+    .default(0.01)
+    .describe('How much the clip range changes in one step.'),
   min_clip_range: z.number().min(0).default(0.05).describe('The minimum clip range.'),
   max_clip_range: z.number().min(0).default(0.5).describe('The maximum clip range.'),
   target_kl: z
     .number()
     .min(0)
     .default(0.02)
-    .describe('The target KL. The clip range narrows when the KL to the old policy is above this value.'),
+    .describe(
+      'The target KL. The clip range narrows when the KL to the old policy is above this value.',
+    ),
   target_clip_fraction: z
     .number()
     .min(0)
     .max(1)
     .default(0.01)
-    .describe('The target clip fraction. If the KL is not above its target, the clip range widens when the clip fraction is above this value.'),
+    .describe(
+      'The target clip fraction. If the KL is not above its target, the clip range widens when the clip fraction is above this value.',
+    ),
 });
 
 const shift = z.strictObject({

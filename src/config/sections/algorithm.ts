@@ -35,10 +35,14 @@ export const algorithm = z.strictObject({
       enable: z
         .boolean()
         .default(true)
-        .describe('Drops groups in which every response is correct or every response is wrong, and samples more prompts.'),
+        .describe(
+          'Drops groups in which every response is correct or every response is wrong, and samples more prompts.',
+        ),
       max_num_gen_batches: count(100)
         .default(4)
-        .describe('The maximum number of sampling rounds in a step. After the last round, the step trains on the groups collected so far.'),
+        .describe(
+          'The maximum number of sampling rounds in a step. After the last round, the step trains on the groups collected so far.',
+        ),
     })
     .prefault({})
     .describe('Dynamic sampling.'),
@@ -54,14 +58,18 @@ export const algorithm = z.strictObject({
     false,
     "Subtracts the KL to the reference model from each token's reward.",
   ),
-  kl_penalty: z.enum(KL_KINDS).default('kl').describe("The estimator for the KL in the reward."),
+  kl_penalty: z.enum(KL_KINDS).default('kl').describe('The estimator for the KL in the reward.'),
   kl_ctrl: z
     .strictObject({
       type: z
         .enum(['fixed', 'adaptive'])
         .default('fixed')
         .describe('adaptive moves the coefficient to bring the KL to its target.'),
-      kl_coef: z.number().min(0).default(0.001).describe('The KL coefficient, or its initial value if it is adaptive.'),
+      kl_coef: z
+        .number()
+        .min(0)
+        .default(0.001)
+        .describe('The KL coefficient, or its initial value if it is adaptive.'),
       target_kl: z.number().gt(0).default(0.1).describe('The target KL, in nats per token.'),
       horizon: z
         .number()

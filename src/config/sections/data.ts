@@ -57,7 +57,9 @@ export const rollout = z.strictObject({
     .min(0.01)
     .max(100)
     .default(1)
-    .describe('The sampling temperature. The logits are divided by it, in sampling and in the loss.'),
+    .describe(
+      'The sampling temperature. The logits are divided by it, in sampling and in the loss.',
+    ),
   top_p: z
     .number()
     .gt(0)

@@ -28,11 +28,19 @@ export const reward_model = z.strictObject({
       enable: z
         .boolean()
         .default(true)
-        .describe('Penalises responses that end in the overlong buffer. These responses count as overlong even when the penalty is off.'),
+        .describe(
+          'Penalises responses that end in the overlong buffer. These responses count as overlong even when the penalty is off.',
+        ),
       len: count(MAX_RESPONSE_LENGTH)
         .default(6)
-        .describe('The length of the overlong buffer: this many tokens before the max response length.'),
-      penalty_factor: z.number().min(0).default(1).describe('The penalty at the max response length.'),
+        .describe(
+          'The length of the overlong buffer: this many tokens before the max response length.',
+        ),
+      penalty_factor: z
+        .number()
+        .min(0)
+        .default(1)
+        .describe('The penalty at the max response length.'),
     })
     .prefault({})
     .describe('The soft overlong penalty.'),

@@ -25,7 +25,9 @@ export async function revealSetting(path: string, key: string | undefined): Prom
   });
   if (!exact)
     void vscode.window.showInformationMessage(
-      inert(`${basename(path)} does not set ${key ?? ''}. Add the key to that file to change the value.`),
+      inert(
+        `${basename(path)} does not set ${key ?? ''}. Add the key to that file to change the value.`,
+      ),
     );
 }
 

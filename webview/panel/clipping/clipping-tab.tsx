@@ -15,7 +15,10 @@ import { ClipCurves } from './clip-curves';
 import { RatioHistogram, RatioScatter } from './ratio-charts';
 
 const RULES = new Map([
-  ['vanilla', 'A token outside the clip range is clipped only if its advantage pushes the ratio further out.'],
+  [
+    'vanilla',
+    'A token outside the clip range is clipped only if its advantage pushes the ratio further out.',
+  ],
   ['gspo', "In GSPO, all of a rollout's tokens share one ratio, and are clipped together."],
   ['cispo', "In CISPO, a token's importance weight is clipped, and the token keeps its gradient."],
 ]);
@@ -92,7 +95,8 @@ function StepClipping({ view }: { readonly view: ClippingView }): VNode {
           <h3>Ratio vs. old probability</h3>
           <p class="muted small">
             The ratio of a high-probability token cannot rise far.{' '}
-            {view.points.length < total ? 'The chart shows a sample of the tokens. ' : ''}Click a point to open its token.
+            {view.points.length < total ? 'The chart shows a sample of the tokens. ' : ''}Click a
+            point to open its token.
           </p>
         </figcaption>
         <RatioScatter view={view} />
@@ -122,7 +126,7 @@ export function ClippingTab(props: RunProps): VNode {
           {answer.data === null ? (
             <Empty>
               {props.run.sources
-                ? "This log has no per-token log-probs from the updates, so there are no ratios to show. Use Copy Recording Code to record them in the next run."
+                ? 'This log has no per-token log-probs from the updates, so there are no ratios to show. Use Copy Recording Code to record them in the next run.'
                 : seriesOf(props.overview, ['held-out-loss', 'margin']).length > 0
                   ? 'Offline training has no importance ratios and no clipping.'
                   : `Step ${props.step} recorded no updates with a loss that Rollscope can run, so there are no ratios to show.`}

@@ -101,7 +101,10 @@ function Remedy({ run, finding: { remedy } }: FindingProps): VNode | null {
         <Icon name="lightbulb" class="muted" /> {advice}
       </span>
       {key && linked.value && (
-        <Link title="Go to the line that sets this value" onClick={() => void request('revealSetting', { key })}>
+        <Link
+          title="Go to the line that sets this value"
+          onClick={() => void request('revealSetting', { key })}
+        >
           <span class="mono">{key}</span>
         </Link>
       )}
@@ -154,7 +157,8 @@ export function FindingsTab(props: RunProps): VNode {
     <div class="scroll findings">
       {findings.length === 0 && (
         <p class="muted nothing">
-          No findings. Most rules need ten logged steps, and rules check only the metrics that this run logs.
+          No findings. Most rules need ten logged steps, and rules check only the metrics that this
+          run logs.
         </p>
       )}
       {findings.map((finding) => (

@@ -13,7 +13,10 @@ const TOKEN_OUTCOMES: Readonly<Record<TokenOutcome, readonly [label: string, abo
   useful: ['useful', 'Trained on with a non-zero advantage, and never clipped.'],
   clipped: ['clipped', 'Clipped in at least one pass.'],
   truncated: ['truncated', 'In a response that was truncated at the max response length.'],
-  'all-right': ['all correct', 'In a group where every response was correct, so the advantage was 0.'],
+  'all-right': [
+    'all correct',
+    'In a group where every response was correct, so the advantage was 0.',
+  ],
   'all-wrong': ['all wrong', 'In a group where every response was wrong, so the advantage was 0.'],
   equal: ['equal rewards', 'In any other group where all rewards were equal.'],
   unused: ['unused', 'Not needed to fill the batch, or not sampled in this step.'],

@@ -29,8 +29,7 @@ function Key({ view, map }: Omit<MapProps, 'scale'>): VNode {
       </span>
       {cap !== undefined && penaltyAfter !== undefined && (
         <span class="nowrap">
-          <span class="swatch zone" /> overlong buffer {penaltyAfter + 1}–
-          {cap}
+          <span class="swatch zone" /> overlong buffer {penaltyAfter + 1}–{cap}
           {penaltyOff && ', no penalty'}
         </span>
       )}

@@ -29,8 +29,8 @@ export function explainPass(
   const { clip: state, gradientWeight: weight } = pass;
   const sign = advantage > 0 ? 'positive' : advantage < 0 ? 'negative' : String(advantage);
   const others = [
-    entropy_coeff !== 0 && "the entropy bonus",
-    Boolean(kl_loss_coef) && "the KL loss",
+    entropy_coeff !== 0 && 'the entropy bonus',
+    Boolean(kl_loss_coef) && 'the KL loss',
   ].filter(Boolean);
   const nothing = `gave no gradient${others.length > 0 ? ` except through ${others.join(' and ')}` : ''}`;
   const subject = loss === 'gspo' ? "The rollout's ratio" : 'Ratio';

@@ -53,16 +53,13 @@ function Group({ group, ...context }: ListContext & { readonly group: GroupView 
         </span>
         {truth !== undefined && (
           <span class="ellipsis truth" title={truth}>
-            <span class="muted">ground truth</span> <span class="mono">{visibleControls(truth)}</span>
+            <span class="muted">ground truth</span>{' '}
+            <span class="mono">{visibleControls(truth)}</span>
           </span>
         )}
         {promptKey && (
           <span class="follow" onClick={(event) => event.preventDefault()}>
-            <IconButton
-              icon="history"
-              label="Show this prompt across all steps"
-              onClick={follow}
-            />
+            <IconButton icon="history" label="Show this prompt across all steps" onClick={follow} />
           </span>
         )}
         {short && <span class="grow" />}

@@ -16,7 +16,8 @@ export const crashed: Rule = {
     return {
       severity: 'critical',
       steps,
-      message: 'The trainer exited without reporting an error: it was killed, or its machine went down.',
+      message:
+        'The trainer exited without reporting an error: it was killed, or its machine went down.',
       evidence: { series: [] },
     };
   },

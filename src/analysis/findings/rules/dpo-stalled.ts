@@ -15,7 +15,12 @@ export const dpoStalled: Rule = {
     const lowest = heldOut?.moments.reduce((best, moment) =>
       moment.mean < best.mean ? moment : best,
     );
-    if (heldOut && lowest && heldOut.end.mean > 1.1 * lowest.mean && heldOut.exceeds(heldOut.end, lowest)) {
+    if (
+      heldOut &&
+      lowest &&
+      heldOut.end.mean > 1.1 * lowest.mean &&
+      heldOut.exceeds(heldOut.end, lowest)
+    ) {
       return {
         severity: 'warning',
         steps: [lowest.steps[1], heldOut.end.steps[1]],
