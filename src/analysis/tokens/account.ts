@@ -32,7 +32,7 @@ function groupOutcome(group: readonly Rollout[], best: number): TokenOutcome | u
     Math.abs(advantage) < 1e-9 &&
     group.every((other) => other.reward === reward);
   if (!isFlat && unused !== 'equal-rewards') return undefined;
-  // Without correctness labels, only the step's highest reward counts as correct, and only no reward at all counts as wrong.
+  // Without correctness labels, only the step's highest reward counts as correct, and only a reward of 0 or less counts as wrong.
   const verdicts = new Set(
     group.map(
       ({ correct }) =>
