@@ -10,6 +10,7 @@ import { Metrics, valueAt } from '../../src/run/metrics';
 import { cli, cliJson, refusal, scratch } from '../support/cli';
 import { put, readJson, ROOT } from '../support/files';
 import { SAMPLES } from '../support/logs';
+import { sharedRun } from '../support/shared-runs';
 
 const faults = (findings) =>
   findings.filter(({ severity }) => severity !== 'note').map(({ id }) => id);
@@ -336,6 +337,32 @@ test('check exits with 1 only under --fail-on, and takes thresholds', async () =
   expect(await refusal(['check', log, '--rule', 'truncated=off'])).toContain('the rules are');
 });
 
+const COLLAPSING = { [REWARD]: () => 0.3, 'actor/entropy': (x) => Math.exp(-6 * x) };
+
+test.each([
+  ['vanilla', 0.01, 'clip_ratio_high'],
+  ['vanilla', 0, 'entropy_coeff'],
+  ['cispo', 0.01, 'entropy_coeff'],
+  ['gpg', undefined, 'entropy_coeff'],
+])(
+  'entropy collapse under %s, with a clip fraction of %s, leads to %s',
+  (loss_mode, share, key) => {
+    const config = { actor_rollout_ref: { actor: { policy_loss: { loss_mode } } } };
+    const run = runOf({ ...COLLAPSING, 'actor/pg_clipfrac': () => share }, { config });
+    const { remedy } = findingsOf(run).find(({ id }) => id === 'entropy-collapse');
+    expect(remedy.key).toBe(`actor_rollout_ref.actor.${key}`);
+  },
+);
+
+test.each([
+  [1, true],
+  [2, false],
+])('with %d epochs on a batch, no clipping is put down to one update: %s', (ppo_epochs, isSaid) => {
+  const config = { actor_rollout_ref: { actor: { ppo_epochs } } };
+  const run = runOf({ [REWARD]: (x) => x, 'actor/pg_clipfrac': () => 0 }, { config });
+  expect(findingsOf(run).some(({ id }) => id === 'clipping-inactive')).toBe(isSaid);
+});
+
 test.each([
   [
     'run.sh',
@@ -363,22 +390,16 @@ test.each([
     'hackable-reward',
     20,
     'reward-hacking',
-    /grew most: "(wait ){2,}wait"/,
+    /grew most in frequency: "(wait ){2,}wait"/,
     'custom_reward_function.path',
   ],
-  ['tight-cap', 12, 'truncation', /reach the length cap/, 'data.max_response_length'],
+  ['tight-cap', 12, 'truncation', /reach the max response length/, 'data.max_response_length'],
   ['high-rate', 12, 'reward-collapse', /fell from \+0\.\d+ around step 0/, 'actor.optim.lr'],
 ])(
   'the example %s goes wrong, and gets its finding first',
   async (name, steps, id, message, setting) => {
-    const { run } = await cliJson([
-      'train',
-      join(ROOT, 'examples', 'faults', `${name}.rollscope.jsonc`),
-      '--steps',
-      String(steps),
-      '--out',
-      scratch(),
-    ]);
+    const config = join(ROOT, 'examples', 'faults', `${name}.rollscope.jsonc`);
+    const run = await sharedRun(['train', config, '--steps', String(steps)], cliJson);
     const [first] = (await cliJson(['check', run])).findings;
     expect(first).toMatchObject({
       id,

@@ -32,10 +32,6 @@ describe('advice to raise the upper clip bound', () => {
   test("starts from TRL's epsilon while epsilon_high is unset", () => {
     expect(advised(trl, { epsilon: 0.2, epsilon_high: null })).toBe('--epsilon_high 0.28');
   });
-
-  test('offers no value under CISPO, which drops no gradient', () => {
-    expect(advised(trl, { loss_type: 'cispo', epsilon_high: 5 })).toBeUndefined();
-  });
 });
 
 test('a log with no config gets the newest keys, and says so', async () => {

@@ -96,7 +96,7 @@ test('a what-if slider moves the figures and the tokens, and its setting can be 
   await show(run);
   await goToStep(page, 1);
   await page.getByRole('button', { name: 'What if' }).click();
-  await expect(page.getByTestId('agreement')).toContainText('Recomputed figures match the log.');
+  await expect(page.getByTestId('agreement')).toContainText('Recomputed metrics match the log.');
 
   const file = readStepFile(run, 1);
   const share = (value) => `${Number((100 * value).toPrecision(3))}%`;
@@ -194,7 +194,7 @@ test('sampling weights, the moving clip range and the bands show', async ({ page
   const index = Number(await item.getAttribute('data-rollout'));
   const own = uses.filter(({ rollout }) => rollout === index);
   await expect(item.getByTestId('weight')).toHaveText(
-    `weight ${Number(own[0].weight.toPrecision(3))} drawn ${own.length}×`,
+    `weight ${Number(own[0].weight.toPrecision(3))} sampled ${own.length}×`,
   );
 
   await openTab(page, 'Clipping');

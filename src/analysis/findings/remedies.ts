@@ -1,28 +1,28 @@
-// What to change, in each trainer's own words.
+// Which setting to change, named by each trainer's own config key.
 import { versionNoteOf } from '../../frameworks';
 import type { SettingName, Trainer } from '../../frameworks/framework';
 
 export interface Remedy {
   readonly advice: string;
-  /** Which version's key it is, where the run does not show its own. */
+  /** Says which trainer version the key is for, if the run did not log its version. */
   readonly versionNote: string | undefined;
-  /** In the run's own trainer, if it has such a setting. */
+  /** The config key in the run's trainer, if that trainer has such a setting. */
   readonly key: string | undefined;
-  /** The argument that would set it, where a value to try follows from the run's. */
+  /** The command-line override, if a value to try can be derived from the run's value. */
   readonly override: string | undefined;
 }
 
 interface Entry {
   readonly advice: string;
   readonly setting: SettingName;
-  /** From the run's value, if that is known. */
-  readonly value?: (now: number, trainer: Trainer) => number | boolean;
+  /** Computes a value to try from the run's current value, if that is known. */
+  readonly value?: (now: number) => number | boolean;
 }
 
 const REMEDIES = {
   rate: {
     setting: 'lr',
-    advice: 'Lower the learning rate, and start again from before it.',
+    advice: 'Lower the learning rate, and restart from a checkpoint before the problem began.',
     value: (now) => now / 3,
   },
   precision: {
@@ -37,13 +37,14 @@ const REMEDIES = {
   },
   cap: {
     setting: 'max_response_length',
-    advice: 'Raise the length cap. If responses ramble, add an overlong penalty instead.',
+    advice:
+      'Raise the max response length. If responses are needlessly long, add an overlong penalty instead.',
     value: (now) => 2 * now,
   },
   groups: {
     setting: 'group_size',
     advice:
-      'Sample larger groups, drop the groups that give no signal, or use prompts of another difficulty.',
+      'Sample larger groups, filter out groups with equal rewards (dynamic sampling), or use prompts of a different difficulty.',
     value: (now) => 2 * now,
   },
   rounds: {
@@ -58,19 +59,23 @@ const REMEDIES = {
   anchor: {
     setting: 'kl_coef',
     advice:
-      'Go back to a checkpoint from before it, with a lower learning rate or a stronger KL term.',
+      'Go back to a checkpoint from before the drop, with a lower learning rate or a larger KL coefficient.',
   },
-  kl: { setting: 'kl_coef', advice: 'Strengthen the KL term, or lower the learning rate.' },
+  kl: { setting: 'kl_coef', advice: 'Raise the KL coefficient, or lower the learning rate.' },
   'clip-higher': {
     setting: 'clip_ratio_high',
-    advice: 'Raise the upper clip bound, so that unlikely tokens can grow.',
-    // DAPO goes from 0.2 to 0.28, and GSPO's bounds are a thousandth of that. CISPO drops no token's gradient.
-    value: (now, { setting }) =>
-      setting('policy_loss')?.value === 'cispo' ? NaN : Math.min(1.4 * now, now + 0.08),
+    advice:
+      'Raise the upper clip bound (Clip-Higher), so that low-probability tokens can become more likely.',
+    // DAPO goes from 0.2 to 0.28, and GSPO's bounds are a thousandth of that.
+    value: (now) => Math.min(1.4 * now, now + 0.08),
+  },
+  explore: {
+    setting: 'entropy_coeff',
+    advice: 'Add a small entropy bonus, raise the sampling temperature, or strengthen the KL term.',
   },
   entropy: {
     setting: 'entropy_coeff',
-    advice: 'Remove any entropy bonus, narrow the upper clip bound, and use the token-level loss.',
+    advice: 'Remove any entropy bonus, lower the upper clip bound, and use the token-level loss.',
     value: () => 0,
   },
   overlong: {
@@ -80,21 +85,21 @@ const REMEDIES = {
   },
   minibatch: {
     setting: 'updates',
-    advice: 'The bounds act only with several updates on each batch.',
+    advice: 'Clipping has an effect only when there are several updates on each batch.',
   },
   mismatch: {
     setting: 'rollout_correction',
     advice:
-      "Correct for the sampler with importance weights, and check the two engines' precision.",
+      'Correct the mismatch with importance sampling weights, and check the precision of the rollout and training engines.',
   },
   sampler: {
     setting: 'sampler_temperature',
-    advice: "Raise the sampler's temperature, or shrink its buffer.",
+    advice: "Raise the sampler's temperature, or shrink the replay buffer.",
     value: (now) => 2 * now,
   },
   buffer: {
     setting: 'buffer_size',
-    advice: 'Shrink the buffer, or lower the learning rate.',
+    advice: 'Shrink the replay buffer, or lower the learning rate.',
     value: (now) => Math.ceil(now / 2),
   },
   beta: {
@@ -113,7 +118,7 @@ export type RemedyId = keyof typeof REMEDIES;
 export function remedyFor(id: RemedyId, trainer: Trainer): Remedy {
   const { advice, setting: name, value }: Entry = REMEDIES[id];
   const setting = trainer.setting(name);
-  const next = value?.(typeof setting?.value === 'number' ? setting.value : NaN, trainer);
+  const next = value?.(typeof setting?.value === 'number' ? setting.value : NaN);
   const tried =
     typeof next === 'number' ? Number(next.toPrecision(Number.isInteger(next) ? 15 : 2)) : next;
   const isChange = tried !== undefined && !Number.isNaN(tried) && tried !== setting?.value;

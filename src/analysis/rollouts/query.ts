@@ -21,7 +21,7 @@ export interface Candidate {
 export type Filter = (candidate: Candidate) => boolean;
 
 const MAX_QUERY_LENGTH = 2000;
-/** A pattern such as `/(.*)*z/` can take for ever. */
+/** A regex such as `/(.*)*z/` can run almost for ever. */
 const PATTERN_SECONDS = 2;
 
 const FLAGS = new Map<string, Filter>([
@@ -112,7 +112,9 @@ function matching(pattern: string, flags: string | undefined): Filter {
   try {
     const expression = new RegExp(pattern, flags);
     const tooLong = (): Error =>
-      new QueryError(`/${pattern}/ took over ${PATTERN_SECONDS} s on one text. Simplify it.`);
+      new QueryError(
+        `/${pattern}/ took over ${PATTERN_SECONDS} s on one text. Simplify the regex.`,
+      );
     return inText((text) => withinTime(() => expression.test(text), PATTERN_SECONDS, tooLong));
   } catch (error) {
     throw new QueryError(`${(error as SyntaxError).message}.`);

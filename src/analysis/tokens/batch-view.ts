@@ -25,7 +25,7 @@ import {
   type StepSignals,
 } from './signals';
 
-/** A page ends with the group that takes it to this many rollouts, and the map with the page that does. */
+/** A page ends with the group that brings it to this many rollouts. The batch map ends with a whole page in the same way. */
 const PAGE_ROLLOUTS = 64;
 const MAP_ROLLOUTS = 1024;
 /** Long responses fill a page and the map sooner. */
@@ -36,7 +36,7 @@ const PREVIEW_TOKENS = 200;
 const PROMPT_CHARACTERS = 4000;
 
 export interface BatchRequest extends Selection {
-  /** If the step lacks it, the first that it has is used. */
+  /** If the step lacks this signal, the first available signal is used. */
   readonly signal: string | undefined;
   /** A page, or the page that holds a rollout. */
   readonly at: { readonly page: number } | { readonly rollout: number };
@@ -100,8 +100,8 @@ export interface BatchView {
   readonly groups: readonly GroupView[];
 }
 
-/** Cuts a list into runs of whole items, each ending once their `share`s make 1. */
-function runsOf<T>(items: readonly T[], share: (item: T) => number): T[][] {
+/** Cuts a list into chunks of whole items. A chunk ends once the `share`s of its items add up to 1. */
+function chunksOf<T>(items: readonly T[], share: (item: T) => number): T[][] {
   const runs: T[][] = [];
   let filled = Infinity;
   for (const item of items) {
@@ -159,7 +159,7 @@ function groupView(
   };
 }
 
-/** A choice that a step cannot meet falls back to all its passes. */
+/** If the step does not have the chosen pass, all passes are used. */
 export function usablePass(step: Step, pass: PassChoice): PassChoice {
   return pass !== 'all' && pass < passCount(step) ? pass : 'all';
 }
@@ -170,11 +170,11 @@ export function batchView(step: Step, request: BatchRequest): BatchView {
   const groups = selectGroups(step, request, clipped);
 
   const { at } = request;
-  const pages = runsOf(groups, shareOfPage);
+  const pages = chunksOf(groups, shareOfPage);
   const wanted =
     'page' in at ? at.page : pages.findIndex((p) => shownIn(p).some((r) => r.index === at.rollout));
   const page = clamp(wanted, 0, Math.max(pages.length - 1, 0));
-  const mapped = runsOf(pages, shareOfMap).find((run) => run.includes(pages[page]));
+  const mapped = chunksOf(pages, shareOfMap).find((chunk) => chunk.includes(pages[page]));
 
   const { available, missing } = signalsOf(step);
   const signal = available.find(({ id }) => id === request.signal) ?? available.at(0);

@@ -1,4 +1,4 @@
-// A step's figures three times: as the trainer logged them, as recomputed, and as they would have been.
+// A step's metrics three times: as the trainer logged them, as recomputed, and as they would have been.
 import { trainerOf } from '../../frameworks';
 import { meaningsIn } from '../../frameworks/meanings';
 import { remembered } from '../../platform/cache';
@@ -8,21 +8,20 @@ import type { Run } from '../../run/run';
 import { lastStepOf, type Step } from '../../run/step';
 import { offeredArguments, type OfferedArguments } from './arguments';
 import { baselineOf, realChanges, withChanges, type Baseline, type Changes } from './changes';
-import { FIGURES, figuresOf, type WhatIfFigure } from './figures';
+import { METRICS, metricsOf, type WhatIfMetric } from './metrics';
 
-export type { WhatIfFigure };
+export type { WhatIfMetric };
 
 const TOLERANCE = 1e-5;
 
 const INCOMPLETE = {
-  partial: "Some of this step's files are missing, so its figures are not compared with the log.",
-  sampled:
-    'These figures are of the groups that were recorded, so they are not compared with the log.',
+  partial: "Some of this step's files are missing, so its metrics are not compared with the log.",
+  sampled: 'These metrics cover only the recorded groups, so they are not compared with the log.',
 };
 
 export interface WhatIfRow {
-  readonly concept: WhatIfFigure;
-  /** The trainer's own, or else verl's. */
+  readonly concept: WhatIfMetric;
+  /** The trainer's name for the metric, or else verl's name. */
   readonly name: string;
   readonly logged: number | undefined;
   readonly reproduced: number | undefined;
@@ -32,16 +31,16 @@ export interface WhatIfRow {
 export interface WhatIf {
   readonly step: number;
   readonly lastStep: number;
-  /** The length cap. */
+  /** The max response length. */
   readonly cap: number | undefined;
-  /** What the step was trained with. Only these can be changed. */
+  /** The settings that the step was trained with. Only these settings can be changed. */
   readonly settings: Changes;
-  /** Those of the changes asked for that apply. */
+  /** The requested changes that apply to this step. */
   readonly changes: Changes;
   /** The changes, for each trainer's command line. */
   readonly arguments: readonly OfferedArguments[];
   readonly rows: readonly WhatIfRow[];
-  /** Whether the recomputed figures are the logged ones. Undefined if the loss is not among both. */
+  /** Whether the recomputed metrics match the logged metrics. Undefined unless the loss is both logged and recomputed. */
   readonly agrees: boolean | undefined;
   /** Rollouts whose advantage changes sign, to or from 0 included. */
   readonly flipped: number | undefined;
@@ -51,7 +50,7 @@ export interface WhatIf {
 const baselineFor = remembered(baselineOf, (_, trainer) =>
   stringifyJson([trainer.label, trainer.setting('overlong_penalty_factor')]),
 );
-const figuresFor = remembered(figuresOf);
+const metricsFor = remembered(metricsOf);
 
 export const baselineIn = (run: Run, step: Step): Baseline => baselineFor(step, trainerOf(run));
 
@@ -59,18 +58,18 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
   const baseline = baselineIn(run, step);
   const changed = withChanges(step, baseline, wanted);
   const [before, after] = await Promise.all(
-    [step, changed].map((version) => figuresFor(version, baseline)),
+    [step, changed].map((version) => metricsFor(version, baseline)),
   );
   const { loggedLossTolerance = TOLERANCE, loggedAcrossSteps } = baseline.conventions;
   // Only a recorded step says which updates trained on its batch.
   const acrossSteps = run.info.origin === 'recorded' ? loggedAcrossSteps : undefined;
   const loggedValue = (series: Series | undefined): number | undefined =>
     series && acrossSteps ? acrossSteps.valueFor(run, series, step) : valueAt(series, step.step);
-  const rows = (Object.keys(FIGURES) as WhatIfFigure[])
+  const rows = (Object.keys(METRICS) as WhatIfMetric[])
     .map((concept) => {
       const name =
         [...meaningsIn(run)].find(([, meaning]) => meaning.concept === concept)?.[0] ??
-        FIGURES[concept];
+        METRICS[concept];
       return {
         concept,
         name,
@@ -109,7 +108,7 @@ export async function whatIf(run: Run, step: Step, wanted: Changes): Promise<Wha
     limits: [
       ...(apart.length > 0
         ? [
-            `${apart.map(({ name }) => name).join(', ')} from these rollouts ${apart.length > 1 ? 'are not the logged values' : 'is not the logged value'}. They may be only a part of what the trainer had, or it may have computed in 16 bits.`,
+            `${apart.map(({ name }) => name).join(', ')} from these rollouts ${apart.length > 1 ? 'are not the logged values' : 'is not the logged value'}. The rollouts may be only a part of the trainer's batch, or the trainer may have used 16-bit precision.`,
           ]
         : []),
       ...(step.incomplete ? [INCOMPLETE[step.incomplete]] : []),

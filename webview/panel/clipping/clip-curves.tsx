@@ -9,7 +9,7 @@ import { Pending } from '../../components/states';
 import { namesOf, seriesOf, stepRange } from '../../series';
 import { theme } from '../../theme';
 import { useQuery } from '../../use-query';
-import { HELD_STATES } from '../clip-marks';
+import { CLIPPED_STATES } from '../clip-marks';
 import { holdCursor, openRollouts, TRAIN, type RunProps } from '../state';
 
 const DASHES = { both: [], high: [], low: [5, 2], dual: [1, 2] } as const;
@@ -18,7 +18,7 @@ type Side = SeriesInfo & { readonly state: keyof typeof DASHES };
 
 /** A trainer that does not log the two bounds apart has them as one line. */
 function fractionsOf(overview: Overview): Side[] {
-  const apart = HELD_STATES.flatMap((state) =>
+  const apart = CLIPPED_STATES.flatMap((state) =>
     seriesOf(overview, [`clip-${state}`]).map((series) => ({ state, ...series })),
   );
   const together = seriesOf(overview, ['clip-fraction']).map((series) => ({
@@ -38,7 +38,7 @@ const CARDS = [
   {
     id: 'fraction',
     title: 'Clip fractions',
-    about: "The share of tokens that each bound held, as a mean over the step's updates",
+    about: "The fraction of tokens clipped at each bound, averaged over the step's updates",
     unit: 'share',
     sidesOf: fractionsOf,
   },
@@ -46,7 +46,7 @@ const CARDS = [
     id: 'bounds',
     title: 'Clip range',
     about:
-      'The range narrows when the KL to the old policy is above its target, and else widens when the clip fraction is above its own',
+      'The clip range narrows when the KL to the old policy is above the target KL. Otherwise it widens when the clip fraction is above the target clip fraction.',
     unit: undefined,
     sidesOf: boundsOf,
   },

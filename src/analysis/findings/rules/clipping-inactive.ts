@@ -2,9 +2,11 @@ import type { Rule } from '../finding';
 
 export const clippingInactive: Rule = {
   id: 'clipping-inactive',
-  title: 'Clipping never acts',
+  title: 'Clipping is never active',
   causes: ['no-gradient'],
-  check({ trends }) {
+  check({ trends, trainer }) {
+    // With several epochs on a batch, the ratio does move.
+    if (Number(trainer.setting('epochs')?.value) > 1) return undefined;
     const clipped = trends.get('clip-fraction');
     const policyMoves = trends.get('kl-old')?.value.some((kl) => Math.abs(kl) > 1e-5);
     if (!clipped?.value.every((share) => share === 0) || (policyMoves ?? trends.hasNoSignal))
@@ -13,7 +15,7 @@ export const clippingInactive: Rule = {
       severity: 'note',
       steps: clipped.stretch(0, clipped.length).steps,
       message:
-        'No token was ever clipped. With one update a batch the ratio is always 1, so the clip bounds, and Clip-Higher, do nothing.',
+        'No token was ever clipped. With one update per batch the ratio is always 1, so the clip bounds and Clip-Higher have no effect.',
       evidence: { series: [clipped.name] },
       remedy: 'minibatch',
     };
