@@ -10,7 +10,7 @@ const PYTHON_SCRIPTS = ['scripts', 'src/rewards', 'media/templates', 'examples']
 
 function pythonStages(python: string): Stage[] {
   const linted = ['--no-cache', 'python', 'test', ...PYTHON_SCRIPTS];
-  const mypy = ['-m', 'mypy', '--cache-dir', join(RESULTS, 'mypy')];
+  const mypy = ['-m', 'mypy', '--cache-dir', join(ROOT, 'node_modules', '.cache', 'mypy')];
   return [
     ['Python lint', python, '-m', 'ruff', 'check', ...linted],
     ['Python format', python, '-m', 'ruff', 'format', '--check', ...linted],

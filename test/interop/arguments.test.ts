@@ -176,6 +176,8 @@ const TRAINERS = {
     ...grpo,
     changed: {
       ...GRPO,
+      // TRL then gives the bound a default of its own.
+      policy_loss: { loss_type: 'cispo', epsilon_high: 5 },
       entropy_coeff: 'entropy_coef',
       reward_function: { reward_funcs: ['reward.py'] },
       rollout_correction: 'vllm_importance_sampling_mode',
