@@ -15,7 +15,7 @@ export const GRPO: Vocabulary = {
     'held-out-reward': ['eval_reward'],
     length: ['completions/mean_length', 'completion_length'],
     entropy: ['entropy'],
-    'clip-fraction': ['clip_ratio/region_mean', 'clip_ratio', 'cispo_clip_ratio'],
+    'clip-fraction': ['clip_ratio/region_mean', 'clip_ratio'],
     'kl-reference': ['kl'],
     'gradient-norm': ['grad_norm'],
     loss: ['loss'],
@@ -30,6 +30,10 @@ export const GRPO: Vocabulary = {
   },
   about: {
     loss: "The whole loss, as a mean over the step's updates. It includes the KL term where beta is above 0, and any entropy bonus.",
+  },
+  falseFriends: {
+    cispo_clip_ratio:
+      'Not the clip fraction. It counts only tokens with a positive advantage, and under CISPO they keep their gradient.',
   },
 };
 
